@@ -1,0 +1,49 @@
+# The library is made of layers. Each sees only the public headers of those it links, so a wrong include fails.
+
+# How the project's own code is compiled.
+function(barge_configure target)
+    set_target_properties(${target} PROPERTIES
+        C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF
+        C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE BARGE_VERSION="${PROJECT_VERSION}")
+    # Without contraction, every instruction set rounds alike.
+    target_compile_options(${target} PRIVATE
+        -ffp-contract=off -fno-trapping-math -fno-math-errno
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
+        "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+        $<$<BOOL:${BARGE_WERROR}>:-Werror>)
+    if(BARGE_SANITIZE)
+        target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+        target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+    endif()
+endfunction()
+
+# barge_add_layer(NAME SOURCES file... [ABOVE layer...]), with its public headers in include/barge.
+function(barge_add_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;ABOVE")
+    add_library(${name} OBJECT ${layer_SOURCES})
+    barge_configure(${name})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+    target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_compile_definitions(${name} PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(${name} PUBLIC MPI::MPI_C ${layer_ABOVE} PRIVATE OpenMP::OpenMP_C)
+    set_property(GLOBAL APPEND PROPERTY barge_layers ${name})
+    set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
+endfunction()
+
+# Joins the layers into the library.
+function(barge_add_library)
+    get_property(layers GLOBAL PROPERTY barge_layers)
+    get_property(include_folders GLOBAL PROPERTY barge_include_folders)
+    list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+    add_library(barge STATIC ${layers})
+    add_library(Barge::barge ALIAS barge)
+    barge_configure(barge)
+    target_include_directories(barge PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
+    target_compile_definitions(barge PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(barge PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C m)
+    if(BARGE_HAS_GZIP)
+        target_link_libraries(barge PRIVATE ${ISAL_LIBRARY})
+    endif()
+endfunction()

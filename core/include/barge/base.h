@@ -1,0 +1,46 @@
+/* What every Barge header shares: linkage and status codes. */
+#ifndef BARGE_BASE_H
+#define BARGE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define BARGE_API extern "C" __attribute__((visibility("default")))
+#else
+#define BARGE_API extern __attribute__((visibility("default")))
+#endif
+
+/* Compiles a plain loop once per instruction set; the loader picks the widest that the processor has. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define BARGE_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define BARGE_VECTORIZED
+#endif
+
+/* A collective call returns the same status, and leaves the same message, on every rank. */
+typedef enum barge_status {
+    BARGE_OK = 0,
+    BARGE_ERROR_ARGUMENT,      /* a null pointer, or a value out of range */
+    BARGE_ERROR_INPUT,         /* a file is unreadable or malformed */
+    BARGE_ERROR_OUTPUT,        /* a file cannot be written */
+    BARGE_ERROR_MEMORY,        /* a rank ran out of memory */
+    BARGE_ERROR_LIMIT,         /* the job exceeds a documented limit, or needs a feature this build left out */
+    BARGE_ERROR_CALLBACK,      /* the user's own function failed */
+    BARGE_ERROR_NOT_CONVERGED, /* an iteration limit came before the requested accuracy */
+    BARGE_ERROR_MISMATCH,      /* ranks are in different calls; the context can only be destroyed */
+    BARGE_ERROR_TRANSPORT      /* MPI failed, perhaps on this rank alone; the job should be aborted */
+} barge_status;
+
+enum { BARGE_MESSAGE_BYTES = 1020 };
+
+typedef struct barge_error {
+    barge_status status;
+    char message[BARGE_MESSAGE_BYTES];
+} barge_error;
+
+/* The library's version, as "MAJOR.MINOR.PATCH". Local; the string is static. */
+BARGE_API const char *barge_version(void);
+
+#endif

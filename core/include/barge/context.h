@@ -1,0 +1,77 @@
+/* A context is one rank's share of a job: its communicator, threads and pending failure.
+ *
+ * "Collective" means that every rank makes the call, in the same order, from the thread that owns the context.
+ * "Local" calls involve no other rank. A failure on one rank is recorded, and the next collective returns it on all
+ * of them; so never skip a collective because of a local failure. Once returned, the failure is cleared. */
+#ifndef BARGE_CONTEXT_H
+#define BARGE_CONTEXT_H
+
+#include <barge/base.h>
+
+#include <mpi.h>
+
+typedef struct barge_context barge_context;
+
+/* Instruction sets, each including the ones before it. */
+typedef enum barge_simd { BARGE_SIMD_BEST = 0, BARGE_SIMD_PLAIN, BARGE_SIMD_AVX2, BARGE_SIMD_AVX512 } barge_simd;
+
+/* Zero means the default in every field. */
+typedef struct barge_context_options {
+    int threads;          /* default: OMP_NUM_THREADS, or this rank's fair share of the cores it may use */
+    barge_simd simd;      /* the widest instruction set to use, if the processor has it */
+    size_t message_limit; /* longer transfers are split; default 1 GiB */
+    /* Asked before each allocation, from any thread; false fails it with BARGE_ERROR_MEMORY. */
+    bool (*may_allocate)(size_t bytes, void *user);
+    /* Told how far a long phase has come, from 0 to 1 or negative if unknown, on the context's own thread.
+     * A null phase means that results are about to go to a terminal. */
+    void (*progress)(const char *phase, double fraction, void *user);
+    void *user;
+} barge_context_options;
+
+enum { BARGE_MAX_THREADS = 1024 };
+
+/* What this rank has sent to others. */
+typedef struct barge_traffic {
+    uint64_t bytes;
+    uint64_t messages;
+} barge_traffic;
+
+/* Collective over `communicator`, which is duplicated, so the caller's own messages are safe. MPI_COMM_NULL gives
+ * one rank that never calls MPI. With several threads, MPI needs MPI_THREAD_FUNNELED. `options` and `error` may be
+ * null. The caller owns the result. Errors: ARGUMENT, MEMORY, TRANSPORT. Cost: O(ranks). */
+BARGE_API barge_status barge_context_create(MPI_Comm communicator, const barge_context_options *options,
+                                            barge_context **created, barge_error *error);
+
+/* Collective; destroy all that was made from the context first. Ranks that are still in another call get
+ * BARGE_ERROR_MISMATCH. Null is ignored. Cost: one reduction. */
+BARGE_API void barge_context_destroy(barge_context *context);
+
+/* Local, constant time, and cannot fail. */
+BARGE_API int barge_rank(const barge_context *context);
+BARGE_API int barge_ranks(const barge_context *context);
+BARGE_API int barge_threads(const barge_context *context);
+BARGE_API barge_simd barge_context_simd(const barge_context *context);
+BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
+
+/* Local. The message of the last error that a collective returned; the context owns it. */
+BARGE_API const char *barge_context_message(const barge_context *context);
+
+/* Local, from any thread. Records a failure for the next collective and returns `status`. The first one on a rank is
+ * kept, and the lowest failing rank's is reported. */
+BARGE_API barge_status barge_fail(barge_context *context, barge_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Local, from any thread. Whether this rank has a failure to report, so that long loops can stop early. */
+BARGE_API bool barge_failed(const barge_context *context);
+
+/* Collective. Returns any rank's recorded failure, or MISMATCH if ranks give different names as `call`.
+ * Cost: one reduction. */
+BARGE_API barge_status barge_agree(barge_context *context, const char *call);
+
+/* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
+BARGE_API void barge_progress(const barge_context *context, const char *phase, double fraction);
+
+/* Local. Seconds on a monotonic clock. */
+BARGE_API double barge_seconds(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* Allocation that reports exhaustion as an agreed error, and puts large arrays on huge pages.
+ * All calls are local and may come from any thread. */
+#ifndef BARGE_MEMORY_H
+#define BARGE_MEMORY_H
+
+#include <barge/context.h>
+
+/* Room for `count` items of `size` bytes, aligned to 64; never null for zero items. On failure, records
+ * BARGE_ERROR_MEMORY and returns null. The caller frees it with barge_free. */
+BARGE_API void *barge_allocate(barge_context *context, size_t count, size_t size);
+
+/* The same, filled with zeros. */
+BARGE_API void *barge_allocate_zeroed(barge_context *context, size_t count, size_t size);
+
+/* Null is ignored. */
+BARGE_API void barge_free(void *memory);
+
+#endif

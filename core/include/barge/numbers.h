@@ -1,0 +1,29 @@
+/* Small integer helpers for splitting and hashing work. */
+#ifndef BARGE_NUMBERS_H
+#define BARGE_NUMBERS_H
+
+#include <barge/base.h>
+
+static inline uint64_t barge_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t barge_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static inline uint64_t barge_clamp(uint64_t x, uint64_t low, uint64_t high) {
+    return barge_min(barge_max(x, low), high);
+}
+static inline uint64_t barge_divide_up(uint64_t a, uint64_t b) { return a / b + (a % b != 0); }
+
+/* The number of bits needed to write x; 0 for 0. */
+static inline unsigned barge_bit_width(uint64_t x) { return x == 0 ? 0 : 64 - (unsigned)__builtin_clzll(x); }
+
+/* Where part `part` of `parts` nearly equal parts of `count` items starts. */
+static inline uint64_t barge_share_start(uint64_t count, uint64_t part, uint64_t parts) {
+    return count / parts * part + count % parts * part / parts;
+}
+
+/* A bijection in which every input bit affects every output bit (the SplitMix64 finalizer). */
+static inline uint64_t barge_mix(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+#endif

@@ -1,0 +1,156 @@
+#include "context_internal.h"
+#include "host.h"
+
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3 };
+
+typedef struct pending_request {
+    barge_context *context;
+    MPI_Request request;
+} pending_request;
+
+static bool request_done(void *state) {
+    pending_request *pending = state;
+    int done = 0;
+    return !barge_mpi_succeeded(pending->context, MPI_Test(&pending->request, &done, MPI_STATUS_IGNORE)) || done;
+}
+
+static void join(barge_context *context, MPI_Comm communicator) {
+    int started = 0, finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (!started || finished) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "MPI is not running: call MPI_Init first, or pass MPI_COMM_NULL");
+        return;
+    }
+    pending_request duplication = {context, MPI_REQUEST_NULL};
+    if (!barge_mpi_succeeded(context, MPI_Comm_idup(communicator, &context->communicator, &duplication.request)) ||
+        barge_wait_until(context, request_done, &duplication) != BARGE_OK)
+        return;
+    MPI_Comm_set_errhandler(context->communicator, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(context->communicator, &context->rank);
+    MPI_Comm_size(context->communicator, &context->ranks);
+}
+
+/* Runs on a context on the stack, so that a rank with no memory at all can still tell the others. */
+static barge_status agree_to_start(barge_context *starting, size_t wanted_limit, size_t *agreed_limit) {
+    transfer_stream streams[2];
+    MPI_Request requests[2];
+    starting->reduction = (barge_transfer){starting, TAG_REDUCE, 0, streams, requests};
+    uint64_t limit = wanted_limit ? barge_min(wanted_limit, LONGEST_MESSAGE) : LONGEST_MESSAGE;
+    const barge_fold least = {barge_builtin_fold(BARGE_UINT64, BARGE_MIN), 1, sizeof limit, NULL};
+    const barge_status status = barge_agree_and_fold(starting, "barge_context_create", &limit, least);
+    starting->reduction = (barge_transfer){0};
+    *agreed_limit = limit;
+    return status;
+}
+
+static void release(barge_context *context) {
+    if (!context) return;
+    barge_transfer_release(&context->reduction);
+    barge_transfer_release(&context->exchange);
+    barge_free(context->rank_numbers);
+    barge_free(context);
+}
+
+/* Failures are recorded in `starting`. */
+static barge_context *allocate_context(barge_context *starting) {
+    barge_context *context = barge_allocate_zeroed(starting, 1, sizeof *context);
+    if (!context) return NULL;
+    const size_t entries = (size_t)starting->ranks + 1;
+    context->communicator = starting->communicator;
+    context->rank = starting->rank;
+    context->ranks = starting->ranks;
+    context->options = starting->options;
+    context->owner = pthread_self();
+    barge_transfer_init(&context->reduction, starting, TAG_REDUCE);
+    barge_transfer_init(&context->exchange, starting, TAG_EXCHANGE);
+    context->reduction.context = context->exchange.context = context;
+    context->rank_numbers = barge_allocate(starting, (1 + SCRATCH_ARRAYS) * entries, sizeof(uint64_t));
+    if (!context->rank_numbers) return context;
+    for (size_t i = 0; i < entries; i++) context->rank_numbers[i] = i;
+    for (size_t i = 0; i < SCRATCH_ARRAYS; i++) context->rank_scratch[i] = context->rank_numbers + (i + 1) * entries;
+    return context;
+}
+
+static barge_status choose_resources(barge_context *context) {
+    barge_context_options *options = &context->options;
+    const barge_simd best = barge_host_simd();
+    if (options->simd == BARGE_SIMD_BEST || options->simd > best) options->simd = best;
+    int fair = 1;
+    const barge_status status = barge_host_fair_threads(context, &fair);
+    if (options->threads == 0) options->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : fair;
+    if (options->threads > BARGE_MAX_THREADS) options->threads = BARGE_MAX_THREADS;
+        /* OpenMP ends the process if it cannot start a thread, so start them before memory can run out. */
+#pragma omp parallel num_threads(options->threads)
+    {
+#pragma omp barrier
+    }
+    return status;
+}
+
+barge_status barge_context_create(MPI_Comm communicator, const barge_context_options *options, barge_context **created,
+                                  barge_error *error) {
+    barge_context starting = {.communicator = MPI_COMM_NULL, .ranks = 1};
+    if (options) starting.options = *options;
+    const size_t wanted_limit = starting.options.message_limit;
+    starting.options.message_limit = LONGEST_MESSAGE;
+    if (communicator != MPI_COMM_NULL) join(&starting, communicator);
+    if (!created) barge_fail(&starting, BARGE_ERROR_ARGUMENT, "barge_context_create: `created` is null");
+    if (starting.options.threads < 0 || starting.options.threads > BARGE_MAX_THREADS)
+        barge_fail(&starting, BARGE_ERROR_ARGUMENT, "the thread count must be from 1 to %d", BARGE_MAX_THREADS);
+
+    barge_context *context = allocate_context(&starting);
+    size_t limit = 0;
+    barge_status status = agree_to_start(&starting, wanted_limit, &limit);
+    if (error) *error = starting.error;
+    if (status == BARGE_OK && context) {
+        context->options.message_limit = limit;
+        status = choose_resources(context);
+        if (error) *error = context->error;
+    }
+    if (status != BARGE_OK) {
+        if (starting.communicator != MPI_COMM_NULL) MPI_Comm_free(&starting.communicator);
+        release(context);
+        context = NULL;
+    }
+    if (created) *created = context;
+    return status;
+}
+
+void barge_context_destroy(barge_context *context) {
+    if (!context) return;
+    barge_agree(context, __func__);
+    if (context->communicator != MPI_COMM_NULL) MPI_Comm_free(&context->communicator);
+    release(context);
+}
+
+int barge_rank(const barge_context *context) { return context->rank; }
+int barge_ranks(const barge_context *context) { return context->ranks; }
+int barge_threads(const barge_context *context) { return context->options.threads; }
+barge_simd barge_context_simd(const barge_context *context) { return context->options.simd; }
+barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
+
+const char *barge_context_message(const barge_context *context) {
+    return context ? context->error.message : "the context is null";
+}
+
+void barge_progress(const barge_context *context, const char *phase, double fraction) {
+    if (context->options.progress && pthread_equal(context->owner, pthread_self()))
+        context->options.progress(phase, fraction, context->options.user);
+}
+
+double barge_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+const char *barge_version(void) { return BARGE_VERSION; }

@@ -1,0 +1,52 @@
+#ifndef BARGE_CONTEXT_INTERNAL_H
+#define BARGE_CONTEXT_INTERNAL_H
+
+#include "transfer.h"
+
+#include <barge/exchange.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct barge_context {
+    MPI_Comm communicator;
+    int rank, ranks;
+    barge_context_options options; /* with the defaults filled in */
+    pthread_t owner;
+
+    atomic_bool failed;  /* set by the thread that then fills `pending` */
+    barge_error pending; /* known to this rank only */
+    barge_error error;   /* the last one agreed */
+    barge_status broken; /* once set, collectives return it without talking */
+
+    barge_transfer reduction, exchange;
+    barge_traffic traffic;
+    uint64_t *rank_numbers;    /* 0 to ranks */
+    uint64_t *rank_scratch[3]; /* ranks + 1 each, so that reporting a failure needs no memory */
+    int halos_made, mailboxes_made;
+    atomic_size_t bytes_since_memory_check;
+};
+
+enum { AGREEMENT_PAYLOAD_BYTES = 112 };
+
+typedef struct barge_fold {
+    barge_fold_fn *function;
+    size_t count, size;
+    void *user;
+} barge_fold;
+
+/* barge_agree, with up to AGREEMENT_PAYLOAD_BYTES of `values` reduced in the same messages. */
+barge_status barge_agree_and_fold(barge_context *context, const char *call, void *values, barge_fold fold);
+
+/* A bare reduction, for ranks that have agreed. `scratch` is as large as `values`. */
+barge_status barge_fold_over_ranks(barge_context *context, void *values, void *scratch, barge_fold fold);
+
+/* A bare all-gather of one number; the result is in rank_scratch[0]. */
+barge_status barge_share_number(barge_context *context, uint64_t number);
+
+barge_fold_fn *barge_builtin_fold(barge_type type, barge_operation operation);
+
+/* Turns a count per rank into a start per rank and a total; the arrays may be the same. */
+void barge_starts_from_counts(const barge_context *context, const uint64_t *counts, uint64_t *starts);
+
+#endif

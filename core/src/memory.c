@@ -1,0 +1,85 @@
+#include <barge/memory.h>
+
+#include "context_internal.h"
+#include "host.h"
+
+#include <barge/numbers.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, CHECK_EVERY_BYTES = 32 << 20 };
+
+#ifdef __SANITIZE_ADDRESS__
+static const size_t map_from_bytes = SIZE_MAX; /* the sanitizer guards only the heap */
+#else
+static const size_t map_from_bytes = HUGE_PAGE / 2;
+#endif
+
+/* Lies just before the caller's memory. */
+typedef struct header {
+    void *base;
+    size_t mapped_bytes; /* 0 for the heap */
+} header;
+
+static void *with_header(void *base, size_t mapped_bytes, char *memory) {
+    memcpy(memory - sizeof(header), &(header){base, mapped_bytes}, sizeof(header));
+    return memory;
+}
+
+/* Huge pages make the first touch several times faster, and spare the TLB in scattered access. */
+static void *map_huge_pages(size_t bytes) {
+    const size_t length = (barge_divide_up(bytes + ALIGNMENT, HUGE_PAGE) + 1) * HUGE_PAGE;
+    char *base = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (base == MAP_FAILED) return NULL;
+    madvise(base, length, MADV_HUGEPAGE);
+    return with_header(base, length, base + (-(uintptr_t)base & (HUGE_PAGE - 1)) + ALIGNMENT);
+}
+
+static void *take_from_heap(size_t bytes, bool zeroed) {
+    void *base = NULL;
+    if (posix_memalign(&base, ALIGNMENT, bytes + ALIGNMENT) != 0) return NULL;
+    if (zeroed) memset(base, 0, bytes + ALIGNMENT);
+    return with_header(base, 0, (char *)base + ALIGNMENT);
+}
+
+/* Linux grants more than it has and kills the process later, without a word; so ask what is really left. */
+static bool host_has_room(barge_context *context, size_t bytes) {
+    if (atomic_fetch_add(&context->bytes_since_memory_check, bytes) + bytes < CHECK_EVERY_BYTES) return true;
+    atomic_store(&context->bytes_since_memory_check, 0);
+    return bytes + CHECK_EVERY_BYTES <= barge_host_available_memory();
+}
+
+static void *allocate(barge_context *context, size_t count, size_t size, bool zeroed) {
+    if (!context) return NULL;
+    const barge_context_options *options = &context->options;
+    size_t bytes = 0;
+    void *memory = NULL;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2 &&
+        (!options->may_allocate || options->may_allocate(bytes, options->user)) && host_has_room(context, bytes))
+        memory = bytes >= map_from_bytes ? map_huge_pages(bytes) : take_from_heap(bytes, zeroed);
+    if (!memory)
+        barge_fail(context, BARGE_ERROR_MEMORY,
+                   "out of memory on rank %d, which needed %.1f MiB more; give it more memory, or use more hosts",
+                   context->rank, (double)count * (double)size / (1 << 20));
+    return memory;
+}
+
+void *barge_allocate(barge_context *context, size_t count, size_t size) {
+    return allocate(context, count, size, false);
+}
+
+void *barge_allocate_zeroed(barge_context *context, size_t count, size_t size) {
+    return allocate(context, count, size, true);
+}
+
+void barge_free(void *memory) {
+    if (!memory) return;
+    header origin;
+    memcpy(&origin, (char *)memory - sizeof origin, sizeof origin);
+    if (origin.mapped_bytes > 0)
+        munmap(origin.base, origin.mapped_bytes);
+    else
+        free(origin.base);
+}
