@@ -1,0 +1,68 @@
+/* A graph, partitioned over the ranks of a context.
+ *
+ * Each rank owns some vertices and their out-edges. It numbers its vertices from 0 with slots, which index every
+ * per-vertex array; their order is chosen for speed and says nothing about the ids. */
+#ifndef BARGE_GRAPH_H
+#define BARGE_GRAPH_H
+
+#include <barge/context.h>
+
+typedef struct barge_graph barge_graph;
+typedef struct barge_builder barge_builder;
+
+typedef struct barge_edge {
+    uint64_t source;
+    uint64_t target;
+} barge_edge;
+
+/* The same on all ranks. */
+typedef struct barge_graph_options {
+    bool undirected; /* every edge but a self-loop also runs backwards */
+    bool weighted;
+} barge_graph_options;
+
+/* Facts about the whole graph; the same on all ranks. */
+typedef struct barge_graph_summary {
+    uint64_t vertices;
+    uint64_t edges;     /* as given */
+    uint64_t arcs;      /* directed edges stored: an undirected edge gives two */
+    uint64_t cut_arcs;  /* arcs whose ends have different owners */
+    double imbalance;   /* the most arcs on one rank, over the mean */
+    const char *method; /* how owners were chosen; a static string */
+    bool undirected, weighted;
+} barge_graph_summary;
+
+/* Collective. Starts a graph; `options` may be null. The caller passes the result to barge_builder_finish.
+ * Errors: ARGUMENT, MEMORY. Cost: O(threads). */
+BARGE_API barge_status barge_builder_create(barge_context *context, const barge_graph_options *options,
+                                            barge_builder **created);
+
+/* Local. Copies in any edges, whoever will own them; repeats add up. `weights` is read only for a weighted graph.
+ * Threads may call it at once with different `worker` numbers below barge_threads. Batches of a few hundred edges
+ * are fastest. Errors: ARGUMENT, MEMORY; barge_builder_finish reports them too. */
+BARGE_API barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges,
+                                         const double *weights, size_t count);
+
+/* Collective. Sends the edges to their owners, lays them out, and frees the builder, on failure too. The vertices are
+ * the ids that appeared. The caller owns the result. Errors: ARGUMENT, MEMORY, and LIMIT if a rank would know 2^32
+ * vertices or a vertex has 2^32 out-edges. Cost: linear; 12 bytes an arc at the peak with dense ids, 4 afterwards. */
+BARGE_API barge_status barge_builder_finish(barge_builder *builder, barge_graph **created);
+
+/* Local. Frees a builder that will not be finished. Null is ignored. */
+BARGE_API void barge_builder_destroy(barge_builder *builder);
+
+/* Collective. The three calls above in one, on all threads, for edges that are already in an array. */
+BARGE_API barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights,
+                                          size_t count, const barge_graph_options *options, barge_graph **created);
+
+/* Local. Null is ignored. */
+BARGE_API void barge_graph_destroy(barge_graph *graph);
+
+/* Local, constant time, and cannot fail. The graph owns the arrays, which are indexed by slot. */
+BARGE_API barge_context *barge_graph_context(const barge_graph *graph);
+BARGE_API barge_graph_summary barge_graph_summarize(const barge_graph *graph);
+BARGE_API uint32_t barge_graph_slots(const barge_graph *graph);
+BARGE_API const uint64_t *barge_graph_ids(const barge_graph *graph);
+BARGE_API const uint32_t *barge_graph_out_degrees(const barge_graph *graph);
+
+#endif

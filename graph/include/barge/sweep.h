@@ -1,0 +1,91 @@
+/* A sweep is one step of message passing: each vertex's value travels along its out-edges, the values that reach a
+ * vertex are combined, and the caller's update sees the result. Values for another rank are combined before they are
+ * sent, and travel while the local edges are swept.
+ *
+ * Values are combined, and totals are added, in an order that only the graph and its partition decide. */
+#ifndef BARGE_SWEEP_H
+#define BARGE_SWEEP_H
+
+#include <barge/graph.h>
+
+/* An edge, as offsets from its tile's first source and its block's first slot. */
+typedef struct barge_tile_edge {
+    uint16_t source;
+    uint16_t target;
+} barge_tile_edge;
+
+/* The edges from up to 65,536 consecutive slots into one block, in order of source. */
+typedef struct barge_tile {
+    uint64_t first_edge;
+    uint32_t edge_count;
+    uint32_t first_source;
+} barge_tile;
+
+/* All of a rank's edges into up to 65,536 consecutive targets, few enough to stay in cache. */
+typedef struct barge_block {
+    const barge_tile *tiles;
+    size_t tile_count;
+    const barge_tile_edge *edges; /* of the whole rank, as are the weights */
+    const double *weights;        /* null if the graph has none */
+    uint32_t first_slot;
+    uint32_t width;
+} barge_block;
+
+/* How values are combined. <barge/combiner.inc> generates one from two small functions. */
+typedef struct barge_combiner {
+    size_t value_size;
+    /* Sets the block's `width` combined values from the `values` of all slots. */
+    void (*gather)(const barge_block *block, const void *values, void *combined, const void *user);
+    /* Combines `arrived[i]` into `combined[slots[i]]`. */
+    void (*merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined);
+} barge_combiner;
+
+/* Local. Sums doubles and ignores weights. The result is static. */
+BARGE_API const barge_combiner *barge_sum_combiner(void);
+
+enum { BARGE_SUMS = 8, BARGE_EXTREMES = 2 };
+
+/* What a pass over the vertices adds up, over all ranks. They start at 0, infinity and minus infinity. */
+typedef struct barge_totals {
+    double sum[BARGE_SUMS];
+    double min[BARGE_EXTREMES];
+    double max[BARGE_EXTREMES];
+} barge_totals;
+
+enum { BARGE_SPAN_SLOTS = 512 };
+
+/* Up to BARGE_SPAN_SLOTS consecutive slots, starting at a multiple of that. */
+typedef struct barge_span {
+    uint32_t first_slot;
+    uint32_t count;
+    const void *combined; /* in a sweep, what reached each of them; `combined[0]` is for `first_slot` */
+    barge_totals *totals; /* the span's own */
+} barge_span;
+
+/* Runs on several threads at once, for different spans. It may call barge_fail. */
+typedef void barge_span_fn(barge_span span, void *user);
+
+typedef struct barge_sweeper barge_sweeper;
+
+/* Collective. Holds the buffers for sweeps of `graph`, which must outlive it. The caller owns the result.
+ * Errors: ARGUMENT, MEMORY. Memory: a block per thread; on several ranks also a value per slot and boundary vertex. */
+BARGE_API barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner,
+                                            barge_sweeper **created);
+
+/* Local. Null is ignored. */
+BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
+
+/* Collective. Sweeps `values`, one per slot, and calls `update` for every span; it must not change `values`. `user`
+ * goes to the combiner and to `update`. `totals` may be null. Errors: ARGUMENT, or any recorded failure.
+ * Cost: O(edges + vertices), one halo exchange and two small reductions. */
+BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
+                                   barge_totals *totals);
+
+/* Collective. Calls `visit` for every span, without touching an edge. Errors as above. Cost: O(vertices) and one small
+ * reduction. */
+BARGE_API barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
+
+/* Local, constant time. An upper bound on the values that a sweep combines for one vertex, for error analysis. */
+BARGE_API uint64_t barge_graph_fan_in_bound(const barge_graph *graph);
+
+#endif

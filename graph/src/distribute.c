@@ -1,0 +1,131 @@
+/* Range partitioning: each rank gets a range of ids with about the same number of out-edges. Ranges keep whatever
+ * locality the ids have, and any rank can tell an id's owner without a table. */
+#include "build.h"
+
+#include <barge/exchange.h>
+#include <barge/mailbox.h>
+#include <barge/memory.h>
+#include <barge/numbers.h>
+#include <barge/sort.h>
+
+enum { SAMPLES_PER_RANK = 1 << 15 };
+
+static size_t sample_edges(const graph_build *build, uint64_t stride, barge_pair *samples) {
+    size_t count = 0;
+    uint64_t index = 0;
+    for (size_t i = 0; i < build->pages.count; i++) {
+        const edge_page *page = build->pages.pages[i];
+        for (; index < page->count; index += stride) {
+            const barge_edge edge = page_edge(&build->store, page, index);
+            samples[count++] = (barge_pair){edge.source, barge_mix(edge.target)};
+        }
+        index -= page->count;
+    }
+    return count;
+}
+
+static barge_status choose_ranges(graph_build *build) {
+    barge_context *context = build->context;
+    const size_t ranks = (size_t)barge_ranks(context);
+    uint64_t edges = build->pages.edges;
+    barge_status status = barge_reduce(context, &edges, 1, BARGE_UINT64, BARGE_SUM);
+    if (status != BARGE_OK) return status;
+    const uint64_t stride = edges / (ranks * SAMPLES_PER_RANK) + 1;
+    barge_pair *samples = barge_allocate(context, build->pages.edges / stride + 1, sizeof *samples);
+    barge_pair *splitters = barge_allocate(context, ranks, sizeof *splitters);
+    const size_t count = samples ? sample_edges(build, stride, samples) : 0;
+    barge_sort(context, samples, count, count);
+    status = barge_splitters_find(context, samples, count, splitters);
+    /* A splitter that falls among a source's edges moves to the nearer end of them; the hashed target tells which. */
+    for (size_t rank = 1; status == BARGE_OK && rank < ranks; rank++) {
+        const uint64_t id = splitters[rank].key + (splitters[rank].value >> 63 && splitters[rank].key < UINT64_MAX);
+        build->graph->first_ids[rank] = barge_max(id, build->graph->first_ids[rank - 1]);
+    }
+    barge_free(samples);
+    barge_free(splitters);
+    return status;
+}
+
+/* A record is the ids, in 32 bits each where all fit, and then the weight if there is one. */
+static size_t id_bytes(const graph_build *build) {
+    return build->highest_id > UINT32_MAX ? sizeof(barge_edge) : sizeof(half_edge);
+}
+
+static inline __attribute__((always_inline)) barge_status send_edges(const graph_build *build, barge_outbox *outbox,
+                                                                     const edge_page *page, size_t ids_size,
+                                                                     const double *weights) {
+    const uint64_t *first_ids = build->graph->first_ids;
+    const uint32_t ranks = (uint32_t)barge_ranks(build->context), count = page->count;
+    barge_edge edges[MOST_PAGE_EDGES];
+    barge_page_read(&build->store, page, edges);
+    for (size_t i = 0; i < count; i++) {
+        const half_edge narrow = {(uint32_t)edges[i].source, (uint32_t)edges[i].target};
+        char record[sizeof(barge_edge) + sizeof(double)];
+        memcpy(record, ids_size == sizeof narrow ? (const void *)&narrow : &edges[i], ids_size);
+        if (weights) memcpy(record + ids_size, &weights[i], sizeof *weights);
+        const barge_address owner = {owner_of_id(first_ids, ranks, edges[i].source), 0};
+        const barge_status status = weights ? barge_send(outbox, owner, record, ids_size + sizeof *weights)
+                                            : barge_send(outbox, owner, record, ids_size);
+        if (status != BARGE_OK) return status;
+    }
+    return BARGE_OK;
+}
+
+static barge_status send_page(barge_outbox *outbox, uint64_t item, void *user) {
+    graph_build *build = user;
+    edge_page *page = build->pages.pages[item];
+    const double *weights = page_weights(&build->store, page);
+    const barge_status status = id_bytes(build) == sizeof(half_edge)
+                                    ? send_edges(build, outbox, page, sizeof(half_edge), weights)
+                                    : send_edges(build, outbox, page, sizeof(barge_edge), weights);
+    barge_store_recycle(&build->store, outbox->worker, page);
+    return status;
+}
+
+static barge_status store_arrivals(barge_batch batch, void *user) {
+    graph_build *build = user;
+    const size_t ids_size = id_bytes(build), record_size = batch.framing.record_size;
+    barge_edge edges[MOST_PAGE_EDGES];
+    double weights[MOST_PAGE_EDGES];
+    while (batch.next < batch.end) {
+        const size_t count = barge_min((size_t)(batch.end - batch.next) / record_size, MOST_PAGE_EDGES);
+        for (size_t i = 0; i < count; i++) {
+            const half_edge *narrow = (const half_edge *)(batch.next + i * record_size);
+            edges[i] = ids_size == sizeof *narrow ? (barge_edge){narrow->source, narrow->target}
+                                                  : *(const barge_edge *)(batch.next + i * record_size);
+        }
+        for (size_t i = 0; record_size > ids_size && i < count; i++)
+            memcpy(&weights[i], batch.next + i * record_size + ids_size, sizeof *weights);
+        if (!barge_store_append(&build->store, batch.worker, edges, weights, count)) return BARGE_ERROR_MEMORY;
+        batch.next += count * record_size;
+    }
+    return BARGE_OK;
+}
+
+static barge_status send_to_owners(graph_build *build) {
+    const barge_mailbox_spec spec = {.record_size = id_bytes(build) + (build->store.weighted ? sizeof(double) : 0),
+                                     .handler = store_arrivals,
+                                     .user = build};
+    barge_mailbox *mailbox = NULL;
+    barge_status status = barge_mailbox_create(build->context, &spec, &mailbox);
+    if (status != BARGE_OK) return status;
+    barge_mailbox_produce(mailbox, build->pages.count, send_page, build);
+    status = barge_flush(mailbox);
+    barge_mailbox_destroy(mailbox);
+    if (status != BARGE_OK) return status;
+    barge_store_take(&build->store, &build->pages);
+    return barge_agree(build->context, "barge_builder_finish");
+}
+
+barge_status barge_build_distribute(graph_build *build) {
+    barge_context *context = build->context;
+    build->graph->first_ids = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint64_t));
+    barge_store_take(&build->store, &build->pages);
+    uint64_t extremes[] = {~build->pages.lowest_id, build->pages.highest_id};
+    barge_status status = barge_reduce(context, extremes, 2, BARGE_UINT64, BARGE_MAX);
+    build->lowest_id = barge_min(~extremes[0], extremes[1]);
+    build->highest_id = extremes[1];
+    if (status != BARGE_OK || barge_ranks(context) == 1) return status;
+    status = choose_ranges(build);
+    return status == BARGE_OK ? send_to_owners(build) : status;
+}

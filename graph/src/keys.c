@@ -1,0 +1,198 @@
+/* Finds which vertices a rank knows. Dense ids index tables directly; others are first replaced by their places in
+ * sorted order, which are dense. Either way the tables grow with the rank's own edges, not with the whole graph. */
+#include "build.h"
+#include "id_table.h"
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <omp.h>
+
+enum { SHORT_EDGE_SPAN = 1 << 14 };
+static const uint64_t most_keys = UINT32_MAX - 4 * BARGE_SPAN_SLOTS;
+
+static bool ids_are_dense(const graph_build *build) {
+    return build->highest_id < most_keys && build->highest_id - build->lowest_id < 4 * build->pages.edges + 4096;
+}
+
+/* The first key whose id is at least `id`. */
+static uint64_t key_from(const graph_build *build, uint64_t id) {
+    uint64_t low = 0;
+    for (uint64_t high = build->keys; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (id_of_key(build, middle) < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint64_t first_key_of_rank(const graph_build *build, int rank) {
+    return rank < barge_ranks(build->context) ? key_from(build, build->graph->first_ids[rank]) : build->keys;
+}
+
+static uint64_t survey_page(const graph_build *build, const edge_page *page, uint64_t *restrict seen) {
+    const half_edge *edges = page_low_halves(page);
+    uint64_t *restrict degrees = build->row_cursors;
+    const uint32_t base = build->key_base, own_base = base + (uint32_t)build->first_own_key;
+    uint64_t short_edges = 0;
+    for (size_t i = 0, count = page->count; i < count; i++) {
+        const uint32_t key = edges[i].target - base;
+        degrees[edges[i].source - own_base]++;
+        seen[key / 64] |= (uint64_t)1 << (key % 64);
+        short_edges += edges[i].source - edges[i].target + SHORT_EDGE_SPAN < 2 * SHORT_EDGE_SPAN;
+    }
+    return short_edges;
+}
+
+/* Counts out-degrees, and marks the targets as present; a source is known by its degree. */
+static bool survey_edges(graph_build *build) {
+    barge_context *context = build->context;
+    const size_t threads = (size_t)barge_threads(context), words = (build->keys / 512 + 1) * 8;
+    build->first_own_key = first_key_of_rank(build, barge_rank(context));
+    build->own_keys = first_key_of_rank(build, barge_rank(context) + 1) - build->first_own_key;
+    build->row_cursors = barge_allocate_zeroed(context, build->own_keys, sizeof(uint64_t));
+    uint64_t *seen = build->present = barge_allocate_zeroed(context, threads * words, sizeof *seen);
+    if (!build->row_cursors || !seen) return false;
+    uint64_t short_edges = 0;
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp for schedule(dynamic) reduction(+ : short_edges)
+        for (size_t bin = 0; bin < STORE_BINS; bin++)
+            for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++)
+                short_edges +=
+                    survey_page(build, page_in_turn(&build->pages, i), seen + (size_t)omp_get_thread_num() * words);
+#pragma omp for schedule(static)
+        for (size_t word = 0; word < words; word++)
+            for (size_t thread = 1; thread < threads; thread++) seen[word] |= seen[thread * words + word];
+    }
+    build->short_edges = short_edges;
+    return true;
+}
+
+/* Lists the ids that this rank has edges to and others own. Before sparse ids have keys, all of them are present. */
+static bool list_ghost_ids(graph_build *build) {
+    const int ranks = barge_ranks(build->context), own = barge_rank(build->context);
+    const uint64_t own_keys = first_key_of_rank(build, own + 1) - first_key_of_rank(build, own);
+    const uint64_t most_ghosts = barge_min(build->keys - own_keys, build->pages.edges);
+    build->ghost_keys = barge_allocate(build->context, most_ghosts + 1, sizeof(uint64_t));
+    build->ghost_counts = barge_allocate_zeroed(build->context, (size_t)ranks, sizeof(uint64_t));
+    build->wanted_counts = barge_allocate(build->context, (size_t)ranks, sizeof(uint64_t));
+    if (!build->ghost_keys || !build->ghost_counts) return false;
+    uint64_t ghosts = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        if (rank == own) continue;
+        for (uint64_t key = first_key_of_rank(build, rank), end = first_key_of_rank(build, rank + 1); key < end;
+             key++) {
+            build->ghost_keys[ghosts] = id_of_key(build, key);
+            ghosts += !build->present || key_is_present(build, key);
+        }
+        build->ghost_counts[rank] = ghosts - build->ghosts;
+        build->ghosts = ghosts;
+    }
+    return true;
+}
+
+/* Tells the owners, for whom a vertex with no local edge is news. Both lists hold ids when it returns. */
+static barge_status exchange_boundary(graph_build *build) {
+    if (!barge_failed(build->context)) list_ghost_ids(build);
+    void *wanted = NULL;
+    const barge_status status = barge_alltoallv(build->context, build->ghost_keys, build->ghost_counts,
+                                                sizeof(uint64_t), &wanted, build->wanted_counts);
+    build->wanted_keys = wanted;
+    for (int rank = 0; status == BARGE_OK && rank < barge_ranks(build->context); rank++)
+        build->wanted += build->wanted_counts[rank];
+    return status;
+}
+
+static void mark_wanted_keys(graph_build *build) {
+    for (uint64_t i = 0; i < build->wanted; i++)
+        build->present[build->wanted_keys[i] / 64] |= (uint64_t)1 << (build->wanted_keys[i] % 64);
+}
+
+static barge_status find_dense_keys(graph_build *build) {
+    build->key_base = (uint32_t)build->lowest_id;
+    build->keys = build->highest_id - build->lowest_id + 1;
+    survey_edges(build);
+    const barge_status status = exchange_boundary(build);
+    if (status != BARGE_OK) return status;
+    for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] -= build->key_base;
+    for (uint64_t i = 0; i < build->wanted; i++) build->wanted_keys[i] -= build->key_base;
+    mark_wanted_keys(build);
+    return BARGE_OK;
+}
+
+typedef union page_ids {
+    barge_edge edges[MOST_PAGE_EDGES];
+    uint64_t ids[2 * MOST_PAGE_EDGES];
+} page_ids;
+
+/* Works in waves, between which the table can grow. */
+static bool collect_ids(const graph_build *build, id_table *table) {
+    const size_t ids_per_page = 2 * build->store.page_edges;
+    for (size_t first = 0, end; first < build->pages.count; first = end) {
+        end = barge_min(first + barge_max(table->count / 4 / ids_per_page, 64), build->pages.count);
+        if (!barge_id_table_reserve(table, barge_min((end - first) * ids_per_page, 2 * build->pages.edges)))
+            return false;
+#pragma omp parallel for schedule(dynamic, 4) num_threads(barge_threads(build->context))
+        for (size_t i = first; i < end; i++) {
+            page_ids page;
+            barge_page_read(&build->store, page_in_turn(&build->pages, i), page.edges);
+            barge_id_table_insert(table, page.ids, 2 * (size_t)build->pages.pages[i]->count);
+        }
+    }
+    return true;
+}
+
+static bool sort_ids(graph_build *build, id_table *table) {
+    barge_free(build->id_of_key);
+    build->id_of_key = barge_id_table_sort(table, &build->keys);
+    if (build->keys > most_keys)
+        barge_fail(build->context, BARGE_ERROR_LIMIT, "rank %d would know more than 2^32 vertices; use more ranks",
+                   barge_rank(build->context));
+    return !barge_failed(build->context);
+}
+
+static bool add_wanted_ids(graph_build *build, id_table *table) {
+    const size_t run = 1 << 16;
+    for (size_t first = 0; first < build->wanted; first += run) {
+        const size_t count = barge_min(run, build->wanted - first);
+        if (!barge_id_table_reserve(table, count)) return false;
+        barge_id_table_insert(table, build->wanted_keys + first, count);
+    }
+    return build->wanted == 0 || sort_ids(build, table);
+}
+
+static bool replace_ids_by_keys(graph_build *build, const id_table *table) {
+    barge_id_table_translate(table, build->ghost_keys, build->ghosts);
+    barge_id_table_translate(table, build->wanted_keys, build->wanted);
+    edge_store *store = &build->store;
+#pragma omp parallel for schedule(static, 16) num_threads(barge_threads(build->context))
+    for (size_t i = 0; i < build->pages.count; i++) {
+        if (barge_failed(build->context)) continue;
+        edge_page *stored = page_in_turn(&build->pages, i);
+        page_ids page;
+        barge_page_read(store, stored, page.edges);
+        barge_id_table_translate(table, page.ids, 2 * (size_t)stored->count);
+        barge_store_append(store, omp_get_thread_num(), page.edges, page_weights(store, stored), stored->count);
+        barge_store_recycle(store, omp_get_thread_num(), stored);
+    }
+    return !barge_failed(build->context) && barge_store_take(store, &build->pages);
+}
+
+static barge_status find_sparse_keys(graph_build *build) {
+    id_table table = {.context = build->context};
+    if (collect_ids(build, &table)) sort_ids(build, &table);
+    const barge_status status = exchange_boundary(build);
+    const bool has_keys = status == BARGE_OK && add_wanted_ids(build, &table) && replace_ids_by_keys(build, &table);
+    barge_id_table_release(&table);
+    if (has_keys && survey_edges(build)) mark_wanted_keys(build);
+    return status;
+}
+
+barge_status barge_build_keys(graph_build *build) {
+    const barge_status status = ids_are_dense(build) ? find_dense_keys(build) : find_sparse_keys(build);
+    return status == BARGE_OK ? barge_agree(build->context, "barge_builder_finish") : status;
+}

@@ -1,0 +1,210 @@
+#include "graph_internal.h"
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+
+struct barge_sweeper {
+    const barge_graph *graph;
+    barge_combiner combiner;
+    int threads;
+    size_t widest_block;
+    /* On one rank, a block per thread, updated while it is in cache. On several, every slot and ghost, because an
+     * update has to wait for what the others send. */
+    char *combined;
+    char *arrived;
+    barge_totals *span_totals;
+    char call[48];
+};
+
+typedef struct pass {
+    const barge_sweeper *sweeper;
+    const void *values;
+    barge_span_fn *function;
+    void *user;
+} pass;
+
+static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+
+static size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
+
+static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner) {
+    barge_context *context = graph->context;
+    barge_sweeper *sweeper = barge_allocate_zeroed(context, 1, sizeof *sweeper);
+    if (!sweeper) return NULL;
+    sweeper->graph = graph;
+    sweeper->combiner = *combiner;
+    sweeper->threads = (int)barge_clamp(graph->slot_blocks + graph->ghost_blocks, 1, (uint64_t)barge_threads(context));
+    for (size_t i = 0; i < graph->slot_blocks; i++)
+        sweeper->widest_block = barge_max(sweeper->widest_block, graph->blocks[i].width);
+    snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
+    const int ranks = barge_ranks(context);
+    const size_t combined =
+        ranks == 1 ? (size_t)sweeper->threads * sweeper->widest_block : (size_t)graph->first_ghost + graph->ghosts;
+    sweeper->combined = barge_allocate(context, combined, combiner->value_size);
+    sweeper->arrived = barge_allocate(context, barge_halo_incoming(graph->halo).starts[ranks], combiner->value_size);
+    sweeper->span_totals = barge_allocate(context, span_count(graph), sizeof(barge_totals));
+    return sweeper;
+}
+
+barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner, barge_sweeper **created) {
+    if (created) *created = NULL;
+    if (!graph) return BARGE_ERROR_ARGUMENT;
+    barge_sweeper *sweeper = NULL;
+    if (created && combiner && combiner->value_size > 0 && combiner->gather && combiner->merge)
+        sweeper = allocate_sweeper(graph, combiner);
+    else
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", __func__);
+    const barge_status status = barge_agree(graph->context, __func__);
+    if (status == BARGE_OK && created)
+        *created = sweeper;
+    else
+        barge_sweeper_destroy(sweeper);
+    return status;
+}
+
+void barge_sweeper_destroy(barge_sweeper *sweeper) {
+    if (!sweeper) return;
+    barge_free(sweeper->combined);
+    barge_free(sweeper->arrived);
+    barge_free(sweeper->span_totals);
+    barge_free(sweeper);
+}
+
+static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
+    const size_t value_size = work->sweeper->combiner.value_size;
+    for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS) {
+        const uint32_t first = block->first_slot + done;
+        barge_totals *totals = &work->sweeper->span_totals[first / BARGE_SPAN_SLOTS];
+        *totals = no_totals;
+        work->function((barge_span){first, (uint32_t)barge_min(block->width - done, BARGE_SPAN_SLOTS),
+                                    combined ? combined + done * value_size : NULL, totals},
+                       work->user);
+    }
+}
+
+static void fold_totals(void *into, const void *from, size_t count, void *user) {
+    (void)user;
+    barge_totals totals = *(barge_totals *)into;
+    for (const barge_totals *next = from; next < (const barge_totals *)from + count; next++) {
+        for (size_t i = 0; i < BARGE_SUMS; i++) totals.sum[i] += next->sum[i];
+        for (size_t i = 0; i < BARGE_EXTREMES; i++) {
+            totals.min[i] = next->min[i] < totals.min[i] ? next->min[i] : totals.min[i];
+            totals.max[i] = next->max[i] > totals.max[i] ? next->max[i] : totals.max[i];
+        }
+    }
+    *(barge_totals *)into = totals;
+}
+
+/* This reduction also spreads any failure. */
+static barge_status reduce_totals(const barge_sweeper *sweeper, barge_totals *totals) {
+    barge_context *context = sweeper->graph->context;
+    barge_totals all = no_totals;
+    if (!barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
+    const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
+    if (totals) *totals = all;
+    return status;
+}
+
+static void sweep_alone(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const barge_graph *graph = sweeper->graph;
+#pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
+    for (size_t i = 0; i < graph->slot_blocks; i++) {
+        char *combined =
+            sweeper->combined + (size_t)omp_get_thread_num() * sweeper->widest_block * sweeper->combiner.value_size;
+        sweeper->combiner.gather(&graph->blocks[i], work->values, combined, work->user);
+        call_for_spans(work, &graph->blocks[i], combined);
+    }
+}
+
+static char *combined_at(const barge_sweeper *sweeper, uint32_t target) {
+    return sweeper->combined + target * sweeper->combiner.value_size;
+}
+
+static void gather_block(const pass *work, const barge_block *block) {
+    work->sweeper->combiner.gather(block, work->values, combined_at(work->sweeper, block->first_slot), work->user);
+}
+
+static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t high, uint32_t slot) {
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (slots[middle] < slot)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void merge_arrivals(const barge_sweeper *sweeper, const barge_block *block) {
+    const barge_halo_arrivals arrivals = barge_halo_incoming(sweeper->graph->halo);
+    for (int rank = 0, ranks = barge_ranks(sweeper->graph->context); rank < ranks; rank++) {
+        const uint64_t last = arrivals.starts[rank + 1];
+        const uint64_t first = first_arrival_from(arrivals.slots, arrivals.starts[rank], last, block->first_slot);
+        const uint64_t end = first_arrival_from(arrivals.slots, first, last, block->first_slot + block->width);
+        sweeper->combiner.merge(arrivals.slots + first, sweeper->arrived + first * sweeper->combiner.value_size,
+                                end - first, sweeper->combined);
+    }
+}
+
+/* Ghosts go first, so that their values travel while the rank's own slots are gathered. */
+static void sweep_with_halo(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const barge_graph *graph = sweeper->graph;
+#pragma omp parallel num_threads(sweeper->threads)
+    {
+#pragma omp for schedule(dynamic)
+        for (size_t i = 0; i < graph->ghost_blocks; i++) gather_block(work, &graph->blocks[graph->slot_blocks + i]);
+#pragma omp master
+        barge_halo_begin(graph->halo, combined_at(sweeper, graph->first_ghost), sweeper->arrived,
+                         sweeper->combiner.value_size);
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < graph->slot_blocks; i++) {
+            gather_block(work, &graph->blocks[i]);
+            if (omp_get_thread_num() == 0) barge_halo_advance(graph->halo);
+        }
+        /* A transport error stays with the context, and the closing reduction returns it. */
+#pragma omp master
+        barge_halo_end(graph->halo);
+#pragma omp barrier
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < graph->slot_blocks; i++) {
+            merge_arrivals(sweeper, &graph->blocks[i]);
+            call_for_spans(work, &graph->blocks[i], combined_at(sweeper, graph->blocks[i].first_slot));
+        }
+    }
+}
+
+barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
+                         barge_totals *totals) {
+    if (!sweeper) return BARGE_ERROR_ARGUMENT;
+    barge_context *context = sweeper->graph->context;
+    if (!update || (!values && sweeper->graph->slots > 0))
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the values or the update are null", __func__);
+    const barge_status status = barge_agree(context, sweeper->call);
+    if (status != BARGE_OK) return status;
+    const pass work = {sweeper, values, update, user};
+    if (barge_ranks(context) == 1)
+        sweep_alone(&work);
+    else
+        sweep_with_halo(&work);
+    return reduce_totals(sweeper, totals);
+}
+
+barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals) {
+    if (!sweeper) return BARGE_ERROR_ARGUMENT;
+    const barge_graph *graph = sweeper->graph;
+    const pass work = {sweeper, NULL, visit, user};
+    if (visit) {
+#pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
+        for (size_t i = 0; i < graph->slot_blocks; i++) call_for_spans(&work, &graph->blocks[i], NULL);
+    } else {
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
+    }
+    return reduce_totals(sweeper, totals);
+}

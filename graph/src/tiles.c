@@ -1,0 +1,216 @@
+/* Cuts the rows into tiles. Targets are grouped into blocks and sources into strips; a tile is what one strip sends to
+ * one block. Each strip's edges are regrouped where they lie, and only tiles that have edges are listed. */
+#include "build.h"
+
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <omp.h>
+#include <string.h>
+
+enum {
+    BLOCKS_PER_THREAD = 8,
+    EDGES_PER_UPDATE = 4, /* a slot's update costs about as much as this many edges */
+    LEAST_BLOCK_WORK = 1 << 14,
+    FEWEST_STRIP_EDGES = 1 << 15,
+    MOST_STRIP_EDGES = 1 << 20
+};
+
+typedef struct strip_tile {
+    uint32_t block, edge_count;
+} strip_tile;
+
+/* A hub's row may run over several strips. */
+typedef struct strip {
+    uint64_t first_edge;
+    uint32_t edge_count;
+    uint32_t first_source;
+    uint32_t edges_before; /* those of the first source that earlier strips took */
+    uint32_t tile_count;
+    strip_tile *tiles;
+} strip;
+
+typedef struct span_place {
+    uint32_t block, block_start;
+} span_place;
+
+typedef struct tiling {
+    graph_build *build;
+    barge_graph *graph;
+    span_place *places; /* per span */
+    size_t blocks;
+    strip *strips;
+    size_t strip_count;
+    uint64_t strip_edges;
+} tiling;
+
+/* Blocks are as wide as offsets allow, since each reads through all sources, but narrow enough to share out. */
+static void cut_blocks(tiling *work, uint32_t first_target, uint32_t targets) {
+    barge_graph *graph = work->graph;
+    const uint64_t *edges_into = work->build->edges_into_span;
+    const uint64_t total = graph->arcs + EDGES_PER_UPDATE * ((uint64_t)graph->slots + graph->ghosts);
+    const uint64_t goal =
+        barge_max(total / (BLOCKS_PER_THREAD * (uint64_t)barge_threads(graph->context)), LEAST_BLOCK_WORK);
+    barge_block *block = NULL;
+    uint64_t block_work = 0;
+    for (uint32_t done = 0; done < targets; done += BARGE_SPAN_SLOTS) {
+        const size_t span = (first_target + done) / BARGE_SPAN_SLOTS;
+        if (!block || block_work >= goal || block->width == BLOCK_WIDTH) {
+            block = &graph->blocks[work->blocks++];
+            *block = (barge_block){.weights = graph->weights, .first_slot = first_target + done};
+            block_work = 0;
+        }
+        block->width += (uint32_t)barge_min(targets - done, BARGE_SPAN_SLOTS);
+        block_work += edges_into[span] + (uint64_t)EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
+        work->places[span] = (span_place){(uint32_t)work->blocks - 1, block->first_slot};
+        graph->fan_in_bound = barge_max(graph->fan_in_bound, edges_into[span]);
+        if (first_target + done >= graph->first_ghost) graph->cut_arcs += edges_into[span];
+    }
+}
+
+static void cut_strips(tiling *work) {
+    const barge_graph *graph = work->graph;
+    uint32_t source = 0, edges_before = 0;
+    for (uint64_t edge = 0; edge < graph->arcs;) {
+        while (graph->out_degrees[source] == 0) source++;
+        const uint32_t first_source = source, end = (uint32_t)barge_min((uint64_t)source + BLOCK_WIDTH, graph->slots);
+        uint64_t taken = -(uint64_t)edges_before;
+        while (source < end && taken + graph->out_degrees[source] <= work->strip_edges)
+            taken += graph->out_degrees[source++];
+        strip *next = &work->strips[work->strip_count++];
+        *next = (strip){.first_edge = edge, .first_source = first_source, .edges_before = edges_before};
+        edges_before = source < end ? (uint32_t)(work->strip_edges - taken) : 0;
+        next->edge_count = (uint32_t)(source < end ? work->strip_edges : taken);
+        edge += next->edge_count;
+    }
+}
+
+typedef struct strip_scratch {
+    uint32_t *targets;
+    uint16_t *sources;
+    double *weights;
+    uint32_t *cursors; /* per block */
+} strip_scratch;
+
+enum { SOURCE_RUN = 16 };
+
+/* Writes each edge's source offset. Rows are written in whole runs, which spares a branch for most of them. */
+static void expand_sources(const barge_graph *graph, const strip *own, uint16_t *sources) {
+    const uint32_t *degrees = graph->out_degrees + own->first_source;
+    uint64_t edge = 0, row_end = -(uint64_t)own->edges_before;
+    for (uint32_t source = 0; edge < own->edge_count; source++) {
+        row_end = barge_min(row_end + degrees[source], own->edge_count);
+        do {
+            for (size_t i = 0; i < SOURCE_RUN; i++) sources[edge + i] = (uint16_t)source;
+            edge += SOURCE_RUN;
+        } while (edge < row_end);
+        edge = row_end;
+    }
+}
+
+/* Lists the strip's tiles, and turns the counts per block into places. */
+static bool list_tiles(const tiling *work, strip *own, uint32_t *cursors) {
+    size_t count = 0;
+    for (size_t block = 0; block < work->blocks; block++) count += cursors[block] > 0;
+    own->tiles = barge_allocate(work->graph->context, count, sizeof *own->tiles);
+    if (!own->tiles) return false;
+    for (uint32_t block = 0, start = 0; block < work->blocks; block++) {
+        const uint32_t edges = cursors[block];
+        if (edges > 0) own->tiles[own->tile_count++] = (strip_tile){block, edges};
+        cursors[block] = start;
+        start += edges;
+    }
+    return true;
+}
+
+static void tile_strip(const tiling *work, strip *own, strip_scratch scratch) {
+    const size_t count = own->edge_count;
+    const span_place *restrict places = work->places;
+    uint32_t *restrict cursors = scratch.cursors;
+    barge_tile_edge *restrict edges = work->graph->edges + own->first_edge;
+    double *weights = work->graph->weights ? work->graph->weights + own->first_edge : NULL;
+    memcpy(scratch.targets, edges, count * sizeof *edges);
+    if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
+    memset(cursors, 0, work->blocks * sizeof *cursors);
+    for (size_t i = 0; i < count; i++) cursors[places[scratch.targets[i] / BARGE_SPAN_SLOTS].block]++;
+    if (!list_tiles(work, own, cursors)) return;
+    expand_sources(work->graph, own, scratch.sources);
+    for (size_t i = 0; i < count; i++) {
+        const span_place place = places[scratch.targets[i] / BARGE_SPAN_SLOTS];
+        const uint32_t at = cursors[place.block]++;
+        edges[at] = (barge_tile_edge){scratch.sources[i], (uint16_t)(scratch.targets[i] - place.block_start)};
+        if (weights) weights[at] = scratch.weights[i];
+    }
+}
+
+static void tile_strips(const tiling *work) {
+    barge_context *context = work->graph->context;
+    const size_t edges = barge_min(work->strip_edges, work->graph->arcs);
+#pragma omp parallel num_threads(barge_clamp(work->strip_count, 1, (uint64_t)barge_threads(context)))
+    {
+        const strip_scratch scratch = {barge_allocate(context, edges, sizeof(uint32_t)),
+                                       barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
+                                       barge_allocate(context, work->graph->weights ? edges : 0, sizeof(double)),
+                                       barge_allocate(context, work->blocks, sizeof(uint32_t))};
+        const bool has_scratch = scratch.targets && scratch.sources && scratch.weights && scratch.cursors;
+#pragma omp for schedule(dynamic)
+        for (size_t i = 0; i < work->strip_count; i++)
+            if (has_scratch) tile_strip(work, &work->strips[i], scratch);
+        barge_free(scratch.targets);
+        barge_free(scratch.sources);
+        barge_free(scratch.weights);
+        barge_free(scratch.cursors);
+    }
+}
+
+static void group_tiles_by_block(const tiling *work) {
+    barge_graph *graph = work->graph;
+    const strip *const end = work->strips + work->strip_count;
+    size_t total = 0;
+    for (const strip *own = work->strips; own < end; total += own++->tile_count)
+        for (size_t i = 0; i < own->tile_count; i++) graph->blocks[own->tiles[i].block].tile_count++;
+    graph->tiles = barge_allocate(graph->context, total, sizeof *graph->tiles);
+    if (!graph->tiles) return;
+    for (size_t i = 0, start = 0; i < work->blocks; i++) {
+        barge_block *block = &graph->blocks[i];
+        block->edges = graph->edges;
+        block->tiles = graph->tiles + start;
+        start += block->tile_count;
+        block->tile_count = 0;
+    }
+    for (const strip *own = work->strips; own < end; own++) {
+        for (uint64_t i = 0, edge = own->first_edge; i < own->tile_count; edge += own->tiles[i++].edge_count) {
+            barge_block *block = &graph->blocks[own->tiles[i].block];
+            graph->tiles[(size_t)(block->tiles - graph->tiles) + block->tile_count++] =
+                (barge_tile){edge, own->tiles[i].edge_count, own->first_source};
+        }
+    }
+}
+
+bool barge_build_tiles(graph_build *build) {
+    barge_context *context = build->context;
+    barge_graph *graph = build->graph;
+    graph->edges = (barge_tile_edge *)build->row_targets;
+    build->row_targets = NULL;
+    const uint64_t share = graph->arcs / (16 * (uint64_t)barge_threads(context));
+    tiling work = {build, graph, .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
+    const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
+    const size_t most_blocks = barge_min(build->spans, build->spans / (BLOCK_WIDTH / BARGE_SPAN_SLOTS) +
+                                                           2 * BLOCKS_PER_THREAD * (size_t)barge_threads(context) + 4);
+    graph->blocks = barge_allocate(context, most_blocks, sizeof *graph->blocks);
+    work.places = barge_allocate(context, build->spans, sizeof *work.places);
+    work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
+    if (!barge_failed(context)) {
+        cut_blocks(&work, 0, graph->slots);
+        graph->slot_blocks = work.blocks;
+        cut_blocks(&work, graph->first_ghost, graph->ghosts);
+        graph->ghost_blocks = work.blocks - graph->slot_blocks;
+        cut_strips(&work);
+        tile_strips(&work);
+    }
+    if (!barge_failed(context)) group_tiles_by_block(&work);
+    for (size_t i = 0; i < work.strip_count; i++) barge_free(work.strips[i].tiles);
+    barge_free(work.strips);
+    barge_free(work.places);
+    return !barge_failed(context);
+}
