@@ -1,0 +1,35 @@
+/* An input file or pipe, read from start to end and decompressed on the way. Failures are recorded in the context. */
+#ifndef BARGE_BYTE_SOURCE_H
+#define BARGE_BYTE_SOURCE_H
+
+#include <barge/context.h>
+
+typedef struct gzip_decoder gzip_decoder;
+
+typedef struct byte_source {
+    barge_context *context;
+    const char *name; /* for messages */
+    int descriptor;
+    bool is_plain_file; /* so any range of it can be read, by anyone */
+    uint64_t size;      /* of a plain file */
+    gzip_decoder *gzip;
+    char magic[2]; /* read ahead to recognise gzip */
+    size_t magic_bytes;
+    uint64_t raw_bytes_read;
+    bool ended; /* a terminal says so only once */
+} byte_source;
+
+const char *barge_source_name(const char *path);
+
+/* Close it whether or not this succeeds. */
+bool barge_source_open(byte_source *source, barge_context *context, const char *path);
+void barge_source_close(byte_source *source);
+
+/* These fill the buffer, except at the end or on a failure. */
+size_t barge_source_read(byte_source *source, char *text, size_t capacity);
+size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity);
+
+/* Reads exactly `bytes` of a plain file, from any thread. */
+bool barge_source_read_at(const byte_source *source, char *text, size_t bytes, uint64_t offset);
+
+#endif

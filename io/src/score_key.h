@@ -1,0 +1,16 @@
+/* A score as it will be printed, in an integer that sorts like it. Rows are ordered by printed score, so the rounding
+ * has to come before the sort; printing is then only a matter of placing the point. */
+#ifndef BARGE_SCORE_KEY_H
+#define BARGE_SCORE_KEY_H
+
+#include <stdint.h>
+
+enum { MOST_DIGITS = 17 };
+
+/* For a finite score that is not negative. */
+uint64_t barge_score_key(double score, int digits);
+
+/* Writes what %.*g would, at most DOUBLE_TEXT_BYTES, and returns the end. */
+char *barge_score_key_format(char *text, uint64_t key, int digits);
+
+#endif
