@@ -1,0 +1,78 @@
+#include "generate.h"
+
+#include "models.h"
+
+#include <barge/numbers.h>
+
+enum {
+    DEFAULT_SCALE = 16,
+    DEFAULT_SEED = 1,
+    PIECE_EDGES = 2 * MOST_ITEM_EDGES,
+    EDGE_BYTES = 2 * BARGE_INTEGER_DIGITS + 2
+};
+
+typedef struct generator {
+    const graph_model *model;
+    model_size size;
+    uint64_t items, piece_items;
+    uint64_t first_piece; /* this rank's */
+} generator;
+
+static char *format_edges(uint64_t piece, char *text, void *user) {
+    const generator *work = user;
+    const uint64_t first = (work->first_piece + piece) * work->piece_items;
+    barge_edge edges[MOST_ITEM_EDGES];
+    for (uint64_t item = first; item < barge_min(first + work->piece_items, work->items); item++) {
+        for (size_t i = 0, count = work->model->make_item(&work->size, item, edges); i < count; i++) {
+            text = barge_format_integer(text, edges[i].source);
+            *text++ = ' ';
+            text = barge_format_integer(text, edges[i].target);
+            *text++ = '\n';
+        }
+    }
+    return text;
+}
+
+static void check(barge_context *context, const cli_settings *settings) {
+    const graph_model *model = settings->operand_count == 1 ? model_named(settings->operands[0]) : NULL;
+    if (!model)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "name one model: kron, uniform, grid or citation");
+    else if (settings->edge_factor.given && model->default_edge_factor == 0)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "a %s has no --edge-factor", model->name);
+}
+
+static uint64_t value_or(cli_count count, uint64_t otherwise) { return count.given ? count.value : otherwise; }
+
+static barge_status generate(const cli_run *run) {
+    const cli_settings *settings = &run->settings;
+    generator work = {.model = model_named(settings->operands[0])};
+    work.size = (model_size){(unsigned)value_or(settings->scale, DEFAULT_SCALE),
+                             value_or(settings->edge_factor, work.model->default_edge_factor),
+                             value_or(settings->seed, DEFAULT_SEED)};
+    work.items = model_items(work.model, &work.size);
+    work.piece_items = PIECE_EDGES / model_most_item_edges(work.model, &work.size);
+    const uint64_t pieces = barge_divide_up(work.items, work.piece_items);
+    const uint64_t rank = (uint64_t)barge_rank(run->context), ranks = (uint64_t)barge_ranks(run->context);
+    work.first_piece = barge_share_start(pieces, rank, ranks);
+
+    barge_status status = barge_output_write(run->output, barge_share_start(pieces, rank + 1, ranks) - work.first_piece,
+                                             (size_t)PIECE_EDGES * EDGE_BYTES, format_edges, &work);
+    if (status == BARGE_OK) status = barge_output_commit(run->output);
+    if (status == BARGE_OK)
+        cli_say(run, "Wrote a %s graph on %s, with seed %llu, in %.3g s.", work.model->name,
+                cli_counted((uint64_t)1 << work.size.scale, "id", "ids").text, (unsigned long long)work.size.seed,
+                barge_seconds() - run->started);
+    return status;
+}
+
+const cli_command generate_command = {
+    .name = "barge generate",
+    .usage = "MODEL [OPTIONS]",
+    .description = "Writes a random graph as an edge list; it is the same on any number of ranks and threads. Models:\n"
+                   "  kron        power-law degrees, with Graph500's parameters and scrambled ids\n"
+                   "  uniform     both ends of each edge chosen evenly\n"
+                   "  grid        a lattice with a third of its streets missing, each listed both ways\n"
+                   "  citation    acyclic, mostly citing recent papers, with scrambled ids",
+    .groups = CLI_ALWAYS | CLI_GENERATE,
+    .check = check,
+    .run = generate};

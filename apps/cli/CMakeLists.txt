@@ -1,0 +1,11 @@
+add_library(barge_cli STATIC command.c job.c options.c progress.c)
+barge_configure(barge_cli)
+target_include_directories(barge_cli PUBLIC include)
+target_link_libraries(barge_cli PUBLIC barge m)
+
+function(barge_add_command target name)
+    add_executable(${target} ${ARGN})
+    barge_configure(${target})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+    target_link_libraries(${target} PRIVATE barge_cli)
+endfunction()

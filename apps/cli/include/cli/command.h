@@ -1,0 +1,42 @@
+/* What every command does around its own work: starting, alone or under a launcher, and ending with one message. */
+#ifndef BARGE_CLI_COMMAND_H
+#define BARGE_CLI_COMMAND_H
+
+#include <cli/options.h>
+
+#include <barge/output.h>
+
+typedef struct cli_run {
+    barge_context *context;
+    cli_settings settings;
+    double started;
+    barge_output *output;
+    barge_output *report; /* null unless one was asked for */
+} cli_run;
+
+typedef struct cli_command {
+    const char *name;
+    const char *usage;       /* what follows the name */
+    const char *description; /* between the usage and the options in the help */
+    unsigned groups;
+    /* Calls barge_fail for settings that are wrong together, before any file is touched. */
+    void (*check)(barge_context *context, const cli_settings *settings);
+    /* Writes and commits the output. */
+    barge_status (*run)(const cli_run *run);
+    const char *not_converged_advice;
+} cli_command;
+
+/* Returns the exit code, which is the same on all ranks. */
+int cli_main(const cli_command *command, int count, char **arguments);
+
+/* Prints a line of the summary on rank 0, unless the run is quiet. */
+void cli_say(const cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A count with thousands separators and its noun, such as "1,024 edges". */
+typedef struct cli_phrase {
+    char text[64];
+} cli_phrase;
+
+cli_phrase cli_counted(uint64_t count, const char *one, const char *many);
+
+#endif

@@ -1,0 +1,38 @@
+/* PageRank, with a proved bound on its error.
+ *
+ * Scores sum to 1. A vertex shares its score among its out-edges, repeats and self-loops included; one that has none
+ * shares it among all vertices. */
+#ifndef BARGE_PAGERANK_H
+#define BARGE_PAGERANK_H
+
+#include <barge/graph.h>
+
+#define BARGE_DEFAULT_DAMPING 0.85
+#define BARGE_DEFAULT_TOLERANCE 1e-10
+
+/* Zero means the default in every field. The same on all ranks. */
+typedef struct barge_pagerank_options {
+    double damping;          /* from 0 up to, but not including, 1 */
+    bool damping_given;      /* takes a damping of 0 at its word */
+    double tolerance;        /* the largest L1 distance from the exact scores */
+    uint64_t max_iterations; /* default: more than the tolerance can need */
+    bool fixed_steps;        /* instead, makes exactly `iterations` synchronous steps from equal scores */
+    uint64_t iterations;
+} barge_pagerank_options;
+
+typedef struct barge_pagerank_report {
+    uint64_t iterations;
+    double error_bound; /* on the L1 distance from the exact scores, rounding included */
+    bool converged;     /* the bound is within the tolerance */
+} barge_pagerank_report;
+
+/* Local. The least tolerance that double precision can prove at this damping. */
+BARGE_API double barge_pagerank_least_tolerance(double damping);
+
+/* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
+ * Errors: ARGUMENT for options out of range or a weighted graph; MEMORY; NOT_CONVERGED, after which the scores and the
+ * report hold what was reached. Cost: a sweep per iteration, and up to 16 bytes a vertex besides the sweeper's. */
+BARGE_API barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_options *options, double *scores,
+                                      barge_pagerank_report *report);
+
+#endif
