@@ -1,9 +1,7 @@
 /* Decides which steps to take, and when to stop. */
 #include <barge/pagerank.h>
 
-#include "step.h"
-
-#include <barge/memory.h>
+#include "correction.h"
 
 #include <float.h>
 #include <math.h>
@@ -37,71 +35,108 @@ static void check_arguments(const barge_graph *graph, const barge_pagerank_optio
                    barge_pagerank_least_tolerance(options->damping));
 }
 
-/* Without rounding the residual always falls. If it does not, either long sums have lost too much, which exact steps
- * cure, or rounding keeps an oscillation alive, which halved steps end. Exact steps are also needed at the very end,
- * if what long sums might have lost is a real part of the tolerance. */
-static step_kind next_kind(const pagerank_state *state, step_kind kind, double tolerance, double residual,
-                           double previous_residual) {
-    const bool stalled = residual >= previous_residual;
-    const double rate = fmin(residual / previous_residual, state->damping);
-    const bool nearly_done = rate * residual * state->damping / (1 - state->damping) <= tolerance;
-    if (kind.exact) return (step_kind){.exact = true, .halved = kind.halved || stalled};
-    return (step_kind){.exact = stalled || (nearly_done && barge_pagerank_rounding(state, kind) > tolerance / 4)};
+typedef struct solver {
+    barge_pagerank_options options;
+    barge_pagerank_report report;
+    pagerank_state state;
+    correction correction;
+    double residual, previous_residual; /* of the last two steps */
+} solver;
+
+static void count_step(solver *work, double residual) {
+    const barge_pagerank_options *options = &work->options;
+    work->previous_residual = work->residual;
+    work->residual = residual;
+    work->report.iterations++;
+    const double done = options->fixed_steps ? (double)work->report.iterations / (double)options->iterations
+                                             : log(residual / 2) / log(options->tolerance * (1 - options->damping) / 2);
+    barge_progress(barge_graph_context(work->state.graph), "solving", fmax(done, 0));
 }
 
-static barge_status iterate(pagerank_state *state, const barge_pagerank_options *options,
-                            barge_pagerank_report *report) {
-    barge_context *context = barge_graph_context(state->graph);
-    const uint64_t limit = options->fixed_steps ? options->iterations : options->max_iterations;
-    step_kind kind = {0};
-    double previous_residual = 2;
-    while (report->iterations < limit && (options->fixed_steps || !report->converged)) {
-        barge_progress(context, "solving",
-                       options->fixed_steps ? (double)report->iterations / (double)limit
-                                            : log(report->error_bound / 2) / log(options->tolerance / 2));
-        step_result step;
-        const barge_status status = barge_pagerank_step(state, kind, &step);
-        if (status != BARGE_OK) return status;
-        report->iterations++;
-        report->error_bound = fmin(step.error_bound, 2);
-        report->converged = report->error_bound <= options->tolerance;
-        if (options->fixed_steps) continue;
-        const step_kind next = next_kind(state, kind, options->tolerance, step.residual, previous_residual);
-        previous_residual = next.exact == kind.exact ? step.residual : INFINITY;
-        kind = next;
-    }
+static barge_status take_step(solver *work, step_kind kind) {
+    step_result step;
+    const barge_status status = barge_pagerank_step(&work->state, kind, &step);
+    if (status != BARGE_OK) return status;
+    count_step(work, step.residual);
+    work->report.error_bound = step.error_bound;
+    work->report.converged = step.error_bound <= work->options.tolerance;
     return BARGE_OK;
+}
+
+static bool is_done_within(const solver *work, int steps) {
+    const double damping = work->options.damping, rate = fmin(work->residual / work->previous_residual, damping);
+    return pow(rate, steps) * work->residual * damping / (1 - damping) <= 0.95 * work->options.tolerance;
+}
+
+/* Single precision is good for about four digits a run, and for more on graphs that need few steps. The last step that
+ * is allowed is left for the proof. */
+static barge_status correct(solver *work) {
+    const double start = work->residual;
+    barge_status status = barge_correction_begin(&work->correction, start);
+    for (bool going = true; going && status == BARGE_OK;) {
+        double residual = 0;
+        status = barge_correction_step(&work->correction, &residual);
+        count_step(work, residual);
+        going = residual < work->previous_residual && work->report.iterations + 1 < work->options.max_iterations &&
+                !is_done_within(work, 1) &&
+                (residual > 1e-4 * start || (residual > 1e-7 * start && is_done_within(work, 4)));
+    }
+    return status == BARGE_OK ? barge_correction_end(&work->correction) : status;
+}
+
+/* Alternates runs in single precision with steps in double, until rounding gets in the way. Exact steps are then the
+ * cure; they are also needed at the very end, if what long sums might have lost is a real part of the tolerance. If
+ * even they stall, rounding is keeping an oscillation alive, which halved steps end. */
+static barge_status converge(solver *work) {
+    const barge_pagerank_options *options = &work->options;
+    const bool proof_must_be_exact = barge_pagerank_rounding(&work->state, (step_kind){0}) > options->tolerance / 4;
+    step_kind kind = {0};
+    bool correcting = true;
+    barge_status status = take_step(work, kind);
+    while (status == BARGE_OK && !work->report.converged && work->report.iterations < options->max_iterations) {
+        const double before = work->residual;
+        if (correcting && !is_done_within(work, 1) && work->report.iterations + 2 <= options->max_iterations)
+            status = correct(work);
+        const double expected = work->residual;
+        const bool was_exact = kind.exact;
+        kind.exact |= proof_must_be_exact && is_done_within(work, 1);
+        if (status == BARGE_OK) status = take_step(work, kind);
+        const bool stalled = work->residual >= before;
+        kind = (step_kind){kind.exact || stalled, kind.halved || (stalled && was_exact)};
+        /* Corrections must really gain at least half the digits that they claim. */
+        correcting &= !stalled && work->residual <= sqrt(before * expected);
+    }
+    if (status != BARGE_OK || work->report.converged) return status;
+    barge_fail(barge_graph_context(work->state.graph), BARGE_ERROR_NOT_CONVERGED,
+               "not converged: at the limit of %llu iterations the error bound is %.3g, above the tolerance of %g",
+               (unsigned long long)work->report.iterations, work->report.error_bound, options->tolerance);
+    return BARGE_OK;
+}
+
+static barge_status solve(solver *work) {
+    barge_status status = work->options.fixed_steps ? BARGE_OK : converge(work);
+    while (status == BARGE_OK && work->report.iterations < work->options.iterations)
+        status = take_step(work, (step_kind){0});
+    /* This also returns a failure to converge, with the scores filled in. */
+    return status == BARGE_OK ? barge_pagerank_finish(&work->state) : status;
 }
 
 barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_options *options, double *scores,
                             barge_pagerank_report *report) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
-    barge_context *context = barge_graph_context(graph);
-    const barge_pagerank_options chosen = with_defaults(options);
-    check_arguments(graph, &chosen, scores);
-    double *spare = barge_allocate(context, barge_graph_slots(graph), sizeof *spare);
-    pagerank_state state = {.graph = graph,
-                            .degrees = barge_graph_out_degrees(graph),
-                            .damping = chosen.damping,
-                            .shares = scores,
-                            .next_shares = spare};
     const bool is_empty = barge_graph_summarize(graph).vertices == 0;
-    barge_pagerank_report reached = {.error_bound = is_empty ? 0 : 2, .converged = is_empty};
-
-    barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK) status = barge_sweeper_create(graph, barge_sum_combiner(), &state.sweeper);
-    if (status == BARGE_OK) status = barge_pagerank_start(&state);
-    if (status == BARGE_OK && !is_empty) status = iterate(&state, &chosen, &reached);
-    if (status == BARGE_OK) status = barge_pagerank_finish(&state, scores);
-    if (status == BARGE_OK && !reached.converged && !chosen.fixed_steps) {
-        barge_fail(context, BARGE_ERROR_NOT_CONVERGED,
-                   "not converged: at the limit of %llu iterations the error bound is %.3g, above the tolerance of %g",
-                   (unsigned long long)reached.iterations, reached.error_bound, chosen.tolerance);
-        status = barge_agree(context, __func__);
+    solver work = {.options = with_defaults(options),
+                   .report = {.error_bound = is_empty ? 0 : 2, .converged = is_empty},
+                   .correction = {.state = &work.state},
+                   .residual = 2};
+    check_arguments(graph, &work.options, scores);
+    barge_status status = barge_agree(barge_graph_context(graph), __func__);
+    if (status == BARGE_OK && !is_empty) {
+        status = barge_pagerank_start(&work.state, graph, work.options.damping, scores);
+        if (status == BARGE_OK) status = solve(&work);
+        barge_correction_release(&work.correction);
+        barge_pagerank_release(&work.state);
     }
-    if (report) *report = reached;
-    barge_sweeper_destroy(state.sweeper);
-    barge_free(state.parts);
-    barge_free(spare);
+    if (report) *report = work.report;
     return status;
 }

@@ -10,9 +10,10 @@ typedef struct pagerank_state {
     const barge_graph *graph;
     barge_sweeper *sweeper;
     const uint32_t *degrees;
-    double damping;
-    double *shares, *next_shares;
-    double *parts; /* for exact steps only */
+    double damping, vertices;
+    double *scores, *spare;
+    double *shares, *next_shares; /* the two above, in turn */
+    double *parts;                /* for exact steps only */
     double dangling;
 } pagerank_state;
 
@@ -26,10 +27,11 @@ typedef struct step_result {
     double error_bound; /* for the new iterate */
 } step_result;
 
-/* All are collective. */
-barge_status barge_pagerank_start(pagerank_state *state);
+/* All but the last two are collective. The state works in `scores`, and is released whether or not it started. */
+barge_status barge_pagerank_start(pagerank_state *state, const barge_graph *graph, double damping, double *scores);
 barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_result *result);
-barge_status barge_pagerank_finish(pagerank_state *state, double *scores);
+barge_status barge_pagerank_finish(pagerank_state *state);
+void barge_pagerank_release(pagerank_state *state);
 
 /* The part of a step's error bound that is due to rounding. */
 double barge_pagerank_rounding(const pagerank_state *state, step_kind kind);

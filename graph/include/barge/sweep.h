@@ -40,9 +40,6 @@ typedef struct barge_combiner {
     void (*merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined);
 } barge_combiner;
 
-/* Local. Sums doubles and ignores weights. The result is static. */
-BARGE_API const barge_combiner *barge_sum_combiner(void);
-
 enum { BARGE_SUMS = 8, BARGE_EXTREMES = 2 };
 
 /* What a pass over the vertices adds up, over all ranks. They start at 0, infinity and minus infinity. */
