@@ -48,11 +48,11 @@ void barge_store_recycle(edge_store *store, int worker, edge_page *page);
 
 static inline const half_edge *page_low_halves(const edge_page *page) { return (const half_edge *)(page + 1); }
 
-/* A page, for a loop that will want the next one: they lie apart, where the hardware cannot guess. */
-static inline edge_page *page_in_turn(const page_list *list, size_t index) {
-    for (size_t line = 0; line < 8 && index + 1 < list->count; line++)
-        __builtin_prefetch(list->pages[index + 1] + line);
-    return list->pages[index];
+/* The page to prefetch while working on page `index`: they lie apart, where the hardware cannot guess. */
+static inline const edge_page *page_after(const page_list *list, size_t index) {
+    const edge_page *following = list->pages[index + (index + 1 < list->count)];
+    __builtin_prefetch(following);
+    return following;
 }
 
 static inline const double *page_weights(const edge_store *store, const edge_page *page) {

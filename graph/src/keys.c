@@ -33,13 +33,15 @@ static uint64_t first_key_of_rank(const graph_build *build, int rank) {
     return rank < barge_ranks(build->context) ? key_from(build, build->graph->first_ids[rank]) : build->keys;
 }
 
-static uint64_t survey_page(const graph_build *build, const edge_page *page, uint64_t *restrict seen) {
+static uint64_t survey_page(const graph_build *build, size_t index, uint64_t *restrict seen) {
+    const edge_page *page = build->pages.pages[index], *following = page_after(&build->pages, index);
     const half_edge *edges = page_low_halves(page);
     uint64_t *restrict degrees = build->row_cursors;
     const uint32_t base = build->key_base, own_base = base + (uint32_t)build->first_own_key;
     uint64_t short_edges = 0;
     for (size_t i = 0, count = page->count; i < count; i++) {
         const uint32_t key = edges[i].target - base;
+        __builtin_prefetch(page_low_halves(following) + i);
         degrees[edges[i].source - own_base]++;
         seen[key / 64] |= (uint64_t)1 << (key % 64);
         short_edges += edges[i].source - edges[i].target + SHORT_EDGE_SPAN < 2 * SHORT_EDGE_SPAN;
@@ -62,8 +64,7 @@ static bool survey_edges(graph_build *build) {
 #pragma omp for schedule(dynamic) reduction(+ : short_edges)
         for (size_t bin = 0; bin < STORE_BINS; bin++)
             for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++)
-                short_edges +=
-                    survey_page(build, page_in_turn(&build->pages, i), seen + (size_t)omp_get_thread_num() * words);
+                short_edges += survey_page(build, i, seen + (size_t)omp_get_thread_num() * words);
 #pragma omp for schedule(static)
         for (size_t word = 0; word < words; word++)
             for (size_t thread = 1; thread < threads; thread++) seen[word] |= seen[thread * words + word];
@@ -139,7 +140,7 @@ static bool collect_ids(const graph_build *build, id_table *table) {
 #pragma omp parallel for schedule(dynamic, 4) num_threads(barge_threads(build->context))
         for (size_t i = first; i < end; i++) {
             page_ids page;
-            barge_page_read(&build->store, page_in_turn(&build->pages, i), page.edges);
+            barge_page_read(&build->store, build->pages.pages[i], page.edges);
             barge_id_table_insert(table, page.ids, 2 * (size_t)build->pages.pages[i]->count);
         }
     }
@@ -172,7 +173,7 @@ static bool replace_ids_by_keys(graph_build *build, const id_table *table) {
 #pragma omp parallel for schedule(static, 16) num_threads(barge_threads(build->context))
     for (size_t i = 0; i < build->pages.count; i++) {
         if (barge_failed(build->context)) continue;
-        edge_page *stored = page_in_turn(&build->pages, i);
+        edge_page *stored = build->pages.pages[i];
         page_ids page;
         barge_page_read(store, stored, page.edges);
         barge_id_table_translate(table, page.ids, 2 * (size_t)stored->count);

@@ -6,22 +6,33 @@
 
 #include <omp.h>
 
-static inline __attribute__((always_inline)) void place_page(const graph_build *build, const edge_page *page,
-                                                             const double *weights, uint64_t *restrict into_span) {
+enum { LOOK_AHEAD = 48 };
+
+/* Both the target's number and the place in the row are usually out of cache, so each edge asks for them some time
+ * before it is placed. */
+static inline __attribute__((always_inline)) void place_page(const graph_build *build, size_t index, bool weighted,
+                                                             uint64_t *restrict into_span) {
+    const edge_page *page = build->pages.pages[index], *following = page_after(&build->pages, index);
     const half_edge *edges = page_low_halves(page);
+    const double *weights = page_weights(&build->store, page);
     const uint32_t *restrict target_of_key = build->target_of_key;
     uint64_t *restrict cursors = build->row_cursors;
     uint32_t *restrict rows = build->row_targets;
     const uint32_t base = build->key_base, own_base = base + (uint32_t)build->first_own_key;
-    const size_t count = page->count;
-    /* A loop of nothing but loads keeps many cache misses in flight. */
-    uint32_t targets[MOST_PAGE_EDGES];
-    for (size_t i = 0; i < count; i++) targets[i] = target_of_key[edges[i].target - base];
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t place = cursors[edges[i].source - own_base]++;
-        rows[place] = targets[i];
-        if (weights) build->graph->weights[place] = weights[i];
-        into_span[targets[i] / BARGE_SPAN_SLOTS]++;
+    uint64_t places[MOST_PAGE_EDGES];
+    for (size_t i = 0, count = page->count; i < count + LOOK_AHEAD; i++) {
+        if (i < count) {
+            places[i] = cursors[edges[i].source - own_base]++;
+            __builtin_prefetch(&rows[places[i]], 1);
+            __builtin_prefetch(&target_of_key[edges[i].target - base]);
+            __builtin_prefetch(page_low_halves(following) + i, 0, 2);
+        }
+        if (i < LOOK_AHEAD) continue;
+        const size_t due = i - LOOK_AHEAD;
+        const uint32_t target = target_of_key[edges[due].target - base];
+        rows[places[due]] = target;
+        if (weighted) build->graph->weights[places[due]] = weights[due];
+        into_span[target / BARGE_SPAN_SLOTS]++;
     }
 }
 
@@ -40,11 +51,11 @@ bool barge_build_rows(graph_build *build) {
 #pragma omp for schedule(dynamic)
         for (size_t bin = 0; bin < STORE_BINS; bin++) {
             for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++) {
-                const edge_page *page = page_in_turn(&build->pages, i);
+
                 if (build->store.weighted)
-                    place_page(build, page, page_weights(&build->store, page), own_counts);
+                    place_page(build, i, true, own_counts);
                 else
-                    place_page(build, page, NULL, own_counts);
+                    place_page(build, i, false, own_counts);
             }
         }
 #pragma omp for schedule(static)
