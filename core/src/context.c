@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3 };
+enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3, TEAM_WORK = 1 << 15 };
 
 typedef struct pending_request {
     barge_context *context;
@@ -88,11 +88,6 @@ static barge_status choose_resources(barge_context *context) {
     const barge_status status = barge_host_fair_threads(context, &fair);
     if (options->threads == 0) options->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : fair;
     if (options->threads > BARGE_MAX_THREADS) options->threads = BARGE_MAX_THREADS;
-        /* OpenMP ends the process if it cannot start a thread, so start them before memory can run out. */
-#pragma omp parallel num_threads(options->threads)
-    {
-#pragma omp barrier
-    }
     return status;
 }
 
@@ -135,6 +130,7 @@ void barge_context_destroy(barge_context *context) {
 int barge_rank(const barge_context *context) { return context->rank; }
 int barge_ranks(const barge_context *context) { return context->ranks; }
 int barge_threads(const barge_context *context) { return context->options.threads; }
+int barge_team(const barge_context *context, uint64_t work) { return work < TEAM_WORK ? 1 : context->options.threads; }
 barge_simd barge_context_simd(const barge_context *context) { return context->options.simd; }
 barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
 

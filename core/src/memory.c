@@ -14,7 +14,7 @@ enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, CHECK_EVERY_BYTES = 32 << 20 };
 #ifdef __SANITIZE_ADDRESS__
 static const size_t map_from_bytes = SIZE_MAX; /* the sanitizer guards only the heap */
 #else
-static const size_t map_from_bytes = HUGE_PAGE / 2;
+static const size_t map_from_bytes = HUGE_PAGE - HUGE_PAGE / 4;
 #endif
 
 /* Lies just before the caller's memory. */

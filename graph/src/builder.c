@@ -154,7 +154,7 @@ barge_status barge_graph_create(barge_context *context, const barge_edge *edges,
     barge_builder *builder = NULL;
     const barge_status status = barge_builder_create(context, options, &builder);
     if (status != BARGE_OK) return status;
-#pragma omp parallel for schedule(static) num_threads(barge_threads(context))
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
     for (size_t first = 0; first < count; first += BATCH_EDGES)
         if (!barge_failed(context))
             barge_builder_add(builder, omp_get_thread_num(), edges ? edges + first : NULL,

@@ -45,7 +45,7 @@ bool barge_id_table_reserve(id_table *table, size_t more) {
     if (!entries) return false;
     table->entries = entries;
     table->capacity = capacity;
-#pragma omp parallel for schedule(static) num_threads(barge_threads(table->context))
+#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, table->count))
     for (size_t at = 0; at < old_capacity; at++)
         if (id_in(&old[at]) != 0) insert_one(table, id_in(&old[at]));
     barge_free(old);
@@ -64,7 +64,7 @@ uint64_t *barge_id_table_sort(id_table *table, uint64_t *count) {
                         : NULL;
     if (ids) {
         if (table->has_zero) ids[0] = 0;
-#pragma omp parallel for schedule(static) num_threads(barge_threads(table->context))
+#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, table->count))
         for (size_t i = 0; i < nonzero; i++) {
             ids[first + i] = pairs[i].key;
             table->entries[pairs[i].value].place = first + i;

@@ -52,7 +52,7 @@ static uint64_t survey_page(const graph_build *build, size_t index, uint64_t *re
 /* Counts out-degrees, and marks the targets as present; a source is known by its degree. */
 static bool survey_edges(graph_build *build) {
     barge_context *context = build->context;
-    const size_t threads = (size_t)barge_threads(context), words = (build->keys / 512 + 1) * 8;
+    const size_t threads = (size_t)barge_team(context, build->pages.edges), words = (build->keys / 512 + 1) * 8;
     build->first_own_key = first_key_of_rank(build, barge_rank(context));
     build->own_keys = first_key_of_rank(build, barge_rank(context) + 1) - build->first_own_key;
     build->row_cursors = barge_allocate_zeroed(context, build->own_keys, sizeof(uint64_t));
@@ -137,7 +137,7 @@ static bool collect_ids(const graph_build *build, id_table *table) {
         end = barge_min(first + barge_max(table->count / 4 / ids_per_page, 64), build->pages.count);
         if (!barge_id_table_reserve(table, barge_min((end - first) * ids_per_page, 2 * build->pages.edges)))
             return false;
-#pragma omp parallel for schedule(dynamic, 4) num_threads(barge_threads(build->context))
+#pragma omp parallel for schedule(dynamic, 4) num_threads(barge_team(build->context, build->pages.edges))
         for (size_t i = first; i < end; i++) {
             page_ids page;
             barge_page_read(&build->store, build->pages.pages[i], page.edges);
@@ -170,7 +170,7 @@ static bool replace_ids_by_keys(graph_build *build, const id_table *table) {
     barge_id_table_translate(table, build->ghost_keys, build->ghosts);
     barge_id_table_translate(table, build->wanted_keys, build->wanted);
     edge_store *store = &build->store;
-#pragma omp parallel for schedule(static, 16) num_threads(barge_threads(build->context))
+#pragma omp parallel for schedule(static, 16) num_threads(barge_team(build->context, build->pages.edges))
     for (size_t i = 0; i < build->pages.count; i++) {
         if (barge_failed(build->context)) continue;
         edge_page *stored = build->pages.pages[i];

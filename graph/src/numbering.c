@@ -84,7 +84,7 @@ static void assign_slots(graph_build *build, uint64_t first, uint64_t end, unsig
 bool barge_build_slots(graph_build *build) {
     barge_context *context = build->context;
     barge_graph *graph = build->graph;
-    const size_t parts = (size_t)barge_threads(context);
+    const size_t parts = (size_t)barge_team(context, build->own_keys);
     part_cursors *cursors = barge_allocate_zeroed(context, parts, sizeof *cursors);
     if (!cursors) return false;
 #pragma omp parallel for num_threads(parts)

@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) void place_page(const graph_build *
 bool barge_build_rows(graph_build *build) {
     barge_context *context = build->context;
     barge_graph *graph = build->graph;
-    const size_t threads = (size_t)barge_threads(context);
+    const size_t threads = (size_t)barge_team(context, graph->arcs);
     const size_t spans = build->spans = barge_divide_up((uint64_t)graph->first_ghost + graph->ghosts, BARGE_SPAN_SLOTS);
     uint64_t *counts = build->edges_into_span = barge_allocate_zeroed(context, threads * (spans + 8), sizeof *counts);
     build->row_targets = barge_allocate(context, graph->arcs, sizeof *build->row_targets);

@@ -38,7 +38,7 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
     if (!sweeper) return NULL;
     sweeper->graph = graph;
     sweeper->combiner = *combiner;
-    sweeper->threads = (int)barge_clamp(graph->slot_blocks + graph->ghost_blocks, 1, (uint64_t)barge_threads(context));
+    sweeper->threads = barge_team(context, graph->arcs + graph->slots);
     for (size_t i = 0; i < graph->slot_blocks; i++)
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->blocks[i].width);
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);

@@ -146,7 +146,7 @@ static void tile_strip(const tiling *work, strip *own, strip_scratch scratch) {
 static void tile_strips(const tiling *work) {
     barge_context *context = work->graph->context;
     const size_t edges = barge_min(work->strip_edges, work->graph->arcs);
-#pragma omp parallel num_threads(barge_clamp(work->strip_count, 1, (uint64_t)barge_threads(context)))
+#pragma omp parallel num_threads(barge_team(context, work->graph->arcs))
     {
         const strip_scratch scratch = {barge_allocate(context, edges, sizeof(uint32_t)),
                                        barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),

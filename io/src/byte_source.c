@@ -70,7 +70,10 @@ size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity) 
 }
 
 size_t barge_source_read(byte_source *source, char *text, size_t capacity) {
-    return source->gzip ? barge_gzip_read(source, text, capacity) : barge_source_read_raw(source, text, capacity);
+    const size_t filled =
+        source->gzip ? barge_gzip_read(source, text, capacity) : barge_source_read_raw(source, text, capacity);
+    source->drained = filled < capacity;
+    return filled;
 }
 
 bool barge_source_read_at(const byte_source *source, char *text, size_t bytes, uint64_t offset) {

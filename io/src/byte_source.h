@@ -16,7 +16,8 @@ typedef struct byte_source {
     char magic[2]; /* read ahead to recognise gzip */
     size_t magic_bytes;
     uint64_t raw_bytes_read;
-    bool ended; /* a terminal says so only once */
+    bool ended;   /* a terminal says so only once */
+    bool drained; /* barge_source_read has returned the last of the text */
 } byte_source;
 
 const char *barge_source_name(const char *path);

@@ -118,7 +118,7 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
     barge_context *context = output->context;
     if (!format) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     writer work = {output, pieces, barge_divide_up(piece_bytes, 64) * 64,
-                   format, user,   .threads = barge_clamp(pieces, 1, (uint64_t)barge_threads(context))};
+                   format, user,   .threads = pieces > 1 ? (size_t)barge_threads(context) : 1};
     work.scratch_bytes = work.piece_bytes + (output->target.is_gzip ? barge_gzip_scratch_bytes(piece_bytes) : 0);
     work.scratch = barge_allocate(context, work.threads, work.scratch_bytes);
     if (output->target.is_terminal) barge_progress(context, NULL, 0);

@@ -129,4 +129,5 @@ void barge_reader_plan(file_reader *reader) {
         barge_fail(reader->context, BARGE_ERROR_INPUT, "%s: %s", reader->source.name, problem);
     else
         find_first_row(reader);
+    reader->plan.is_all_read = reader->source.drained;
 }

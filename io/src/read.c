@@ -51,13 +51,24 @@ static barge_status settle_direction(graph_reader *all, const file_reader *reade
     return barge_agree(all->context, "barge_graph_read");
 }
 
+static void parse_head(file_reader *reader) {
+    text_buffer head = reader->head;
+    if (!head.text) return;
+    head.text[head.bytes++] = reader->plan.shape.line_end;
+    bad_line *bad = reader->bad_lines;
+    bad->line = reader->plan.first_row_line + barge_parse_edges(&reader->parser, 0, head.text, head.bytes, bad->reason);
+}
+
 static barge_status parse_rows(graph_reader *all, file_reader *reader) {
     barge_status status = settle_direction(all, reader);
     if (status != BARGE_OK) return status;
     const row_shape shape = reader->plan.shape;
     all->report.ignored_columns = (uint32_t)barge_max(all->report.ignored_columns, shape.columns - 2);
     reader->parser = (edge_parser){all->builder, barge_context_simd(all->context), shape};
-    status = reader->plan.is_plain_file ? barge_reader_parse_ranges(reader) : barge_reader_parse_stream(reader);
+    if (reader->plan.is_all_read)
+        parse_head(reader);
+    else
+        status = reader->plan.is_plain_file ? barge_reader_parse_ranges(reader) : barge_reader_parse_stream(reader);
     return status == BARGE_OK ? report_first_bad_line(reader) : status;
 }
 

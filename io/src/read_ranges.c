@@ -53,7 +53,7 @@ static uint64_t parse_piece(const range *own, uint64_t piece, char *text, char *
 /* Pieces are dealt out in turn, not on demand, so that the edges are stored in the same order every time. */
 static void parse_pieces(range *own) {
     file_reader *reader = own->reader;
-#pragma omp parallel num_threads(barge_clamp(own->pieces, 1, (uint64_t)barge_threads(reader->context)))
+#pragma omp parallel num_threads(own->pieces > 1 ? barge_threads(reader->context) : 1)
     {
         bad_line *bad = &reader->bad_lines[omp_get_thread_num()];
         char *text = barge_text_allocate(reader->context, PIECE_BYTES + LONGEST_LINE + 2);

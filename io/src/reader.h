@@ -13,6 +13,7 @@ typedef struct file_plan {
     bool has_rows;
     bool declares_undirected;
     bool is_plain_file;
+    bool is_all_read; /* so short that rank 0 already has it */
     uint64_t size;
     uint64_t first_row_offset;
     uint64_t first_row_line; /* from 1 */

@@ -24,7 +24,7 @@ typedef struct table {
 static void fill_rows(const barge_graph *graph, const double *scores, const table *ranking) {
     barge_context *context = barge_graph_context(graph);
     const uint64_t *ids = barge_graph_ids(graph);
-#pragma omp parallel for schedule(static) num_threads(barge_threads(context)) if (ranking->count > PIECE_ROWS)
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, ranking->count))
     for (size_t slot = 0; slot < ranking->count; slot++) {
         if (scores[slot] >= 0 && scores[slot] <= DBL_MAX)
             ranking->rows[slot] = (barge_pair){~barge_score_key(scores[slot], ranking->digits), ids[slot]};

@@ -53,6 +53,10 @@ BARGE_API int barge_threads(const barge_context *context);
 BARGE_API barge_simd barge_context_simd(const barge_context *context);
 BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
 
+/* Local. The threads worth waking for about `work` simple operations: all, or 1. Nothing in between, since OpenMP ends
+ * the threads that a smaller team leaves out. */
+BARGE_API int barge_team(const barge_context *context, uint64_t work);
+
 /* Local. The message of the last error that a collective returned; the context owns it. */
 BARGE_API const char *barge_context_message(const barge_context *context);
 
