@@ -1,0 +1,34 @@
+set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -q --mca odls_base_sigkill_timeout 0
+    --mca pml ob1 --mca btl self,vader -np)
+# The tests run more threads than there are cores, so waiting ones must not spin.
+set(environment OMP_WAIT_POLICY=passive
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
+
+function(barge_add_tests target)
+    add_executable(${target} ${ARGN})
+    barge_configure(${target})
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_options(${target} PRIVATE -O1)
+    target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
+    target_link_libraries(${target} PRIVATE barge GTest::gtest)
+endfunction()
+
+barge_add_tests(library_tests support/main.cpp support/files.cpp
+    core/exchange_test.cpp core/mailbox_test.cpp core/sort_test.cpp graph/graph_test.cpp io/read_test.cpp
+    io/output_test.cpp apps/pagerank_test.cpp apps/allocation_test.cpp)
+add_test(NAME library_1_rank COMMAND library_tests)
+foreach(ranks 2 3 5)
+    add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)
+endforeach()
+
+barge_add_tests(command_tests support/files.cpp apps/command_test.cpp)
+list(JOIN mpirun " " mpirun_words)
+target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}" BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+    SOURCE="${PROJECT_SOURCE_DIR}")
+target_link_libraries(command_tests PRIVATE GTest::gtest_main)
+add_dependencies(command_tests pagerank_command barge_command)
+add_test(NAME commands COMMAND command_tests)
+
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)

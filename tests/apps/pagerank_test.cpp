@@ -1,0 +1,182 @@
+#include "support/graphs.h"
+#include "support/world.h"
+
+#include <barge/pagerank.h>
+
+#include <cmath>
+
+namespace {
+
+using Scores = std::map<uint64_t, double>;
+using Exact = std::map<uint64_t, long double>;
+using Matrix = std::vector<std::vector<long double>>;
+
+// Column j says where vertex j's score goes. `ids` gets the vertices in order.
+Matrix transitions(const Edges &edges, std::vector<uint64_t> &ids) {
+    std::map<uint64_t, size_t> degree, index;
+    for (const barge_edge &edge : edges) degree[edge.source]++, degree[edge.target];
+    for (const auto &[id, unused] : degree) index[id] = ids.size(), ids.push_back(id);
+    Matrix matrix(ids.size(), std::vector<long double>(ids.size()));
+    for (const barge_edge &edge : edges) matrix[index[edge.target]][index[edge.source]] += 1.0L / degree[edge.source];
+    for (size_t column = 0; column < ids.size(); column++)
+        for (size_t row = 0; degree[ids[column]] == 0 && row < ids.size(); row++)
+            matrix[row][column] = 1.0L / ids.size();
+    return matrix;
+}
+
+// Gauss-Jordan elimination of (I - dP) x = (1 - d) / n, which is diagonally dominant and so needs no pivoting.
+Exact solve_densely(const Edges &edges, long double damping) {
+    std::vector<uint64_t> ids;
+    Matrix system = transitions(edges, ids);
+    const size_t n = ids.size();
+    for (size_t row = 0; row < n; row++) {
+        for (long double &entry : system[row]) entry *= -damping;
+        system[row][row] += 1;
+        system[row].push_back((1 - damping) / n);
+    }
+    for (size_t pivot = 0; pivot < n; pivot++) {
+        for (size_t row = 0; row < n; row++) {
+            const long double factor = system[row][pivot] / system[pivot][pivot];
+            for (size_t column = pivot; row != pivot && column <= n; column++)
+                system[row][column] -= factor * system[pivot][column];
+        }
+    }
+    Exact exact;
+    for (size_t row = 0; row < n; row++) exact[ids[row]] = system[row][n] / system[row][row];
+    return exact;
+}
+
+struct Ranking {
+    barge_status status;
+    barge_pagerank_report report;
+    Scores scores;
+
+    long double distance(const Exact &exact) const {
+        EXPECT_EQ(scores.size(), exact.size());
+        long double sum = 0;
+        for (const auto &[id, score] : exact) sum += fabsl(scores.at(id) - score);
+        return sum;
+    }
+};
+
+Ranking rank(const Graph &graph, const barge_pagerank_options &options) {
+    std::vector<double> scores(barge_graph_slots(graph.get()));
+    barge_pagerank_report report{};
+    const barge_status status = barge_pagerank(graph.get(), &options, scores.data(), &report);
+    return {status, report, by_id(graph.get(), scores.data())};
+}
+
+barge_pagerank_options with(double damping, double tolerance, uint64_t max_iterations = 0) {
+    barge_pagerank_options options{};
+    options.damping = damping;
+    options.damping_given = true;
+    options.tolerance = tolerance;
+    options.max_iterations = max_iterations;
+    return options;
+}
+
+void expect_proved(const Ranking &ranking, const Exact &exact, double tolerance) {
+    EXPECT_EQ(ranking.status, BARGE_OK);
+    EXPECT_TRUE(ranking.report.converged);
+    EXPECT_LE(ranking.report.error_bound, tolerance);
+    EXPECT_LE(ranking.distance(exact), ranking.report.error_bound);
+}
+
+TEST(PageRank, MatchesADenseSolverWithinItsBound) {
+    const Context context(2);
+    std::vector<Edges> graphs = {{{5, 5}},
+                                 {{0, 1}},
+                                 {{1, 2}, {2, 1}, {3, 1}},
+                                 star_edges(30, true),
+                                 star_edges(30, false),
+                                 both_ways(star_edges(30, true)),
+                                 path_edges(40),
+                                 path_edges(7, true)};
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        graphs.push_back(uniform_edges(20 * seed, 15 * seed * seed, seed));
+        graphs.push_back(with_ids(skewed_edges(30 * seed, 90 * seed, seed), 0x9e3779b97f4a7c15));
+    }
+    const std::pair<double, double> settings[] = {{0, 1e-14},    {0.5, 1e-2},   {0.85, 1e-6},
+                                                  {0.85, 1e-10}, {0.85, 2e-14}, {0.99, 1e-10}};
+    for (const Edges &edges : graphs) {
+        const Graph graph = make_graph(context, edges);
+        for (const auto &[damping, tolerance] : settings) {
+            SCOPED_TRACE(testing::Message()
+                         << edges.size() << " edges, damping " << damping << ", tolerance " << tolerance);
+            expect_proved(rank(graph, with(damping, tolerance)), solve_densely(edges, damping), tolerance);
+        }
+    }
+}
+
+TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
+    const Context context(1);
+    if (context.ranks > 1) GTEST_SKIP() << "a million steps are too many for oversubscribed ranks";
+    const Edges edges = {{1, 2}, {2, 1}, {3, 1}, {4, 5}, {5, 6}, {6, 4}, {7, 4}};
+    expect_proved(rank(make_graph(context, edges), with(0.9999, 1e-10)), solve_densely(edges, 0.9999), 1e-10);
+}
+
+// Adding one value many times errs in one direction, by far more than this tolerance.
+TEST(PageRank, TheBoundHoldsForALargeHub) {
+    const Context context;
+    const uint64_t leaves = 100000;
+    const long double damping = 0.85, n = leaves + 1, hub = (damping + (1 - damping) / n) / (1 + damping);
+    Exact exact = {{0, hub}};
+    for (uint64_t leaf = 1; leaf <= leaves; leaf++) exact[leaf] = (1 - hub) / leaves;
+    expect_proved(rank(make_graph(context, star_edges(leaves, true), true), with(0.85, 1e-13)), exact, 1e-13);
+}
+
+TEST(PageRank, TheBoundHoldsWhenIterationsRunOut) {
+    const Context context;
+    const Edges edges = path_edges(60);
+    const Graph graph = make_graph(context, edges);
+    for (uint64_t limit = 1; limit < 12; limit++) {
+        const Ranking ranking = rank(graph, with(0.85, 1e-10, limit));
+        EXPECT_EQ(ranking.status, BARGE_ERROR_NOT_CONVERGED);
+        EXPECT_FALSE(ranking.report.converged);
+        EXPECT_EQ(ranking.report.iterations, limit);
+        EXPECT_LE(ranking.distance(solve_densely(edges, 0.85)), ranking.report.error_bound);
+    }
+}
+
+TEST(PageRank, FixedStepsAreSynchronous) {
+    const Context context;
+    const Edges edges = skewed_edges(80, 200, 6);
+    const Graph graph = make_graph(context, edges);
+    std::vector<uint64_t> ids;
+    const Matrix matrix = transitions(edges, ids);
+    Exact expected;
+    for (const uint64_t id : ids) expected[id] = 1.0L / ids.size();
+    barge_pagerank_options options{};
+    options.fixed_steps = true;
+    for (; options.iterations < 5; options.iterations++) {
+        const Ranking ranking = rank(graph, options);
+        EXPECT_OK(ranking.status);
+        EXPECT_EQ(ranking.report.iterations, options.iterations);
+        EXPECT_LE(ranking.distance(expected), 2e-15);
+        const Exact before = expected;
+        for (size_t row = 0; row < ids.size(); row++) {
+            expected[ids[row]] = 0.15L / ids.size();
+            for (size_t column = 0; column < ids.size(); column++)
+                expected[ids[row]] += 0.85L * matrix[row][column] * before.at(ids[column]);
+        }
+    }
+}
+
+TEST(PageRank, GivesTheSameBitsOnAnyNumberOfThreads) {
+    const Edges edges = skewed_edges(150000, 30000 * 5, 7);
+    const Context one(1), four(4);
+    const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
+    EXPECT_EQ(found.status, BARGE_OK);
+    EXPECT_TRUE(found.scores == expected.scores);
+}
+
+TEST(PageRank, RefusesWhatItCannotProve) {
+    const Context context;
+    const Graph graph = make_graph(context, path_edges(9));
+    for (const auto &options :
+         {with(1, 1e-6), with(-0.1, 1e-6), with(NAN, 1e-6), with(0.85, 1e-16), with(0.85, NAN), with(0.85, -1)})
+        EXPECT_EQ(rank(graph, options).status, BARGE_ERROR_ARGUMENT);
+    EXPECT_EQ(rank(make_graph(context, {}), {}).status, BARGE_OK);
+}
+
+} // namespace

@@ -1,0 +1,47 @@
+#include "support/world.h"
+
+#include <barge/sort.h>
+
+#include <algorithm>
+#include <random>
+
+static bool operator==(barge_pair a, barge_pair b) { return a.key == b.key && a.value == b.value; }
+
+namespace {
+
+// Even, tied, crowded near zero, and all equal.
+std::vector<barge_pair> random_pairs(int shape, size_t count, uint64_t seed) {
+    std::mt19937_64 random(seed);
+    std::vector<barge_pair> pairs(count);
+    for (barge_pair &pair : pairs) {
+        const uint64_t key = random(), value = random();
+        const barge_pair shapes[] = {
+            {key, value}, {key % 3, value}, {key >> value % 64, value % 4}, {UINT64_MAX, UINT64_MAX}};
+        pair = shapes[shape];
+    }
+    return pairs;
+}
+
+TEST(Sort, AcrossRanksEqualsTheStandardSort) {
+    const Context context;
+    for (int shape = 0; shape < 4; shape++) {
+        for (const auto &[count, wanted] :
+             {std::pair<size_t, uint64_t>{0, 5}, {1, 9}, {300, 7}, {70000, 1000}, {70000, UINT64_MAX}}) {
+            const auto own = random_pairs(shape, context.rank == 1 ? 0 : count, static_cast<uint64_t>(context.rank));
+            auto expected = from_all_ranks(context, own);
+            std::sort(expected.begin(), expected.end(), barge_pair_less);
+            expected.resize(std::min(expected.size(), wanted));
+
+            size_t size = own.size();
+            auto *pairs = static_cast<barge_pair *>(barge_allocate(context, size, sizeof(barge_pair)));
+            std::copy(own.begin(), own.end(), pairs);
+            EXPECT_OK(barge_sort_across(context, &pairs, &size, wanted));
+            EXPECT_TRUE(from_all_ranks(context, take<barge_pair>(pairs, size)) == expected) << shape << " " << count;
+            if (shape < 2 && wanted == UINT64_MAX) {
+                EXPECT_LE(size, expected.size() / static_cast<size_t>(context.ranks) * 101 / 100);
+            }
+        }
+    }
+}
+
+} // namespace
