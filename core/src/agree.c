@@ -29,7 +29,7 @@ static barge_status swap_with(barge_context *context, int peer, const void *send
  * Surplus ranks beyond a power of two hand their values to a neighbour and get the result back from it. */
 barge_status barge_fold_over_ranks(barge_context *context, void *values, void *scratch, barge_fold fold) {
     const size_t bytes = fold.count * fold.size;
-    const int rank = context->rank, players = 1 << (barge_bit_width((uint64_t)context->ranks | 1) - 1);
+    const int rank = context->rank, players = 1 << barge_bit_width((uint64_t)context->ranks / 2);
     const int pairs = context->ranks - players;
     const bool paired = rank < 2 * pairs;
     if (paired && rank % 2 == 1) {

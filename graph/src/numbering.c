@@ -21,7 +21,7 @@ typedef class_cursor part_cursors[CLASSES];
 static inline unsigned class_of(const graph_build *build, uint64_t own_key, unsigned top_class) {
     const uint64_t degree = build->row_cursors[own_key];
     const unsigned bits = (unsigned)barge_min(barge_bit_width(degree), top_class);
-    return (degree > 0) | key_is_present(build, build->first_own_key + own_key) ? bits : ABSENT;
+    return (degree | key_is_present(build, build->first_own_key + own_key)) != 0 ? bits : ABSENT;
 }
 
 static void count_classes(const graph_build *build, uint64_t first, uint64_t end, class_cursor *sizes) {

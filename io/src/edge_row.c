@@ -123,12 +123,14 @@ static row_kind parse_ids(const char *row, const char *end, char separator, barg
         return ROW_BAD;
     }
     after = parse_id(second, &edge->target);
-    *third = after ? next_field(after, end, separator) : NULL;
-    return *third ? ROW_EDGE : refuse_id(second, end, separator, reason);
+    const char *rest = after ? next_field(after, end, separator) : NULL;
+    if (!rest) return refuse_id(second, end, separator, reason);
+    *third = rest;
+    return ROW_EDGE;
 }
 
 row_kind barge_row_parse(const char *row, const char *end, row_shape shape, barge_edge *edge, char *reason) {
-    const char *third = NULL;
+    const char *third = end;
     row_kind kind = trim(&row, &end);
     if (kind == ROW_EDGE) kind = parse_ids(row, end, shape.separator, edge, &third, reason);
     if (kind != ROW_EDGE || (third == end && shape.columns == 2)) return kind;
@@ -138,7 +140,7 @@ row_kind barge_row_parse(const char *row, const char *end, row_shape shape, barg
 row_kind barge_row_measure(const char *row, const char *end, row_shape *shape, char *reason) {
     row_kind kind = trim(&row, &end);
     if (kind != ROW_EDGE) return kind;
-    const char *after = row, *third = NULL;
+    const char *after = row, *third = end;
     while (after < end && !is_blank(*after) && !is_delimiter(*after)) after++;
     const char *mark = skip_blanks(after, end);
     shape->separator = ' ';

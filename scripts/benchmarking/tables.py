@@ -1,0 +1,48 @@
+"""Prints the medians as Markdown tables."""
+
+import statistics
+
+from .tools import Timing
+
+Results = dict[str, dict[str, Timing]]  # by graph, then by contender
+
+# A title, what is compared, Barge's run, and the runs of which the fastest is compared with it.
+COMPARISONS = [
+    ("Whole job to 1e-6", "whole", "Barge", ["GAP pr"]),
+    ("Whole job to 1e-6", "whole", "Barge", ["Barge, 2 ranks"]),
+    ("Solve to 1e-6", "solve", "Barge", ["GAP pr", "GAP pr_spmv"]),
+    ("Solve to 1e-6", "solve", "Barge", ["PCPM"]),
+    ("Solve to 1e-10", "solve", "Barge, 1e-10", ["igraph"]),
+    ("Whole job of 20 steps on 2 ranks", "whole", "Barge, 20 steps", ["libgrape-lite"]),
+    ("20 steps on 2 ranks", "solve", "Barge, 20 steps", ["libgrape-lite"]),
+]
+
+
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |")
+
+
+def print_comparisons(results: Results) -> None:
+    for title, measure, ours, others in COMPARISONS:
+        rows, ratios = [], []
+        for graph, timings in results.items():
+            theirs = [getattr(timings[name], measure) for name in others if name in timings]
+            if theirs:
+                own = getattr(timings[ours], measure)
+                ratios.append(min(theirs) / own)
+                rows.append([graph, f"{own:.3g}", f"{min(theirs):.3g}", f"{ratios[-1]:.2f}"])
+        if rows:
+            rows.append(["Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.2f}"])
+            print_table(f"{title}, seconds", ["Graph", "Barge", " or ".join(others), "Ratio"], rows)
+
+
+def print_memory(results: Results, facts: dict[str, dict[str, int]]) -> None:
+    rows = []
+    for graph, timings in results.items():
+        edges, vertices = facts[graph]["edges"], facts[graph]["vertices"]
+        sizes = [timings["Barge"].peak_bytes, 12 * edges + 64 * vertices + (64 << 20)]
+        sizes += [timings["GAP pr"].peak_bytes] if "GAP pr" in timings else [0]
+        rows.append([graph, f"{vertices:,}", f"{edges:,}", *(f"{size / 2**20:.0f}" if size else "" for size in sizes)])
+    print_table("Peak memory, MiB", ["Graph", "Vertices", "Edges", "Barge", "Barge's limit", "GAP pr"], rows)

@@ -1,0 +1,89 @@
+"""How to run and verify each tool on one graph."""
+
+import hashlib
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .process import mpirun, run
+
+HERE = Path(__file__).parent
+PRINTING_ERROR = 5e-9  # nine significant digits of scores that sum to 1
+
+
+@dataclass
+class Timing:
+    whole: float
+    solve: float
+    peak_bytes: int
+
+
+class Trial:
+    def __init__(self, graph: Path, binaries: Path, threads: int) -> None:
+        self.graph, self.binaries, self.threads = graph, binaries, threads
+        self.output = graph.with_suffix(".scores")
+        self.verified: set[object] = set()
+        if not graph.with_suffix(".json").exists():
+            run(sys.executable, HERE / "reference.py", graph)
+        self.facts: dict[str, int] = json.loads(graph.with_suffix(".json").read_text())
+
+    def verify(self, tool: str, results: list[Path], reference: str, allowed: float) -> None:
+        """Checks the results and removes them. Bytes that have passed once need no second check."""
+        key: list[object] = [reference, allowed]
+        for path in results:
+            with path.open("rb") as file:
+                key.append(hashlib.file_digest(file, "sha256").digest())
+        if tuple(key) not in self.verified:
+            error = float(run(sys.executable, HERE / "reference.py", self.graph, reference, *results).output)
+            if not error <= allowed:
+                sys.exit(f"{tool} on {self.graph.name}: the L1 error is {error:.3g}, above {allowed:.3g}")
+            self.verified.add(tuple(key))
+        for path in results:
+            path.unlink()
+
+    def barge(self, ranks: int, tolerance: float | None) -> Timing:
+        """Without a tolerance, 20 fixed steps. Below the printing error it writes all digits, to be checked in full."""
+        report = self.graph.with_suffix(".report")
+        options: list[object] = ["--tol", tolerance] if tolerance else ["--iterations", 20]
+        allowed = (tolerance or 0) + PRINTING_ERROR
+        if tolerance and tolerance < PRINTING_ERROR:
+            options, allowed = [*options, "--digits", 17], tolerance
+        options += ["--threads", self.threads // ranks, "-o", self.output, "--report", report]
+        finished = run(*(mpirun(ranks) if ranks > 1 else []), self.binaries / "pagerank", self.graph, *options)
+        self.verify("Barge", [self.output], "exact" if tolerance else "fixed", allowed)
+        facts = json.loads(report.read_text())
+        return Timing(finished.seconds, facts["seconds"]["solve"], facts["peak_memory_bytes"])
+
+    def gap(self, program: Path) -> Timing:
+        """GAP writes no scores, so its own verifier checks the first run, which is the warm-up."""
+        first = program not in self.verified
+        options = ["-n1", "-i", "1000", "-t", "1e-6", *(["-v"] if first else [])]
+        finished = run(program, "-f", self.graph, *options, threads=self.threads)
+        if first and "PASS" not in finished.output:
+            print(f"{program.name} fails its own verifier on {self.graph.name}", file=sys.stderr)
+        self.verified.add(program)
+        return Timing(finished.seconds, finished.number(r"Trial Time:\s+(\S+)"), finished.peak_bytes)
+
+    def pcpm(self, program: Path, converter: Path) -> Timing:
+        """PCPM writes no scores. It gets the fewest power steps that reach 1e-6, and converting is not timed."""
+        converted = self.graph.with_suffix(".csr")
+        if not converted.exists():
+            run(converter, self.graph, converted)
+        finished = run(program, converted, self.threads, self.facts["steps"])
+        return Timing(finished.seconds, finished.number(r", ([\d.]+)\s*$"), finished.peak_bytes)
+
+    def grape(self, program: Path) -> Timing:
+        folder = self.graph.with_suffix(".grape")
+        folder.mkdir(exist_ok=True)
+        options: list[object] = ["--application", "pagerank", "--opt", "--directed", "--pr_mr", 20]
+        options += ["--vfile", self.graph.with_suffix(".v"), "--efile", self.graph, "--out_prefix", folder]
+        finished = run(*mpirun(2), program, *options, "--app_concurrency", self.threads // 2)
+        self.verify("libgrape-lite", sorted(folder.iterdir()), "fixed", 1e-6)
+        return Timing(finished.seconds, finished.number(r"run algorithm: (\S+)"), finished.peak_bytes)
+
+    def igraph(self, python: Path) -> Timing:
+        arguments = [HERE / "igraph_job.py", self.graph, self.graph.with_suffix(".v"), self.output]
+        finished = run(python, *arguments, threads=self.threads)
+        self.verify("igraph", [self.output], "exact", 1e-8)
+        return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
