@@ -3,6 +3,7 @@
 #include "span_math.h"
 
 #include <barge/memory.h>
+#include <barge/numbers.h>
 
 #include <math.h>
 
@@ -14,110 +15,194 @@ static inline change_message change_combine(change_message a, change_message b) 
 
 enum { RESIDUAL, PASSED_ON, TOTAL, DANGLING };
 
+/* Stores a span of z, and adds up what the next step needs to know of it. It spoils `scores`. */
+static inline __attribute__((always_inline)) void publish(const correction *run, barge_span span,
+                                                          float *restrict scores) {
+    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    float *restrict shares = run->shares + span.first_slot;
+    float passed_on[BARGE_SPAN_SLOTS];
+    for (size_t i = 0; i < span.count; i++) {
+        shares[i] = scores[i] / (float)divisor(degrees[i]);
+        passed_on[i] = degrees[i] > 0 ? scores[i] : 0;
+    }
+    span.totals->sum[PASSED_ON] = sum_floats(passed_on, span.count);
+    span.totals->sum[TOTAL] = sum_floats(scores, span.count);
+}
+
+static barge_status visit_and_note(correction *run, barge_span_fn *visit, void *user) {
+    barge_totals totals = {0};
+    const barge_status status = barge_visit(run->sweeper, visit, user, &totals);
+    run->total = totals.sum[TOTAL];
+    run->passed_on = totals.sum[PASSED_ON];
+    return status;
+}
+
 BARGE_VECTORIZED static void take_last_change(barge_span span, void *user) {
     const correction *run = user;
     const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
     const double *restrict now = run->state->shares + span.first_slot;
     const double *restrict before = run->state->next_shares + span.first_slot;
-    float *restrict change = run->change + span.first_slot, *restrict sum = run->sum + span.first_slot;
+    float *restrict change = run->last_change + span.first_slot;
     const double scale = 1 / run->unit;
-    float passed_on[BARGE_SPAN_SLOTS];
-    for (size_t i = 0; i < span.count; i++) {
-        change[i] = (float)((now[i] - before[i]) * scale);
-        passed_on[i] = change[i] * (float)degrees[i];
-        sum[i] = 0;
-    }
-    span.totals->sum[PASSED_ON] = sum_floats(passed_on, span.count);
+    float scores[BARGE_SPAN_SLOTS];
+    for (size_t i = 0; i < span.count; i++)
+        scores[i] = change[i] = (float)((now[i] - before[i]) * divisor(degrees[i]) * scale);
+    publish(run, span, scores);
+}
+
+/* The previous double-precision iterate is needed only at the start of a run, so two vectors take its place. */
+static void lay_out_vectors(correction *run, size_t slots, size_t stride) {
+    run->last_change = run->storage;
+    run->shares = run->storage + stride;
+    for (size_t i = 0; i < MIXED_STEPS; i++)
+        run->changes[i] = i < 2 ? (float *)run->state->next_shares + i * slots : run->storage + i * stride;
 }
 
 barge_status barge_correction_begin(correction *run, double residual) {
     const barge_graph *graph = run->state->graph;
+    /* An odd number of cache lines keeps the vectors out of each other's cache sets. */
+    const size_t slots = barge_graph_slots(graph), stride = (barge_divide_up(slots, 16) | 1) * 16;
     if (!run->sweeper) {
-        float **vectors[] = {&run->change, &run->next_change, &run->sum};
-        for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
-            *vectors[i] = barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof(float));
-        const barge_status status = barge_sweeper_create(graph, &change_combiner, &run->sweeper);
+        run->storage = barge_allocate(barge_graph_context(graph), MIXED_STEPS * stride, sizeof(float));
+        const barge_status status = barge_sweeper_create(graph, &change_combiner, BARGE_IN_PLACE, &run->sweeper);
         if (status != BARGE_OK) return status;
     }
-    run->unit = residual / (double)barge_graph_summarize(graph).vertices;
-    barge_totals totals = {0};
-    const barge_status status = barge_visit(run->sweeper, take_last_change, run, &totals);
-    run->passed_on = totals.sum[PASSED_ON];
-    return status;
+    lay_out_vectors(run, slots, stride);
+    run->steps = 0;
+    run->residual = residual;
+    run->unit = residual / run->state->vertices;
+    return visit_and_note(run, take_last_change, run);
 }
 
-BARGE_VECTORIZED static void advance_change(barge_span span, void *user) {
+BARGE_VECTORIZED static void advance(barge_span span, void *user) {
     const correction *run = user;
     const float damping = (float)run->state->damping;
-    /* A change sums to zero, so what dangling vertices spread is minus what the others pass on. Put that way, rounding
-     * errors in the total do not live on. The offset keeps values that fade away from becoming slow subnormals. */
-    const float base = (float)(-run->state->damping * run->passed_on / run->state->vertices) + 1e-20F;
+    /* The offset keeps values that fade away from becoming slow subnormals. */
+    const float base = (float)((run->total - run->state->damping * run->passed_on) / run->state->vertices) + 1e-12F;
     const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
-    const float *restrict arrived = span.combined;
-    float *restrict next = run->next_change + span.first_slot, *restrict sum = run->sum + span.first_slot;
-    float sizes[BARGE_SPAN_SLOTS], passed_on[BARGE_SPAN_SLOTS];
+    const float *restrict arrived = span.combined, *restrict last_change = run->last_change + span.first_slot;
+    const float *shares = run->shares + span.first_slot;
+    float *change = run->changes[run->steps % MIXED_STEPS] + span.first_slot;
+    float scores[BARGE_SPAN_SLOTS], terms[BARGE_SPAN_SLOTS];
+#pragma omp simd
     for (size_t i = 0; i < span.count; i++) {
-        const float change = base + damping * arrived[i];
-        sizes[i] = fabsf(change);
-        passed_on[i] = degrees[i] > 0 ? change : 0;
-        next[i] = change / (float)divisor(degrees[i]);
-        sum[i] += change;
+        scores[i] = last_change[i] + (base + damping * arrived[i]);
+        change[i] = scores[i] - shares[i] * (float)divisor(degrees[i]);
+        terms[i] = fabsf(change[i]);
     }
-    span.totals->sum[RESIDUAL] = sum_floats(sizes, span.count);
-    span.totals->sum[PASSED_ON] = sum_floats(passed_on, span.count);
+    span.totals->sum[RESIDUAL] = sum_floats(terms, span.count);
+    publish(run, span, scores);
 }
 
-barge_status barge_correction_step(correction *run, double *residual) {
-    barge_totals totals = {0};
-    const barge_status status = barge_sweep(run->sweeper, run->change, advance_change, run, &totals);
-    float *previous = run->change;
-    run->change = run->next_change;
-    run->next_change = previous;
-    run->passed_on = totals.sum[PASSED_ON];
-    *residual = totals.sum[RESIDUAL] * run->unit;
-    return status;
+/* Each vertex counts in inverse proportion to its score. Otherwise a few hubs would decide the blend, while the
+ * tolerance is about all vertices. */
+BARGE_VECTORIZED static void multiply_changes(barge_span span, void *user) {
+    const correction *run = user;
+    const uint32_t *degrees = run->state->degrees + span.first_slot;
+    const double *known = run->state->shares + span.first_slot;
+    const float *shares = run->shares + span.first_slot, least = (float)(1 - run->state->damping);
+    const double vertices = run->state->vertices, unit = run->unit;
+    float weights[BARGE_SPAN_SLOTS], terms[BARGE_SPAN_SLOTS];
+    for (size_t i = 0; i < span.count; i++) {
+        const float relative_score = (float)((known[i] + unit * shares[i]) * divisor(degrees[i]) * vertices);
+        weights[i] = 1 / (relative_score > least ? relative_score : least);
+    }
+    double *product = span.totals->sum;
+    for (size_t row = 0; row < MIXED_STEPS; row++) {
+        for (size_t column = 0; column <= row; column++) {
+            const float *a = run->changes[row] + span.first_slot, *b = run->changes[column] + span.first_slot;
+            for (size_t i = 0; i < span.count; i++) terms[i] = weights[i] * a[i] * b[i];
+            *product++ = sum_floats(terms, span.count);
+        }
+    }
 }
 
-BARGE_VECTORIZED static void total_sum(barge_span span, void *user) {
-    const float *sum = ((const correction *)user)->sum + span.first_slot;
-    double terms[BARGE_SPAN_SLOTS];
-    for (size_t i = 0; i < span.count; i++) terms[i] = sum[i];
-    span.totals->sum[TOTAL] = sum_doubles(terms, span.count);
-}
-
-typedef struct addition {
+typedef struct blend {
     const correction *run;
-    double rescale;
-} addition;
+    float weights[MIXED_STEPS];
+} blend;
 
-BARGE_VECTORIZED static void add_sum(barge_span span, void *user) {
-    const correction *run = ((const addition *)user)->run;
-    const double rescale = ((const addition *)user)->rescale, unit = run->unit;
+/* An earlier result is the newest less the changes since. */
+BARGE_VECTORIZED static void mix(barge_span span, void *user) {
+    const blend *with = user;
+    const correction *run = with->run;
+    const uint32_t *degrees = run->state->degrees + span.first_slot;
+    const float *shares = run->shares + span.first_slot;
+    float scores[BARGE_SPAN_SLOTS], weight_before = 0;
+    for (size_t i = 0; i < span.count; i++) scores[i] = shares[i] * (float)divisor(degrees[i]);
+    for (size_t step = 1; step < MIXED_STEPS; step++) {
+        const float *change = run->changes[step] + span.first_slot;
+        weight_before += with->weights[step - 1];
+        for (size_t i = 0; i < span.count; i++) scores[i] -= weight_before * change[i];
+    }
+    publish(run, span, scores);
+}
+
+static barge_status blend_steps(correction *run) {
+    _Static_assert(MIXED_STEPS * (MIXED_STEPS + 1) / 2 <= BARGE_SUMS, "one pass takes all the products");
+    barge_totals totals = {0};
+    const barge_status status = barge_visit(run->sweeper, multiply_changes, run, &totals);
+    double products[MIXED_STEPS][MIXED_STEPS];
+    for (size_t row = 0, next = 0; row < MIXED_STEPS; row++)
+        for (size_t column = 0; column <= row; column++)
+            products[row][column] = products[column][row] = totals.sum[next++];
+    blend with = {.run = run};
+    return status == BARGE_OK && barge_mixing_weights(products, with.weights) ? visit_and_note(run, mix, &with)
+                                                                              : status;
+}
+
+barge_status barge_correction_step(correction *run) {
+    const double fast_rate = 0.3; /* below this, blending saves less than its passes cost */
+    const double previous_residual = run->residual;
+    barge_totals totals = {0};
+    const barge_status status = barge_sweep(run->sweeper, run->shares, advance, run, &totals);
+    run->residual = totals.sum[RESIDUAL] * run->unit;
+    run->total = totals.sum[TOTAL];
+    run->passed_on = totals.sum[PASSED_ON];
+    const bool blends = ++run->steps % MIXED_STEPS == 0 && run->residual > fast_rate * previous_residual;
+    return status == BARGE_OK && blends ? blend_steps(run) : status;
+}
+
+/* Adds z less r, which the iterate already has, and drops what is negative or not a number. */
+BARGE_VECTORIZED static void add_correction(barge_span span, void *user) {
+    const correction *run = user;
     const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
-    const float *restrict sum = run->sum + span.first_slot;
+    const float *restrict corrected = run->shares + span.first_slot, *restrict known =
+                                                                         run->last_change + span.first_slot;
     double *restrict shares = run->state->shares + span.first_slot;
+    const double unit = run->unit;
+    double scores[BARGE_SPAN_SLOTS];
+    for (size_t i = 0; i < span.count; i++) {
+        const double degree = divisor(degrees[i]), share = shares[i] + unit * (corrected[i] - known[i] / degree);
+        shares[i] = share > 0 ? share : 0;
+        scores[i] = shares[i] * degree;
+    }
+    span.totals->sum[TOTAL] = sum_doubles(scores, span.count);
+}
+
+BARGE_VECTORIZED static void rescale(barge_span span, void *user) {
+    const correction *run = user;
+    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    double *restrict shares = run->state->shares + span.first_slot;
+    const double factor = 1 / run->total;
     double dangling[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
-        const double share = (shares[i] + unit * sum[i] / divisor(degrees[i])) * rescale;
-        shares[i] = share > 0 ? share : 0;
+        shares[i] *= factor;
         dangling[i] = degrees[i] == 0 ? shares[i] : 0;
     }
     span.totals->sum[DANGLING] = sum_doubles(dangling, span.count);
 }
 
-/* Scores are scaled back to a sum of 1: an error in their sum would fade only as fast as the damping allows. */
+/* M leaves the sum of the scores open, so it is set back to 1 here. */
 barge_status barge_correction_end(correction *run) {
     barge_totals totals = {0};
-    barge_status status = barge_visit(run->sweeper, total_sum, run, &totals);
-    addition work = {run, 1 / (1 + run->unit * totals.sum[TOTAL])};
-    if (status == BARGE_OK) status = barge_visit(run->sweeper, add_sum, &work, &totals);
+    barge_status status = visit_and_note(run, add_correction, run);
+    if (status == BARGE_OK) status = barge_visit(run->sweeper, rescale, run, &totals);
     run->state->dangling = totals.sum[DANGLING];
     return status;
 }
 
 void barge_correction_release(correction *run) {
     barge_sweeper_destroy(run->sweeper);
-    barge_free(run->change);
-    barge_free(run->next_change);
-    barge_free(run->sum);
+    barge_free(run->storage);
 }

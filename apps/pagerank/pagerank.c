@@ -68,43 +68,54 @@ static bool is_done_within(const solver *work, int steps) {
     return pow(rate, steps) * work->residual * damping / (1 - damping) <= 0.95 * work->options.tolerance;
 }
 
+/* Acceleration may do anything for a while, but it must keep up with plain steps in the long run. */
+static bool keeps_pace(const solver *work) {
+    return work->residual <= 4 * pow((1 + work->options.damping) / 2, (double)work->report.iterations);
+}
+
 /* Single precision is good for about four digits a run, and for more on graphs that need few steps. The last step that
  * is allowed is left for the proof. */
 static barge_status correct(solver *work) {
-    const double start = work->residual;
+    enum { PATIENCE = 12 };
+    const double start = work->residual, noise = start * 3e-8 / (1 - work->options.damping);
     barge_status status = barge_correction_begin(&work->correction, start);
-    for (bool going = true; going && status == BARGE_OK;) {
-        double residual = 0;
-        status = barge_correction_step(&work->correction, &residual);
-        count_step(work, residual);
-        going = residual < work->previous_residual && work->report.iterations + 1 < work->options.max_iterations &&
-                !is_done_within(work, 1) &&
-                (residual > 1e-4 * start || (residual > 1e-7 * start && is_done_within(work, 4)));
+    double best = start;
+    for (int since_best = 0; status == BARGE_OK;) {
+        status = barge_correction_step(&work->correction);
+        count_step(work, work->correction.residual);
+        since_best = work->residual < best ? 0 : since_best + 1;
+        best = fmin(best, work->residual);
+        if (since_best > PATIENCE || !keeps_pace(work) || work->report.iterations + 1 >= work->options.max_iterations ||
+            is_done_within(work, 1) || work->residual < noise ||
+            (work->residual < 1e-4 * start && !is_done_within(work, 4)))
+            break;
     }
     return status == BARGE_OK ? barge_correction_end(&work->correction) : status;
 }
 
-/* Alternates runs in single precision with steps in double, until rounding gets in the way. Exact steps are then the
- * cure; they are also needed at the very end, if what long sums might have lost is a real part of the tolerance. If
- * even they stall, rounding is keeping an oscillation alive, which halved steps end. */
+/* Alternates runs in single precision with steps in double, for as long as the runs pay. Without rounding, plain steps
+ * always lower the residual; if one does not, long sums have lost too much, which exact steps cure. They are also
+ * needed at the very end, if what long sums might have lost is a real part of the tolerance. If even they stall,
+ * rounding is keeping an oscillation alive, which halved steps end. */
 static barge_status converge(solver *work) {
+    enum { MOST_FUTILE_RUNS = 3 };
     const barge_pagerank_options *options = &work->options;
     const bool proof_must_be_exact = barge_pagerank_rounding(&work->state, (step_kind){0}) > options->tolerance / 4;
     step_kind kind = {0};
-    bool correcting = true;
+    int futile_runs = 0;
     barge_status status = take_step(work, kind);
     while (status == BARGE_OK && !work->report.converged && work->report.iterations < options->max_iterations) {
         const double before = work->residual;
-        if (correcting && !is_done_within(work, 1) && work->report.iterations + 2 <= options->max_iterations)
-            status = correct(work);
-        const double expected = work->residual;
-        const bool was_exact = kind.exact;
+        const bool was_exact = kind.exact, correcting = futile_runs < MOST_FUTILE_RUNS && !kind.halved &&
+                                                        keeps_pace(work) && !is_done_within(work, 1) &&
+                                                        work->report.iterations + 2 <= options->max_iterations;
+        if (correcting) status = correct(work);
         kind.exact |= proof_must_be_exact && is_done_within(work, 1);
         if (status == BARGE_OK) status = take_step(work, kind);
-        const bool stalled = work->residual >= before;
-        kind = (step_kind){kind.exact || stalled, kind.halved || (stalled && was_exact)};
-        /* Corrections must really gain at least half the digits that they claim. */
-        correcting &= !stalled && work->residual <= sqrt(before * expected);
+        if (correcting)
+            futile_runs += work->residual > before / 2;
+        else if (work->residual >= before)
+            kind = (step_kind){.exact = true, .halved = was_exact};
     }
     if (status != BARGE_OK || work->report.converged) return status;
     barge_fail(barge_graph_context(work->state.graph), BARGE_ERROR_NOT_CONVERGED,

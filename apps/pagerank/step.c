@@ -131,7 +131,7 @@ barge_status barge_pagerank_start(pagerank_state *state, const barge_graph *grap
     state->next_shares = state->spare =
         barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *scores);
     barge_totals totals = {0};
-    barge_status status = barge_sweeper_create(graph, &share_combiner, &state->sweeper);
+    barge_status status = barge_sweeper_create(graph, &share_combiner, BARGE_SYNCHRONOUS, &state->sweeper);
     if (status == BARGE_OK) status = barge_visit(state->sweeper, start_span, state, &totals);
     state->dangling = totals.sum[DANGLING];
     return status;

@@ -4,6 +4,8 @@
 #include <barge/halo.h>
 #include <barge/sweep.h>
 
+enum { BLOCK_WIDTH = 1 << 16, WAVES = 4 };
+
 /* An edge's target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are numbered from
  * `first_ghost`, by owner and then in the owner's slot order. */
 struct barge_graph {
@@ -24,9 +26,8 @@ struct barge_graph {
     barge_tile *tiles;
     barge_block *blocks; /* those of slots, then those of ghosts */
     size_t slot_blocks, ghost_blocks;
+    size_t wave_starts[WAVES + 1]; /* among the blocks of slots */
 };
-
-enum { BLOCK_WIDTH = 1 << 16 };
 
 /* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */
 static inline uint32_t owner_of_id(const uint64_t *first_ids, uint32_t ranks, uint64_t id) {

@@ -12,9 +12,10 @@ struct barge_sweeper {
     const barge_graph *graph;
     barge_combiner combiner;
     int threads;
+    bool updates_at_once;
     size_t widest_block;
-    /* On one rank, a block per thread, updated while it is in cache. On several, every slot and ghost, because an
-     * update has to wait for what the others send. */
+    /* A block per thread if blocks are updated at once, while they are in cache. Otherwise every slot and ghost, since
+     * an update has to wait for other ranks' values, or for other threads to be done with the old ones. */
     char *combined;
     char *arrived;
     barge_totals *span_totals;
@@ -32,7 +33,8 @@ static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -I
 
 static size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
 
-static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner) {
+static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner,
+                                       barge_sweep_mode mode) {
     barge_context *context = graph->context;
     barge_sweeper *sweeper = barge_allocate_zeroed(context, 1, sizeof *sweeper);
     if (!sweeper) return NULL;
@@ -43,20 +45,22 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->blocks[i].width);
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
     const int ranks = barge_ranks(context);
-    const size_t combined =
-        ranks == 1 ? (size_t)sweeper->threads * sweeper->widest_block : (size_t)graph->first_ghost + graph->ghosts;
+    sweeper->updates_at_once = ranks == 1 && mode == BARGE_SYNCHRONOUS;
+    const size_t combined = sweeper->updates_at_once ? (size_t)sweeper->threads * sweeper->widest_block
+                                                     : (size_t)graph->first_ghost + graph->ghosts;
     sweeper->combined = barge_allocate(context, combined, combiner->value_size);
     sweeper->arrived = barge_allocate(context, barge_halo_incoming(graph->halo).starts[ranks], combiner->value_size);
     sweeper->span_totals = barge_allocate(context, span_count(graph), sizeof(barge_totals));
     return sweeper;
 }
 
-barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner, barge_sweeper **created) {
+barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
+                                  barge_sweeper **created) {
     if (created) *created = NULL;
     if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_sweeper *sweeper = NULL;
     if (created && combiner && combiner->value_size > 0 && combiner->gather && combiner->merge)
-        sweeper = allocate_sweeper(graph, combiner);
+        sweeper = allocate_sweeper(graph, combiner, mode);
     else
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", __func__);
     const barge_status status = barge_agree(graph->context, __func__);
@@ -110,7 +114,7 @@ static barge_status reduce_totals(const barge_sweeper *sweeper, barge_totals *to
     return status;
 }
 
-static void sweep_alone(const pass *work) {
+static void sweep_at_once(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_graph *graph = sweeper->graph;
 #pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
@@ -128,6 +132,18 @@ static char *combined_at(const barge_sweeper *sweeper, uint32_t target) {
 
 static void gather_block(const pass *work, const barge_block *block) {
     work->sweeper->combiner.gather(block, work->values, combined_at(work->sweeper, block->first_slot), work->user);
+}
+
+static void sweep_in_waves(const pass *work) {
+    const barge_graph *graph = work->sweeper->graph;
+#pragma omp parallel num_threads(work->sweeper->threads)
+    for (const size_t *start = graph->wave_starts; start < graph->wave_starts + WAVES; start++) {
+#pragma omp for schedule(dynamic)
+        for (size_t i = start[0]; i < start[1]; i++) gather_block(work, &graph->blocks[i]);
+#pragma omp for schedule(dynamic)
+        for (size_t i = start[0]; i < start[1]; i++)
+            call_for_spans(work, &graph->blocks[i], combined_at(work->sweeper, graph->blocks[i].first_slot));
+    }
 }
 
 static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t high, uint32_t slot) {
@@ -189,8 +205,10 @@ barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_
     const barge_status status = barge_agree(context, sweeper->call);
     if (status != BARGE_OK) return status;
     const pass work = {sweeper, values, update, user};
-    if (barge_ranks(context) == 1)
-        sweep_alone(&work);
+    if (sweeper->updates_at_once)
+        sweep_at_once(&work);
+    else if (barge_ranks(context) == 1)
+        sweep_in_waves(&work);
     else
         sweep_with_halo(&work);
     return reduce_totals(sweeper, totals);

@@ -9,8 +9,9 @@
 #include <string.h>
 
 enum {
-    BLOCKS_PER_THREAD = 8,
-    EDGES_PER_UPDATE = 4, /* a slot's update costs about as much as this many edges */
+    BLOCKS_PER_THREAD = 2, /* in each wave */
+    EDGES_PER_UPDATE = 4,  /* a slot's update costs about as much as this many edges */
+    BLOCK_SPANS = BLOCK_WIDTH / BARGE_SPAN_SLOTS,
     LEAST_BLOCK_WORK = 1 << 14,
     FEWEST_STRIP_EDGES = 1 << 15,
     MOST_STRIP_EDGES = 1 << 20
@@ -44,27 +45,53 @@ typedef struct tiling {
     uint64_t strip_edges;
 } tiling;
 
-/* Blocks are as wide as offsets allow, since each reads through all sources, but narrow enough to share out. */
-static void cut_blocks(tiling *work, uint32_t first_target, uint32_t targets) {
+static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) {
+    uint64_t total = (end_span - first_span) * EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
+    for (size_t span = first_span; span < end_span; span++) total += work->build->edges_into_span[span];
+    return total;
+}
+
+/* Where a run of at most `most` spans from `span` should end to get its share of the work that is `left`. */
+static size_t take_share(const tiling *work, size_t span, size_t end, size_t most, uint64_t shares, uint64_t *left) {
+    const uint64_t goal = barge_max(barge_divide_up(*left, shares), LEAST_BLOCK_WORK);
+    uint64_t taken = 0;
+    for (end = barge_min(end, span + most); span < end && taken < goal; span++) taken += work_in(work, span, span + 1);
+    *left -= taken;
+    return span;
+}
+
+/* Blocks are as wide as offsets allow, since each reads through all sources, but they have to share out evenly. */
+static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_target) {
     barge_graph *graph = work->graph;
-    const uint64_t *edges_into = work->build->edges_into_span;
-    const uint64_t total = graph->arcs + EDGES_PER_UPDATE * ((uint64_t)graph->slots + graph->ghosts);
-    const uint64_t goal =
-        barge_max(total / (BLOCKS_PER_THREAD * (uint64_t)barge_threads(graph->context)), LEAST_BLOCK_WORK);
-    barge_block *block = NULL;
-    uint64_t block_work = 0;
-    for (uint32_t done = 0; done < targets; done += BARGE_SPAN_SLOTS) {
-        const size_t span = (first_target + done) / BARGE_SPAN_SLOTS;
-        if (!block || block_work >= goal || block->width == BLOCK_WIDTH) {
-            block = &graph->blocks[work->blocks++];
-            *block = (barge_block){.weights = graph->weights, .first_slot = first_target + done};
-            block_work = 0;
-        }
-        block->width += (uint32_t)barge_min(targets - done, BARGE_SPAN_SLOTS);
-        block_work += edges_into[span] + (uint64_t)EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
-        work->places[span] = (span_place){(uint32_t)work->blocks - 1, block->first_slot};
-        graph->fan_in_bound = barge_max(graph->fan_in_bound, edges_into[span]);
-        if (first_target + done >= graph->first_ghost) graph->cut_arcs += edges_into[span];
+    const uint64_t threads = (uint64_t)barge_threads(graph->context);
+    uint64_t left = work_in(work, span, end);
+    uint64_t shares = threads * barge_max(barge_divide_up(end - span, threads * BLOCK_SPANS), BLOCKS_PER_THREAD);
+    for (; span<end; shares -= shares> 1) {
+        const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
+        const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS);
+        const uint32_t width = (uint32_t)barge_min(next * BARGE_SPAN_SLOTS, end_target) - first;
+        graph->blocks[work->blocks] = (barge_block){.weights = graph->weights, .first_slot = first, .width = width};
+        for (; span < next; span++) work->places[span] = (span_place){(uint32_t)work->blocks, first};
+        work->blocks++;
+    }
+}
+
+/* Waves decide results, so unlike blocks they do not depend on the number of threads. */
+static void cut_waves(tiling *work) {
+    barge_graph *graph = work->graph;
+    const size_t slot_spans = graph->first_ghost / BARGE_SPAN_SLOTS, spans = work->build->spans;
+    uint64_t left = work_in(work, 0, slot_spans);
+    for (size_t wave = 0, span = 0, next; wave < WAVES; wave++, span = next) {
+        next = take_share(work, span, slot_spans, slot_spans, WAVES - wave, &left);
+        cut_blocks(work, span, next, graph->slots);
+        graph->wave_starts[wave + 1] = work->blocks;
+    }
+    graph->slot_blocks = work->blocks;
+    cut_blocks(work, slot_spans, spans, (uint64_t)graph->first_ghost + graph->ghosts);
+    graph->ghost_blocks = work->blocks - graph->slot_blocks;
+    for (size_t span = 0; span < spans; span++) {
+        graph->fan_in_bound = barge_max(graph->fan_in_bound, work->build->edges_into_span[span]);
+        if (span >= slot_spans) graph->cut_arcs += work->build->edges_into_span[span];
     }
 }
 
@@ -195,16 +222,11 @@ bool barge_build_tiles(graph_build *build) {
     const uint64_t share = graph->arcs / (16 * (uint64_t)barge_threads(context));
     tiling work = {build, graph, .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
     const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
-    const size_t most_blocks = barge_min(build->spans, build->spans / (BLOCK_WIDTH / BARGE_SPAN_SLOTS) +
-                                                           2 * BLOCKS_PER_THREAD * (size_t)barge_threads(context) + 4);
-    graph->blocks = barge_allocate(context, most_blocks, sizeof *graph->blocks);
+    graph->blocks = barge_allocate(context, build->spans, sizeof *graph->blocks);
     work.places = barge_allocate(context, build->spans, sizeof *work.places);
     work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
     if (!barge_failed(context)) {
-        cut_blocks(&work, 0, graph->slots);
-        graph->slot_blocks = work.blocks;
-        cut_blocks(&work, graph->first_ghost, graph->ghosts);
-        graph->ghost_blocks = work.blocks - graph->slot_blocks;
+        cut_waves(&work);
         cut_strips(&work);
         tile_strips(&work);
     }

@@ -40,7 +40,7 @@ typedef struct barge_combiner {
     void (*merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined);
 } barge_combiner;
 
-enum { BARGE_SUMS = 8, BARGE_EXTREMES = 2 };
+enum { BARGE_SUMS = 10, BARGE_EXTREMES = 2 };
 
 /* What a pass over the vertices adds up, over all ranks. They start at 0, infinity and minus infinity. */
 typedef struct barge_totals {
@@ -64,15 +64,22 @@ typedef void barge_span_fn(barge_span span, void *user);
 
 typedef struct barge_sweeper barge_sweeper;
 
+typedef enum barge_sweep_mode {
+    BARGE_SYNCHRONOUS = 0, /* the update must not change the values being swept */
+    /* The update may change its own span's values. On one rank the slots are taken in a few waves, and later ones
+     * receive the new values, which speeds up iterations that converge in any order. */
+    BARGE_IN_PLACE
+} barge_sweep_mode;
+
 /* Collective. Holds the buffers for sweeps of `graph`, which must outlive it. The caller owns the result.
- * Errors: ARGUMENT, MEMORY. Memory: a block per thread; on several ranks also a value per slot and boundary vertex. */
+ * Errors: ARGUMENT, MEMORY. Memory: a block per thread; in place or on several ranks, a value per slot and ghost. */
 BARGE_API barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner,
-                                            barge_sweeper **created);
+                                            barge_sweep_mode mode, barge_sweeper **created);
 
 /* Local. Null is ignored. */
 BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
 
-/* Collective. Sweeps `values`, one per slot, and calls `update` for every span; it must not change `values`. `user`
+/* Collective. Sweeps `values`, one per slot, and calls `update` for every span. `user`
  * goes to the combiner and to `update`. `totals` may be null. Errors: ARGUMENT, or any recorded failure.
  * Cost: O(edges + vertices), one halo exchange and two small reductions. */
 BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,

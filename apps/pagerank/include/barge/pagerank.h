@@ -31,7 +31,7 @@ BARGE_API double barge_pagerank_least_tolerance(double damping);
 
 /* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
  * Errors: ARGUMENT for options out of range or a weighted graph; MEMORY; NOT_CONVERGED, after which the scores and the
- * report hold what was reached. Cost: a sweep per iteration, and up to 28 bytes a vertex besides the sweeper's. */
+ * report hold what was reached. Cost: a sweep per iteration, and up to 32 bytes a vertex besides the sweeper's. */
 BARGE_API barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_options *options, double *scores,
                                       barge_pagerank_report *report);
 
