@@ -22,7 +22,6 @@ typedef struct graph_build {
     uint64_t *present;   /* a bit per key */
     uint64_t first_own_key, own_keys;
     uint64_t *row_cursors; /* per own key: its out-degree, and then where its next edge goes */
-    uint64_t short_edges;  /* edges between keys that are close to each other */
 
     /* The boundary: keys that others own, and own keys that others have edges to, both in rank order. */
     uint64_t *ghost_keys, *ghost_counts;

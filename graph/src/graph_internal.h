@@ -4,7 +4,7 @@
 #include <barge/halo.h>
 #include <barge/sweep.h>
 
-enum { BLOCK_WIDTH = 1 << 16, WAVES = 4 };
+enum { BLOCK_WIDTH = 1 << 16, MOST_WAVES = 4 };
 
 /* An edge's target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are numbered from
  * `first_ghost`, by owner and then in the owner's slot order. */
@@ -13,6 +13,7 @@ struct barge_graph {
     barge_graph_summary summary;
     uint64_t *first_ids; /* per rank: it owns the ids from its own first up to the next rank's */
 
+    bool has_locality; /* many edges join ids that are close to each other */
     uint32_t slots;
     uint64_t *ids;
     uint32_t *out_degrees;
@@ -26,7 +27,7 @@ struct barge_graph {
     barge_tile *tiles;
     barge_block *blocks; /* those of slots, then those of ghosts */
     size_t slot_blocks, ghost_blocks;
-    size_t wave_starts[WAVES + 1]; /* among the blocks of slots */
+    size_t waves, wave_starts[MOST_WAVES + 1]; /* among the blocks of slots */
 };
 
 /* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */

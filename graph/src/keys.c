@@ -69,7 +69,7 @@ static bool survey_edges(graph_build *build) {
         for (size_t word = 0; word < words; word++)
             for (size_t thread = 1; thread < threads; thread++) seen[word] |= seen[thread * words + word];
     }
-    build->short_edges = short_edges;
+    build->graph->has_locality = 3 * short_edges > build->pages.edges;
     return true;
 }
 

@@ -35,7 +35,7 @@ static void count_classes(const graph_build *build, uint64_t first, uint64_t end
 /* The highest degrees share one class: sorted any finer, a few spans would hold most of the edges and could not be
  * shared among threads. With locality, everything shares class 0. */
 static unsigned choose_top_class(const graph_build *build, part_cursors *sizes, size_t parts) {
-    if (3 * build->short_edges > build->pages.edges) return 0;
+    if (build->graph->has_locality) return 0;
     unsigned top_class = ABSENT;
     for (uint64_t hubs = 0; hubs < FEWEST_HUBS && top_class > 0;) {
         top_class--;

@@ -137,7 +137,7 @@ static void gather_block(const pass *work, const barge_block *block) {
 static void sweep_in_waves(const pass *work) {
     const barge_graph *graph = work->sweeper->graph;
 #pragma omp parallel num_threads(work->sweeper->threads)
-    for (const size_t *start = graph->wave_starts; start < graph->wave_starts + WAVES; start++) {
+    for (const size_t *start = graph->wave_starts; start < graph->wave_starts + graph->waves; start++) {
 #pragma omp for schedule(dynamic)
         for (size_t i = start[0]; i < start[1]; i++) gather_block(work, &graph->blocks[i]);
 #pragma omp for schedule(dynamic)

@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-    BLOCKS_PER_THREAD = 2, /* in each wave */
-    EDGES_PER_UPDATE = 4,  /* a slot's update costs about as much as this many edges */
+    BLOCKS_PER_THREAD = 16,
+    EDGES_PER_UPDATE = 4, /* a slot's update costs about as much as this many edges */
     BLOCK_SPANS = BLOCK_WIDTH / BARGE_SPAN_SLOTS,
     LEAST_BLOCK_WORK = 1 << 14,
     FEWEST_STRIP_EDGES = 1 << 15,
@@ -65,7 +65,8 @@ static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_targe
     barge_graph *graph = work->graph;
     const uint64_t threads = (uint64_t)barge_threads(graph->context);
     uint64_t left = work_in(work, span, end);
-    uint64_t shares = threads * barge_max(barge_divide_up(end - span, threads * BLOCK_SPANS), BLOCKS_PER_THREAD);
+    uint64_t shares =
+        threads * barge_max(barge_divide_up(end - span, threads * BLOCK_SPANS), BLOCKS_PER_THREAD / graph->waves);
     for (; span<end; shares -= shares> 1) {
         const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
         const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS);
@@ -76,13 +77,15 @@ static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_targe
     }
 }
 
-/* Waves decide results, so unlike blocks they do not depend on the number of threads. */
+/* Waves decide results, so unlike blocks they do not depend on the number of threads. They gain nothing where
+ * most edges would stay within one, and several ranks use the time to wait for each other's values. */
 static void cut_waves(tiling *work) {
     barge_graph *graph = work->graph;
     const size_t slot_spans = graph->first_ghost / BARGE_SPAN_SLOTS, spans = work->build->spans;
+    graph->waves = graph->has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
     uint64_t left = work_in(work, 0, slot_spans);
-    for (size_t wave = 0, span = 0, next; wave < WAVES; wave++, span = next) {
-        next = take_share(work, span, slot_spans, slot_spans, WAVES - wave, &left);
+    for (size_t wave = 0, span = 0, next; wave < graph->waves; wave++, span = next) {
+        next = take_share(work, span, slot_spans, slot_spans, graph->waves - wave, &left);
         cut_blocks(work, span, next, graph->slots);
         graph->wave_starts[wave + 1] = work->blocks;
     }

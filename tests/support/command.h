@@ -13,9 +13,10 @@ class CommandTest : public testing::TestWithParam<int> {
   protected:
     ~CommandTest() override { remove_folder(folder); }
 
-    // In `script`, $RUN launches what follows it on this test's ranks.
+    // In `script`, $RUN launches what follows it on this test's ranks. There, Open MPI's own leaks would drown ours.
     Result run(const std::string &script) const {
-        const std::string launcher = GetParam() > 1 ? MPIRUN " " + std::to_string(GetParam()) : "";
+        const std::string launcher =
+            GetParam() > 1 ? MPIRUN " " + std::to_string(GetParam()) + " -x ASAN_OPTIONS=detect_leaks=0" : "";
         write_file(folder + "/script", "PATH=" BIN ":$PATH; RUN='" + launcher + "'; cd " + work + "\n" + script);
         Result result;
         result.out =

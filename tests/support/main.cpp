@@ -2,6 +2,9 @@
 #include "world.h"
 
 #include <cstdlib>
+#if IS_SANITIZED
+#include <sanitizer/lsan_interface.h>
+#endif
 
 MPI_Comm world = MPI_COMM_NULL;
 
@@ -25,6 +28,9 @@ int main(int count, char **arguments) {
     testing::InitGoogleTest(&count, arguments);
     int rank = 0, granted = 0;
     if (getenv("OMPI_COMM_WORLD_SIZE")) {
+#if IS_SANITIZED
+        const __lsan::ScopedDisabler not_our_memory;
+#endif
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
         world = MPI_COMM_WORLD;
         MPI_Comm_rank(world, &rank);
@@ -35,6 +41,9 @@ int main(int count, char **arguments) {
         listeners.Append(new FailurePrinter(rank));
     }
     const int failed = RUN_ALL_TESTS();
+#if IS_SANITIZED
+    __lsan_do_leak_check(); // now, before Open MPI unloads the plug-ins that hold its own memory
+#endif
     if (world != MPI_COMM_NULL) MPI_Finalize();
     return failed;
 }

@@ -66,8 +66,8 @@ typedef struct barge_sweeper barge_sweeper;
 
 typedef enum barge_sweep_mode {
     BARGE_SYNCHRONOUS = 0, /* the update must not change the values being swept */
-    /* The update may change its own span's values. On one rank the slots are taken in a few waves, and later ones
-     * receive the new values, which speeds up iterations that converge in any order. */
+    /* The update may change its own span's values. The slots may be taken in a few waves, with later ones
+     * receiving the new values, which speeds up iterations that converge in any order. */
     BARGE_IN_PLACE
 } barge_sweep_mode;
 
