@@ -107,6 +107,7 @@ static void describe_mismatch(barge_context *context, const char *call, uint64_t
         if (calls[rank] == 0) continue;
         barge_error name = {rank == context->rank ? BARGE_ERROR_MISMATCH : BARGE_OK, ""};
         append(&name, "%s", call);
+        if (context->gathers > 0) append(&name, " after %llu of barge_collect", (unsigned long long)context->gathers);
         spread_error(context, &name);
         if (listed++ > 0) append(error, "; ");
         append_ranks(error, calls, rank, context->ranks);
@@ -131,40 +132,46 @@ static void fold_envelopes(void *into, const void *from, size_t count, void *use
         fold->function(lower->payload, upper->payload, fold->count, fold->user);
 }
 
-static uint64_t nonzero_hash(const char *text) {
-    uint64_t hash = 0;
-    for (; *text; text++) hash = barge_mix(hash + (unsigned char)*text);
-    return hash | 1;
+barge_status barge_check_usable(barge_context *context, const char *call) {
+    if (!context) return BARGE_ERROR_ARGUMENT;
+    if (context->post.delivering)
+        return barge_fail(context, BARGE_ERROR_ARGUMENT, "a remote procedure must not use %s", call);
+    return context->broken;
 }
 
 barge_status barge_agree_and_fold(barge_context *context, const char *call, void *values, barge_fold fold) {
-    if (context->broken) return context->broken;
-    const uint64_t call_hash = nonzero_hash(call);
+    const barge_status usable = barge_check_usable(context, call);
+    if (usable != BARGE_OK) return usable;
+    context->agreements++;
+    const uint64_t call_hash = barge_hash_text(call) ^ barge_mix(context->gathers) >> 1;
     const bool failed_here = barge_failed(context);
     const size_t bytes = failed_here ? 0 : fold.count * fold.size;
-    envelope agreed = {.call_hash = call_hash, .failed = failed_here}, scratch;
+    envelope agreed = {.call_hash = call_hash, .mismatched = context->post.alarmed, .failed = failed_here}, scratch;
     if (bytes > 0) memcpy(agreed.payload, values, bytes);
-    if (barge_fold_over_ranks(context, &agreed, &scratch, (barge_fold){fold_envelopes, 1, sizeof agreed, &fold}))
+    if (barge_fold_over_ranks(context, &agreed, &scratch, (barge_fold){fold_envelopes, 1, sizeof agreed, &fold}) !=
+        BARGE_OK)
         return context->broken;
     if (!agreed.failed && !agreed.mismatched) {
         if (bytes > 0) memcpy(values, agreed.payload, bytes);
         return BARGE_OK;
     }
     /* A failure explains more than the mismatch that it may have caused. */
-    barge_error error = context->pending;
-    if (agreed.failed)
-        spread_error(context, &error);
-    else
-        describe_mismatch(context, call, call_hash, &error);
+    const bool reports_failure = failed_here || (agreed.mismatched && barge_failed(context));
+    barge_error error = reports_failure ? context->pending : (barge_error){0};
+    spread_error(context, &error);
+    if (error.status == BARGE_OK) describe_mismatch(context, call, call_hash, &error);
+    if (agreed.mismatched) barge_letters_close(context);
     if (context->broken) return context->broken;
     context->error = error;
-    context->pending.status = BARGE_OK;
-    atomic_store(&context->failed, false);
-    if (agreed.mismatched) context->broken = BARGE_ERROR_MISMATCH;
+    /* A failure that came during the agreement, from a letter, is for the next one. */
+    if (reports_failure) {
+        context->pending.status = BARGE_OK;
+        atomic_store(&context->failed, false);
+    }
+    if (agreed.mismatched) context->broken = error.status;
     return error.status;
 }
 
 barge_status barge_agree(barge_context *context, const char *call) {
-    if (!context) return BARGE_ERROR_ARGUMENT;
     return barge_agree_and_fold(context, call ? call : "barge_agree", NULL, (barge_fold){0});
 }

@@ -11,17 +11,6 @@
 
 enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3, TEAM_WORK = 1 << 15 };
 
-typedef struct pending_request {
-    barge_context *context;
-    MPI_Request request;
-} pending_request;
-
-static bool request_done(void *state) {
-    pending_request *pending = state;
-    int done = 0;
-    return !barge_mpi_succeeded(pending->context, MPI_Test(&pending->request, &done, MPI_STATUS_IGNORE)) || done;
-}
-
 static void join(barge_context *context, MPI_Comm communicator) {
     int started = 0, finished = 0;
     MPI_Initialized(&started);
@@ -30,9 +19,9 @@ static void join(barge_context *context, MPI_Comm communicator) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "MPI is not running: call MPI_Init first, or pass MPI_COMM_NULL");
         return;
     }
-    pending_request duplication = {context, MPI_REQUEST_NULL};
-    if (!barge_mpi_succeeded(context, MPI_Comm_idup(communicator, &context->communicator, &duplication.request)) ||
-        barge_wait_until(context, request_done, &duplication) != BARGE_OK)
+    MPI_Request duplication = MPI_REQUEST_NULL;
+    if (!barge_mpi_succeeded(context, MPI_Comm_idup(communicator, &context->communicator, &duplication)) ||
+        barge_wait_for_request(context, &duplication) != BARGE_OK)
         return;
     MPI_Comm_set_errhandler(context->communicator, MPI_ERRORS_RETURN);
     MPI_Comm_rank(context->communicator, &context->rank);
@@ -54,6 +43,7 @@ static barge_status agree_to_start(barge_context *starting, size_t wanted_limit,
 
 static void release(barge_context *context) {
     if (!context) return;
+    barge_letters_release(context);
     barge_transfer_release(&context->reduction);
     barge_transfer_release(&context->exchange);
     barge_free(context->rank_numbers);
@@ -73,6 +63,7 @@ static barge_context *allocate_context(barge_context *starting) {
     barge_transfer_init(&context->reduction, starting, TAG_REDUCE);
     barge_transfer_init(&context->exchange, starting, TAG_EXCHANGE);
     context->reduction.context = context->exchange.context = context;
+    barge_letters_init(context, starting);
     context->rank_numbers = barge_allocate(starting, (1 + SCRATCH_ARRAYS) * entries, sizeof(uint64_t));
     if (!context->rank_numbers) return context;
     for (size_t i = 0; i < entries; i++) context->rank_numbers[i] = i;
@@ -110,6 +101,7 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
         context->options.message_limit = limit;
         status = choose_resources(context);
         if (error) *error = context->error;
+        if (status != BARGE_OK) barge_letters_close(context);
     }
     if (status != BARGE_OK) {
         if (starting.communicator != MPI_COMM_NULL) MPI_Comm_free(&starting.communicator);
@@ -123,6 +115,7 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
 void barge_context_destroy(barge_context *context) {
     if (!context) return;
     barge_agree(context, __func__);
+    if (!context->broken) barge_letters_close(context);
     if (context->communicator != MPI_COMM_NULL) MPI_Comm_free(&context->communicator);
     release(context);
 }
@@ -135,7 +128,8 @@ barge_simd barge_context_simd(const barge_context *context) { return context->op
 barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
 
 const char *barge_context_message(const barge_context *context) {
-    return context ? context->error.message : "the context is null";
+    if (!context) return "the context is null";
+    return barge_failed(context) && !context->broken ? context->pending.message : context->error.message;
 }
 
 void barge_progress(const barge_context *context, const char *phase, double fraction) {

@@ -1,6 +1,7 @@
 #ifndef BARGE_CONTEXT_INTERNAL_H
 #define BARGE_CONTEXT_INTERNAL_H
 
+#include "letters.h"
 #include "transfer.h"
 
 #include <barge/exchange.h>
@@ -23,11 +24,25 @@ struct barge_context {
     barge_traffic traffic;
     uint64_t *rank_numbers;    /* 0 to ranks */
     uint64_t *rank_scratch[3]; /* ranks + 1 each, so that reporting a failure needs no memory */
+    post_office post;
+    remote_calls *remote;
+    collections *collections;
+    uint64_t agreements, gathers; /* entered so far; the gathers are those in arrival order */
     int halos_made, mailboxes_made;
     atomic_size_t bytes_since_memory_check;
 };
 
 enum { AGREEMENT_PAYLOAD_BYTES = 112 };
+
+/* Whether `call` may talk to other ranks: the context is there, is not broken, and is not serving a remote call. */
+barge_status barge_check_usable(barge_context *context, const char *call);
+
+/* FNV-1a, never 0; null hashes like "". */
+static inline uint64_t barge_hash_text(const char *text) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; text && *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash | (uint64_t)1 << 63;
+}
 
 typedef struct barge_fold {
     barge_fold_fn *function;

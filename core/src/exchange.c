@@ -101,17 +101,19 @@ barge_status barge_alltoallv(barge_context *context, const void *send, const uin
     char call[64];
     snprintf(call, sizeof call, "barge_alltoallv of %zu-byte items", size);
     if (received) *received = NULL;
-    /* An agreement that succeeds leaves the scratch arrays alone. */
-    uint64_t *send_starts = context->rank_scratch[1], *receive_starts = context->rank_scratch[2];
-    if (send_counts) barge_starts_from_counts(context, send_counts, send_starts);
-    if (!send_counts || !received || (!send && size > 0 && send_starts[context->ranks] > 0)) {
+    bool has_items = false;
+    for (int rank = 0; send_counts && rank < context->ranks; rank++) has_items |= send_counts[rank] > 0;
+    if (!send_counts || !received || (!send && size > 0 && has_items)) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_alltoallv: a required argument is null");
         return barge_agree(context, call);
     }
+    /* An agreement that succeeds leaves the scratch arrays alone. */
+    uint64_t *send_starts = context->rank_scratch[1], *receive_starts = context->rank_scratch[2];
     barge_status status = barge_agree(context, call);
     if (status == BARGE_OK) status = barge_transfer_counts(&context->exchange, send_counts, receive_starts);
     if (status != BARGE_OK) return status;
 
+    barge_starts_from_counts(context, send_counts, send_starts);
     if (received_counts) memcpy(received_counts, receive_starts, (size_t)context->ranks * sizeof *received_counts);
     barge_starts_from_counts(context, receive_starts, receive_starts);
     void *items = barge_allocate(context, receive_starts[context->ranks], size);

@@ -87,6 +87,7 @@ static void sort_serially(barge_pair *pairs, barge_pair *spare, size_t count, ba
 typedef struct sorter {
     size_t parts;
     size_t *cursors; /* MOST_BUCKETS for each part */
+    bounds *seen;    /* per part */
 } sorter;
 
 /* Scatters `pairs` into `spare` on all threads, and returns the number of buckets, whose bounds are in `starts`. */
@@ -98,12 +99,14 @@ static size_t split_in_parallel(sorter team, const barge_pair *pairs, barge_pair
 #pragma omp for
         for (size_t part = 0; part < team.parts; part++) {
             const size_t first = barge_share_start(count, part, team.parts);
-            const bounds own = find_bounds(pairs + first, barge_share_start(count, part + 1, team.parts) - first);
-#pragma omp critical(barge_sort_bounds)
-            seen = widen(seen, own.low, own.high);
+            team.seen[part] = find_bounds(pairs + first, barge_share_start(count, part + 1, team.parts) - first);
         }
 #pragma omp single
-        by = choose_digit(seen, count);
+        {
+            for (size_t part = 0; part < team.parts; part++)
+                seen = widen(seen, team.seen[part].low, team.seen[part].high);
+            by = choose_digit(seen, count);
+        }
 #pragma omp for
         for (size_t part = 0; part < team.parts; part++) {
             const size_t first = barge_share_start(count, part, team.parts);
@@ -151,13 +154,15 @@ static void sort_in_parallel(sorter team, barge_pair *pairs, barge_pair *spare, 
 bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t wanted) {
     const size_t parts = (size_t)barge_threads(context);
     barge_pair *spare = barge_allocate(context, count, sizeof *spare);
-    const sorter team = {parts, barge_allocate(context, parts * MOST_BUCKETS, sizeof(size_t))};
-    const bool allocated = spare && team.cursors;
+    const sorter team = {parts, barge_allocate(context, parts * MOST_BUCKETS, sizeof(size_t)),
+                         barge_allocate(context, parts, sizeof(bounds))};
+    const bool allocated = spare && team.cursors && team.seen;
     if (allocated && count < PARALLEL_FROM)
         sort_serially(pairs, spare, count, pairs);
     else if (allocated)
         sort_in_parallel(team, pairs, spare, count, wanted, pairs);
     barge_free(spare);
     barge_free(team.cursors);
+    barge_free(team.seen);
     return allocated;
 }

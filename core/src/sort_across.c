@@ -11,15 +11,9 @@ static position position_of(barge_pair pair) { return (position)pair.key << 64 |
 static barge_pair pair_at(position place) { return (barge_pair){(uint64_t)(place >> 64), (uint64_t)place}; }
 
 static size_t count_below(const barge_pair *sorted, size_t count, barge_pair limit) {
-    size_t low = 0;
-    while (low < count) {
-        const size_t middle = low + (count - low) / 2;
-        if (barge_pair_less(sorted[middle], limit))
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    size_t below;
+    BARGE_BISECT(below, 0, count, barge_pair_less(sorted[below], limit));
+    return below;
 }
 
 typedef struct interval {

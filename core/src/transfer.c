@@ -23,8 +23,10 @@ bool barge_mpi_succeeded(barge_context *context, int code) {
 /* Spins for a prompt peer, yields to one that shares this core, and naps through a long wait. */
 barge_status barge_wait_until(barge_context *context, bool (*done)(void *state), void *state) {
     const double spin_seconds = 5e-6, yield_seconds = 0.05;
-    const double started = barge_seconds();
+    double started = 0;
     while (!done(state) && context->broken != BARGE_ERROR_TRANSPORT) {
+        barge_remote_send_queued(context);
+        if (barge_letters_poll(context) || started == 0) started = barge_seconds();
         const double waited = barge_seconds() - started;
         if (waited > yield_seconds)
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
@@ -32,6 +34,27 @@ barge_status barge_wait_until(barge_context *context, bool (*done)(void *state),
             sched_yield();
     }
     return context->broken == BARGE_ERROR_TRANSPORT ? BARGE_ERROR_TRANSPORT : BARGE_OK;
+}
+
+typedef struct pending_request {
+    barge_context *context;
+    MPI_Request *request;
+} pending_request;
+
+static bool request_done(void *state) {
+    const pending_request *pending = state;
+    int done = 0;
+    return !barge_mpi_succeeded(pending->context, MPI_Test(pending->request, &done, MPI_STATUS_IGNORE)) || done;
+}
+
+barge_status barge_wait_for_request(barge_context *context, MPI_Request *request) {
+    return barge_wait_until(context, request_done, &(pending_request){context, request});
+}
+
+void barge_post_send(barge_context *context, int peer, int tag, const void *data, size_t bytes, MPI_Request *request) {
+    barge_mpi_succeeded(context, MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, context->communicator, request));
+    context->traffic.bytes += bytes;
+    context->traffic.messages++;
 }
 
 void barge_transfer_init(barge_transfer *transfer, barge_context *context, int tag) {
@@ -51,18 +74,14 @@ static void post_next_message(barge_transfer *transfer, int index) {
     barge_context *context = transfer->context;
     transfer_stream *stream = &transfer->streams[index];
     MPI_Request *request = &transfer->requests[index];
-    const int bytes = (int)barge_min(stream->remaining, context->options.message_limit);
-    if (stream->sending) {
-        barge_mpi_succeeded(context, MPI_Isend(stream->next, bytes, MPI_BYTE, stream->peer, transfer->tag,
+    const size_t bytes = barge_min(stream->remaining, context->options.message_limit);
+    if (stream->sending)
+        barge_post_send(context, stream->peer, transfer->tag, stream->next, bytes, request);
+    else
+        barge_mpi_succeeded(context, MPI_Irecv(stream->next, (int)bytes, MPI_BYTE, stream->peer, transfer->tag,
                                                context->communicator, request));
-        context->traffic.bytes += (uint64_t)bytes;
-        context->traffic.messages++;
-    } else {
-        barge_mpi_succeeded(context, MPI_Irecv(stream->next, bytes, MPI_BYTE, stream->peer, transfer->tag,
-                                               context->communicator, request));
-    }
     stream->next += bytes;
-    stream->remaining -= (uint64_t)bytes;
+    stream->remaining -= bytes;
 }
 
 static void start_stream(barge_transfer *transfer, transfer_stream stream) {

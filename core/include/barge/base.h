@@ -19,6 +19,13 @@
 #define BARGE_VECTORIZED
 #endif
 
+/* For a parameter that a callback has no use for. */
+#define BARGE_UNUSED __attribute__((unused))
+
+/* For the include templates. */
+#define BARGE_JOIN_(a, b) a##_##b
+#define BARGE_JOIN(a, b) BARGE_JOIN_(a, b)
+
 /* A collective call returns the same status, and leaves the same message, on every rank. */
 typedef enum barge_status {
     BARGE_OK = 0,

@@ -8,6 +8,13 @@
 
 #include <barge/base.h>
 
+/* MPI's old C++ bindings would need a library of their own. */
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#ifndef MPICH_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX 1
+#endif
 #include <mpi.h>
 
 typedef struct barge_context barge_context;
@@ -57,7 +64,7 @@ BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
  * the threads that a smaller team leaves out. */
 BARGE_API int barge_team(const barge_context *context, uint64_t work);
 
-/* Local. The message of the last error that a collective returned; the context owns it. */
+/* Local. The message of the last error that a call returned; the context owns it. */
 BARGE_API const char *barge_context_message(const barge_context *context);
 
 /* Local, from any thread. Records a failure for the next collective and returns `status`. The first one on a rank is

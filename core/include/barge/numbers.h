@@ -19,6 +19,13 @@ static inline uint64_t barge_share_start(uint64_t count, uint64_t part, uint64_t
     return count / parts * part + count % parts * part / parts;
 }
 
+/* Sets the variable `index` to the first value from `low` below `high` for which `is_before`, an expression in
+ * `index`, is false; or to `high`. */
+#define BARGE_BISECT(index, low, high, is_before)                                                                      \
+    for (__typeof__(index) barge_low_ = (low), barge_high_ = (high);                                                   \
+         (index) = barge_low_ + (barge_high_ - barge_low_) / 2, barge_low_ < barge_high_;)                             \
+    (is_before) ? (barge_low_ = (index) + 1) : (barge_high_ = (index))
+
 /* A bijection in which every input bit affects every output bit (the SplitMix64 finalizer). */
 static inline uint64_t barge_mix(uint64_t x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
