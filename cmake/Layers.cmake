@@ -6,9 +6,9 @@ function(barge_configure target)
         C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF
         C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE BARGE_VERSION="${PROJECT_VERSION}")
-    # Without contraction, every instruction set rounds alike.
+    # A parent project with no build type still gets a fast Barge. Without contraction, every instruction set rounds alike.
     target_compile_options(${target} PRIVATE
-        -ffp-contract=off -fno-trapping-math -fno-math-errno
+        $<$<CONFIG:>:-O3> -ffp-contract=off -fno-trapping-math -fno-math-errno
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
         "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
         $<$<BOOL:${BARGE_WERROR}>:-Werror>)
@@ -26,24 +26,40 @@ function(barge_add_layer name)
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_compile_options(${name} PRIVATE -fno-semantic-interposition)
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    target_compile_definitions(${name} PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
     target_link_libraries(${name} PUBLIC MPI::MPI_C ${layer_ABOVE} PRIVATE OpenMP::OpenMP_C)
     set_property(GLOBAL APPEND PROPERTY barge_layers ${name})
     set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
 endfunction()
 
-# Joins the layers into the library.
-function(barge_add_library)
+# Joins the layers into the shared library `barge` and its static twin.
+function(barge_add_libraries)
     get_property(layers GLOBAL PROPERTY barge_layers)
     get_property(include_folders GLOBAL PROPERTY barge_include_folders)
     list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
-    add_library(barge STATIC ${layers})
-    add_library(Barge::barge ALIAS barge)
-    barge_configure(barge)
-    target_include_directories(barge PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
-    target_compile_definitions(barge PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-    target_link_libraries(barge PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C m)
-    if(BARGE_HAS_GZIP)
-        target_link_libraries(barge PRIVATE ${ISAL_LIBRARY})
-    endif()
+    add_library(barge SHARED ${layers})
+    add_library(barge_static STATIC ${layers})
+    foreach(library barge barge_static)
+        add_library(Barge::${library} ALIAS ${library})
+        barge_configure(${library})
+        set_target_properties(${library} PROPERTIES OUTPUT_NAME barge)
+        target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
+        # The C++ library is named for the sake of projects that have only C enabled.
+        target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C stdc++ m)
+        if(BARGE_HAS_GZIP)
+            target_link_libraries(${library} PRIVATE ${ISAL_LIBRARY})
+        endif()
+    endforeach()
+    set_target_properties(barge PROPERTIES VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
+# barge_add_program(TARGET PATH file...) builds a program at PATH in the build folder.
+function(barge_add_program target path)
+    get_filename_component(folder ${path} DIRECTORY)
+    get_filename_component(name ${path} NAME)
+    add_executable(${target} ${ARGN})
+    barge_configure(${target})
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    target_link_libraries(${target} PRIVATE barge_static m)
 endfunction()

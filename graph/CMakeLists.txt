@@ -1,3 +1,3 @@
 barge_add_layer(barge_graph ABOVE barge_core SOURCES
-    src/builder.c src/distribute.c src/edge_store.c src/graph.c src/id_table.c src/keys.c src/numbering.c src/rows.c
+    src/adjacency.c src/lookup.c src/program.c src/builder.c src/distribute.c src/edge_store.c src/graph.c src/id_table.c src/keys.c src/numbering.c src/rows.c
     src/sweep.c src/tiles.c)

@@ -1,1 +1,1 @@
-barge_add_command(barge_command barge generate.c main.c models.c)
+barge_add_command(barge generate.c main.c models.c)

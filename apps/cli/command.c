@@ -2,6 +2,8 @@
 
 #include "progress.h"
 
+#include <barge/run.h>
+
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -20,25 +22,6 @@ static int exit_code(barge_status status) {
     case BARGE_ERROR_NOT_CONVERGED: return EXIT_NOT_CONVERGED;
     default: return EXIT_RUN_TIME;
     }
-}
-
-/* How many ranks a launcher says that it started, or 0 if it does not say. */
-static long launched_ranks(void) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *value = getenv(variables[i]);
-        if (value) return strtol(value, NULL, 10);
-    }
-    return 0;
-}
-
-/* Starting MPI takes a third of a second and may need ssh, so a lone rank does without it. */
-static MPI_Comm start_mpi_if_launched(void) {
-    const long ranks = launched_ranks();
-    if (ranks == 1 || (ranks == 0 && !getenv("PMIX_RANK"))) return MPI_COMM_NULL;
-    int granted = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
-    return MPI_COMM_WORLD;
 }
 
 static char temporary_paths[2][PATH_MAX + 32];
@@ -86,13 +69,20 @@ static barge_status open_outputs(const cli_command *command, cli_run *run) {
     return barge_agree(run->context, command->name);
 }
 
-static barge_status run_command(const cli_command *command, cli_run *run) {
+typedef struct invocation {
+    const cli_command *command;
+    cli_run run;
+    barge_error usage;
+} invocation;
+
+static barge_status run_command(barge_context *context, void *user) {
+    invocation *call = user;
+    const cli_command *command = call->command;
+    cli_run *run = &call->run;
+    run->context = context;
+    barge_fail(context, call->usage.status, "%s", call->usage.message);
     const cli_settings *settings = &run->settings;
     const bool speaks = barge_rank(run->context) == 0;
-    if (launched_ranks() > barge_ranks(run->context))
-        barge_fail(run->context, BARGE_ERROR_LIMIT,
-                   "the launcher started %ld tasks that MPI does not connect; use mpirun, or srun --mpi=pmix",
-                   launched_ranks());
     if (!settings->help && !settings->version) command->check(run->context, settings);
     barge_status status = barge_agree(run->context, command->name);
     if (status != BARGE_OK) return status;
@@ -115,31 +105,20 @@ static barge_status run_command(const cli_command *command, cli_run *run) {
     return status;
 }
 
-int cli_main(const cli_command *command, int count, char **arguments) {
-    cli_run run = {.started = barge_seconds()};
-    MPI_Comm world = start_mpi_if_launched();
-    barge_error usage = {0}, error = {0};
-    const bool parsed = cli_options_parse(count, arguments, command->groups, &run.settings, &usage);
-    const barge_context_options options = {.threads = parsed ? (int)run.settings.threads.value : 1,
-                                           .simd = simd_from_environment(&usage),
-                                           .progress = cli_progress_show};
-    barge_status status = barge_context_create(world, &options, &run.context, &error);
-    if (status == BARGE_OK) {
-        barge_fail(run.context, usage.status, "%s", usage.message);
-        status = run_command(command, &run);
-    }
-
-    int rank = 0;
-    if (world != MPI_COMM_NULL) MPI_Comm_rank(world, &rank);
+static void print_error(const barge_error *error, void *user) {
+    const cli_command *command = ((const invocation *)user)->command;
     cli_progress_clear();
-    /* Only this rank may know of a transport error. */
-    if (status != BARGE_OK && (rank == 0 || status == BARGE_ERROR_TRANSPORT))
-        fprintf(stderr, "%s: %s%s\n", command->name, run.context ? barge_context_message(run.context) : error.message,
-                status == BARGE_ERROR_NOT_CONVERGED ? command->not_converged_advice : "");
-    if (status == BARGE_ERROR_TRANSPORT) MPI_Abort(world, EXIT_RUN_TIME);
-    barge_context_destroy(run.context);
-    if (world != MPI_COMM_NULL) MPI_Finalize();
-    return exit_code(status);
+    fprintf(stderr, "%s: %s%s\n", command->name, error->message,
+            error->status == BARGE_ERROR_NOT_CONVERGED ? command->not_converged_advice : "");
+}
+
+int cli_main(const cli_command *command, int count, char **arguments) {
+    invocation call = {command, .run = {.started = barge_seconds()}};
+    const bool parsed = cli_options_parse(count, arguments, command->groups, &call.run.settings, &call.usage);
+    const barge_context_options options = {.threads = parsed ? (int)call.run.settings.threads.value : 1,
+                                           .simd = simd_from_environment(&call.usage),
+                                           .progress = cli_progress_show};
+    return exit_code(barge_run(&options, run_command, &call, print_error));
 }
 
 void cli_say(const cli_run *run, const char *format, ...) {

@@ -5,6 +5,8 @@
 void barge_graph_destroy(barge_graph *graph) {
     if (!graph) return;
     barge_halo_destroy(graph->halo);
+    barge_graph_release_rows(graph);
+    barge_free((void *)graph->id_index);
     barge_free(graph->first_ids);
     barge_free(graph->ids);
     barge_free(graph->out_degrees);

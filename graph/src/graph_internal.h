@@ -3,8 +3,18 @@
 
 #include <barge/halo.h>
 #include <barge/sweep.h>
+#include <barge/vertices.h>
+
+#include <stdatomic.h>
 
 enum { BLOCK_WIDTH = 1 << 16, MOST_WAVES = 4 };
+
+typedef struct graph_rows {
+    uint64_t *starts;
+    uint32_t *targets;
+    double *weights;
+    barge_neighbor *ghosts;
+} graph_rows;
 
 /* An edge's target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are numbered from
  * `first_ghost`, by owner and then in the owner's slot order. */
@@ -28,7 +38,22 @@ struct barge_graph {
     barge_block *blocks; /* those of slots, then those of ghosts */
     size_t slot_blocks, ghost_blocks;
     size_t waves, wave_starts[MOST_WAVES + 1]; /* among the blocks of slots */
+
+    /* Built on first use. */
+    _Atomic uint32_t *id_index;
+    graph_rows rows;
 };
+
+void barge_graph_release_rows(barge_graph *graph);
+
+static inline size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
+
+/* barge_visit for some spans only. */
+barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
+                               void *user, barge_totals *totals);
+
+/* What a span added up when it was last visited or swept. */
+const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span);
 
 /* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */
 static inline uint32_t owner_of_id(const uint64_t *first_ids, uint32_t ranks, uint64_t id) {

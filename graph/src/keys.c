@@ -18,15 +18,9 @@ static bool ids_are_dense(const graph_build *build) {
 
 /* The first key whose id is at least `id`. */
 static uint64_t key_from(const graph_build *build, uint64_t id) {
-    uint64_t low = 0;
-    for (uint64_t high = build->keys; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (id_of_key(build, middle) < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t key;
+    BARGE_BISECT(key, 0, build->keys, id_of_key(build, key) < id);
+    return key;
 }
 
 static uint64_t first_key_of_rank(const graph_build *build, int rank) {

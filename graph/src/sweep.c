@@ -31,8 +31,6 @@ typedef struct pass {
 
 static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
 
-static size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
-
 static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner,
                                        barge_sweep_mode mode) {
     barge_context *context = graph->context;
@@ -79,16 +77,17 @@ void barge_sweeper_destroy(barge_sweeper *sweeper) {
     barge_free(sweeper);
 }
 
+static void call_for_span(const pass *work, uint32_t first, const void *combined) {
+    barge_totals *totals = &work->sweeper->span_totals[first / BARGE_SPAN_SLOTS];
+    const uint32_t count = (uint32_t)barge_min(work->sweeper->graph->slots - first, BARGE_SPAN_SLOTS);
+    *totals = no_totals;
+    work->function((barge_span){first, count, combined, totals}, work->user);
+}
+
 static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
-    const size_t value_size = work->sweeper->combiner.value_size;
-    for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS) {
-        const uint32_t first = block->first_slot + done;
-        barge_totals *totals = &work->sweeper->span_totals[first / BARGE_SPAN_SLOTS];
-        *totals = no_totals;
-        work->function((barge_span){first, (uint32_t)barge_min(block->width - done, BARGE_SPAN_SLOTS),
-                                    combined ? combined + done * value_size : NULL, totals},
-                       work->user);
-    }
+    for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS)
+        call_for_span(work, block->first_slot + done,
+                      combined ? combined + done * work->sweeper->combiner.value_size : NULL);
 }
 
 static void fold_totals(void *into, const void *from, size_t count, void *user) {
@@ -104,11 +103,13 @@ static void fold_totals(void *into, const void *from, size_t count, void *user) 
     *(barge_totals *)into = totals;
 }
 
-/* This reduction also spreads any failure. */
-static barge_status reduce_totals(const barge_sweeper *sweeper, barge_totals *totals) {
+/* Over the listed spans, or all if there is no list. This reduction also spreads any failure. */
+static barge_status reduce_totals(const barge_sweeper *sweeper, const uint32_t *spans, size_t count,
+                                  barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
     barge_totals all = no_totals;
-    if (!barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
+    if (!spans && !barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
+    for (size_t i = 0; spans && i < count; i++) fold_totals(&all, &sweeper->span_totals[spans[i]], 1, NULL);
     const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
     if (totals) *totals = all;
     return status;
@@ -147,14 +148,9 @@ static void sweep_in_waves(const pass *work) {
 }
 
 static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t high, uint32_t slot) {
-    while (low < high) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (slots[middle] < slot)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t first;
+    BARGE_BISECT(first, low, high, slots[first] < slot);
+    return first;
 }
 
 static void merge_arrivals(const barge_sweeper *sweeper, const barge_block *block) {
@@ -211,7 +207,7 @@ barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_
         sweep_in_waves(&work);
     else
         sweep_with_halo(&work);
-    return reduce_totals(sweeper, totals);
+    return reduce_totals(sweeper, NULL, 0, totals);
 }
 
 barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals) {
@@ -224,5 +220,17 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }
-    return reduce_totals(sweeper, totals);
+    return reduce_totals(sweeper, NULL, 0, totals);
+}
+
+barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
+                               void *user, barge_totals *totals) {
+    const pass work = {sweeper, NULL, visit, user};
+#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, count *BARGE_SPAN_SLOTS / 2))
+    for (size_t i = 0; i < count; i++) call_for_span(&work, spans[i] * BARGE_SPAN_SLOTS, NULL);
+    return reduce_totals(sweeper, spans, count, totals);
+}
+
+const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span) {
+    return &sweeper->span_totals[span];
 }

@@ -81,7 +81,7 @@ static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_targe
  * most edges would stay within one, and several ranks use the time to wait for each other's values. */
 static void cut_waves(tiling *work) {
     barge_graph *graph = work->graph;
-    const size_t slot_spans = graph->first_ghost / BARGE_SPAN_SLOTS, spans = work->build->spans;
+    const size_t slot_spans = span_count(graph), spans = work->build->spans;
     graph->waves = graph->has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
     uint64_t left = work_in(work, 0, slot_spans);
     for (size_t wave = 0, span = 0, next; wave < graph->waves; wave++, span = next) {

@@ -64,8 +64,8 @@ static void parse_pieces(range *own) {
             own->lines[piece] = parse_piece(own, piece, text, bad->reason);
             if (!bad->reason[0]) continue;
             bad->line = piece;
-#pragma omp critical(barge_first_bad_piece)
-            own->first_bad_piece = barge_min(own->first_bad_piece, piece);
+            for (uint64_t known = own->first_bad_piece; piece < known;)
+                if (atomic_compare_exchange_weak(&own->first_bad_piece, &known, piece)) break;
         }
         barge_text_free(text);
     }

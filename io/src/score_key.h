@@ -10,7 +10,7 @@ enum { MOST_DIGITS = 17 };
 /* For a finite score that is not negative. */
 uint64_t barge_score_key(double score, int digits);
 
-/* Writes what %.*g would, at most DOUBLE_TEXT_BYTES, and returns the end. */
+/* Writes what %.*g would, in room for DOUBLE_TEXT_BYTES, and returns the end. */
 char *barge_score_key_format(char *text, uint64_t key, int digits);
 
 #endif

@@ -13,8 +13,11 @@ COMPARISONS = [
     ("Solve to 1e-6", "solve", "Barge", ["GAP pr", "GAP pr_spmv"]),
     ("Solve to 1e-6", "solve", "Barge", ["PCPM"]),
     ("Solve to 1e-10", "solve", "Barge, 1e-10", ["igraph"]),
-    ("Whole job of 20 steps on 2 ranks", "whole", "Barge, 20 steps", ["libgrape-lite"]),
-    ("20 steps on 2 ranks", "solve", "Barge, 20 steps", ["libgrape-lite"]),
+    ("Whole job of 20 steps on 2 ranks", "whole", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
+    ("20 steps on 2 ranks", "solve", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
+    ("20 steps", "solve", "Barge, 20 steps", ["Vertex program"]),
+    ("add_outlinks on 2 ranks", "solve", "mailbox", ["alltoallv"]),
+    ("add_outlinks on 2 ranks", "solve", "mailbox", ["messages"]),
 ]
 
 
@@ -40,9 +43,10 @@ def print_comparisons(results: Results) -> None:
 
 def print_memory(results: Results, facts: dict[str, dict[str, int]]) -> None:
     rows = []
-    for graph, timings in results.items():
-        edges, vertices = facts[graph]["edges"], facts[graph]["vertices"]
+    for graph, known in facts.items():
+        timings, edges, vertices = results[graph], known["edges"], known["vertices"]
         sizes = [timings["Barge"].peak_bytes, 12 * edges + 64 * vertices + (64 << 20)]
         sizes += [timings["GAP pr"].peak_bytes] if "GAP pr" in timings else [0]
         rows.append([graph, f"{vertices:,}", f"{edges:,}", *(f"{size / 2**20:.0f}" if size else "" for size in sizes)])
-    print_table("Peak memory, MiB", ["Graph", "Vertices", "Edges", "Barge", "Barge's limit", "GAP pr"], rows)
+    if rows:
+        print_table("Peak memory, MiB", ["Graph", "Vertices", "Edges", "Barge", "Barge's limit", "GAP pr"], rows)

@@ -55,6 +55,12 @@ class Trial:
         facts = json.loads(report.read_text())
         return Timing(finished.seconds, facts["seconds"]["solve"], facts["peak_memory_bytes"])
 
+    def vertex_program(self) -> Timing:
+        program = self.binaries / "benchmarks/pagerank_program"
+        finished = run(program, self.graph, self.output, threads=self.threads)
+        self.verify("The vertex program", [self.output], "fixed", PRINTING_ERROR)
+        return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
+
     def gap(self, program: Path) -> Timing:
         """GAP writes no scores, so its own verifier checks the first run, which is the warm-up."""
         first = program not in self.verified
@@ -87,3 +93,9 @@ class Trial:
         finished = run(python, *arguments, threads=self.threads)
         self.verify("igraph", [self.output], "exact", 1e-8)
         return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
+
+
+def add_outlinks(binaries: Path, launcher: list[object], method: str) -> Timing:
+    """6 million vertices and 100 million links. The program verifies its own in-links."""
+    finished = run(*launcher, binaries / "benchmarks/add_outlinks", method, 6_000_000, 100_000_000)
+    return Timing(finished.seconds, finished.number(r"seconds (\S+)"), finished.peak_bytes)

@@ -1,10 +1,9 @@
 // Fails each allocation in turn, on each rank. Every rank must return the same error; the sanitizers find any leak.
 #include "support/graphs.h"
+#include "support/paths_program.h"
 #include "support/world.h"
 
-#include <barge/pagerank.h>
-#include <barge/read.h>
-#include <barge/scores.h>
+#include <barge/barge.h>
 
 #include <atomic>
 #include <climits>
@@ -84,6 +83,60 @@ TEST(Allocation, RankingAStreamOfSparseIds) {
     const std::string input =
         folder.write("g", gzipped(as_text(with_ids(uniform_edges(20, 500, 2), 0x9e3779b97f4a7c15))));
     fail_each_allocation(observer, [&](barge_context *context) { return rank_file(context, input, "/dev/null"); });
+}
+
+TEST(Allocation, AVertexProgramAndItsLookups) {
+    const Context observer;
+    const Edges edges = uniform_edges(12, 20, static_cast<uint64_t>(observer.rank));
+    const std::vector<double> weights(edges.size(), 2);
+    const PathQuestion question = {uniform_edges(12, 1, 0)[0].source, 0};
+    fail_each_allocation(observer, [&](barge_context *context) {
+        const barge_graph_options kind = {true, true};
+        const barge_program_options options = {&question, 2, BARGE_STEPS_SPARSE};
+        barge_graph *graph = nullptr;
+        paths_state states[12], found;
+        barge_status status = barge_graph_create(context, edges.data(), weights.data(), edges.size(), &kind, &graph);
+        if (status == BARGE_OK) status = paths_run(graph, &options, states, nullptr);
+        if (status == BARGE_OK) status = barge_graph_lookup(graph, states, sizeof found, &question.root, 1, &found);
+        barge_graph_destroy(graph);
+        return status;
+    });
+}
+
+const barge_procedure echo = {"echo", nullptr, [](barge_request *request, const void *argument, size_t size) {
+                                  return size > 0 ? barge_reply(request, argument, size)
+                                                  : barge_request_fail(request, "nothing to echo");
+                              }};
+
+// No reduction opens these, so a rank that fails must still get word to those that wait for it.
+barge_status call_and_collect(barge_context *context, std::vector<char> &bytes) {
+    const barge_procedure *served = &echo;
+    barge_status status = barge_serve(context, &served, 1, nullptr);
+    if (status != BARGE_OK) return status;
+    for (int rank = 0; rank < barge_ranks(context) && status == BARGE_OK; rank++) {
+        const size_t size = rank == 1 ? 0 : bytes.size();
+        barge_future future;
+        barge_call(context, rank, &echo, bytes.data(), size, bytes.data(), size, &future);
+        status = barge_await(context, future, nullptr);
+        if (status == BARGE_ERROR_CALLBACK && size == 0) status = BARGE_OK;
+    }
+    barge_collector *collector = nullptr;
+    if (status == BARGE_OK) status = barge_collect(context, 0, bytes.data(), bytes.size(), &collector);
+    while (status == BARGE_OK && barge_collector_pending(collector, nullptr) > 0) {
+        barge_result result;
+        status = barge_collector_next(collector, BARGE_FOREVER, &result);
+        barge_free(result.data);
+    }
+    barge_collector_destroy(collector);
+    // A rank may serve a call, and fail, while it is already in the first of these.
+    status = barge_agree(context, "all done");
+    return status == BARGE_OK ? barge_agree(context, "all heard") : status;
+}
+
+TEST(Allocation, RemoteCallsAndTheArrivalOrderGather) {
+    const Context observer;
+    std::vector<char> bytes(300000);
+    fail_each_allocation(observer, [&](barge_context *context) { return call_and_collect(context, bytes); });
 }
 
 } // namespace

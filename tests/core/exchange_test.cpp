@@ -132,6 +132,45 @@ TEST(Gather, TakesUnequalAndEmptyParts) {
         EXPECT_EQ(received, nullptr);
 }
 
+TEST(Gather, TakesMoreThanTwoGibibytesFromOneRank) {
+    const Context context;
+    if (context.ranks != 2 || IS_SANITIZED) GTEST_SKIP() << "it needs 2 GiB, so once is enough";
+    const size_t large = (size_t{1} << 31) + 12345, size = context.rank == 1 ? large : 3, stride = 100000007;
+    char *own = static_cast<char *>(barge_allocate_zeroed(context, size, 1));
+    for (size_t back = 1; own && back <= size; back += stride) own[size - back] = static_cast<char>(1 + back / stride);
+    void *received = nullptr;
+    uint64_t sizes[2] = {};
+    ASSERT_OK(barge_gather(context, 0, own, size, &received, sizes));
+    for (size_t back = 1; context.rank == 0 && back <= large; back += stride)
+        EXPECT_EQ(static_cast<char *>(received)[3 + large - back], static_cast<char>(1 + back / stride));
+    if (context.rank == 0) {
+        EXPECT_EQ(sizes[1], large);
+    }
+    barge_free(received);
+    barge_free(own);
+}
+
+TEST(Context, WorksOnASubCommunicatorBesideTheCallersTraffic) {
+    if (world == MPI_COMM_NULL) GTEST_SKIP() << "needs MPI";
+    int rank = 0, ranks = 0, stray = 0;
+    MPI_Comm_rank(world, &rank);
+    MPI_Comm_size(world, &ranks);
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_split(world, rank % 2, rank, &half);
+    MPI_Request anything = MPI_REQUEST_NULL;
+    MPI_Irecv(&stray, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, half, &anything);
+    barge_context *context = nullptr;
+    ASSERT_OK(barge_context_create(half, nullptr, &context, nullptr));
+    std::vector<int> expected;
+    for (int other = rank % 2; other < ranks; other += 2) expected.push_back(other);
+    EXPECT_EQ(from_all_ranks(context, std::vector<int>{rank}), expected);
+    barge_context_destroy(context);
+    MPI_Send(&ranks, 1, MPI_INT, rank / 2, 0, half);
+    MPI_Wait(&anything, MPI_STATUS_IGNORE);
+    EXPECT_EQ(stray, ranks);
+    MPI_Comm_free(&half);
+}
+
 TEST(Agreement, OneRanksFailureReachesAllAndIsThenCleared) {
     const Context context(1, 7);
     if (context.is_last()) barge_fail(context, BARGE_ERROR_INPUT, "bad %s", "thing");

@@ -11,8 +11,6 @@
 
 #include <string.h>
 
-#define BARGE_JOIN_(a, b) a##_##b
-#define BARGE_JOIN(a, b) BARGE_JOIN_(a, b)
 #define BARGE_OWN(suffix) BARGE_JOIN(BARGE_COMBINER, suffix)
 
 #ifndef BARGE_ALONG
@@ -24,7 +22,9 @@ BARGE_OWN(gather_tile)(const barge_tile_edge *__restrict edges, const double *__
                        const BARGE_OWN(message) *__restrict sources, BARGE_OWN(message) *__restrict targets,
                        const void *user) {
     (void)weights;
+#ifndef __CUDACC__
 #pragma GCC unroll 8
+#endif
     for (size_t i = 0; i < count; i++) {
         barge_tile_edge edge;
         memcpy(&edge, edges + i, sizeof edge);

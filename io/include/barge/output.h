@@ -39,7 +39,7 @@ BARGE_API const char *barge_output_temporary_path(const barge_output *output);
 /* Local. Whether committing one would replace the other. */
 BARGE_API bool barge_output_same_file(const barge_output *a, const barge_output *b);
 
-/* Local. Writes `number` in decimal, at most BARGE_INTEGER_DIGITS bytes, and returns the end. */
+/* Local. Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
 BARGE_API char *barge_format_integer(char *text, uint64_t number);
 
 enum { BARGE_INTEGER_DIGITS = 20 };

@@ -1,0 +1,23 @@
+/* All of Barge. docs/library.md is the guide; each header documents its functions. */
+#ifndef BARGE_BARGE_H
+#define BARGE_BARGE_H
+
+#include <barge/collect.h>
+#include <barge/context.h>
+#include <barge/exchange.h>
+#include <barge/graph.h>
+#include <barge/halo.h>
+#include <barge/mailbox.h>
+#include <barge/memory.h>
+#include <barge/output.h>
+#include <barge/pagerank.h>
+#include <barge/program.h>
+#include <barge/read.h>
+#include <barge/remote.h>
+#include <barge/run.h>
+#include <barge/scores.h>
+#include <barge/sort.h>
+#include <barge/sweep.h>
+#include <barge/vertices.h>
+
+#endif

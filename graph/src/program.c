@@ -1,0 +1,163 @@
+/* The step loop of vertex programs, which chooses between dense and sparse steps. */
+#include <barge/program.h>
+
+#include "graph_internal.h"
+
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SPARSE_EDGE_COST = 24, /* in edges of a dense step */
+    DENSE_VERTEX_COST = 4,
+    ADJACENCY_COST = 8 /* in dense steps */
+};
+
+typedef struct program_run {
+    barge_graph *graph;
+    const barge_program *program;
+    barge_program_frame frame;
+    barge_sweeper *sweeper;
+    barge_mailbox *mailbox;
+    barge_totals totals;
+    bool spans_are_listed;
+    double missed_savings; /* in dense steps */
+} program_run;
+
+static barge_status start(program_run *run) {
+    barge_graph *graph = run->graph;
+    const size_t message_size = run->program->combiner->value_size;
+    run->frame.ids = graph->ids;
+    run->frame.out_degrees = graph->out_degrees;
+    run->frame.messages = barge_allocate(graph->context, graph->slots, message_size);
+    run->frame.next_messages = barge_allocate(graph->context, graph->slots, message_size);
+    run->frame.marks = barge_allocate_zeroed(graph->context, graph->first_ghost, 1);
+    run->frame.step =
+        (barge_step){.vertices = graph->summary.vertices, .next = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}}};
+    run->frame.step.previous = run->frame.step.next;
+    const barge_status status = barge_sweeper_create(graph, run->program->combiner, BARGE_SYNCHRONOUS, &run->sweeper);
+    return status == BARGE_OK ? barge_visit(run->sweeper, run->program->start, &run->frame, &run->totals) : status;
+}
+
+static barge_status dense_step(program_run *run) {
+    barge_program_frame *frame = &run->frame;
+    void *sent = frame->messages;
+    const barge_status status = barge_sweep(run->sweeper, sent, run->program->update_all, frame, &run->totals);
+    frame->messages = frame->next_messages;
+    frame->next_messages = sent;
+    run->spans_are_listed = false;
+    return status;
+}
+
+/* Lists the spans that have an active vertex: of those listed, or after a dense step of all. */
+static void list_active_spans(program_run *run) {
+    barge_program_frame *frame = &run->frame;
+    const size_t candidates = run->spans_are_listed ? frame->listed_count : span_count(run->graph);
+    frame->listed_count = 0;
+    for (size_t i = 0; i < candidates; i++) {
+        const uint32_t span = run->spans_are_listed ? frame->listed_spans[i] : (uint32_t)i;
+        frame->span_is_listed[span] = barge_sweeper_span_totals(run->sweeper, span)->sum[BARGE_TOTAL_ACTIVE] > 0;
+        if (frame->span_is_listed[span]) frame->listed_spans[frame->listed_count++] = span;
+    }
+    run->spans_are_listed = true;
+}
+
+static barge_status prepare_sparse_steps(program_run *run) {
+    barge_context *context = run->graph->context;
+    barge_program_frame *frame = &run->frame;
+    const barge_mailbox_spec spec = {.record_size = run->program->combiner->value_size,
+                                     .by_slot = true,
+                                     .slots = run->graph->slots,
+                                     .handler = run->program->receive,
+                                     .user = frame};
+    frame->inbox = barge_allocate(context, run->graph->slots, spec.record_size);
+    frame->span_is_listed = barge_allocate(context, span_count(run->graph), 1);
+    frame->listed_spans = barge_allocate(context, span_count(run->graph), sizeof *frame->listed_spans);
+    barge_status status = barge_graph_adjacency(run->graph, &frame->adjacency);
+    if (status == BARGE_OK) status = barge_mailbox_create(context, &spec, &run->mailbox);
+    if (status != BARGE_OK) return status;
+    list_active_spans(run); /* before the visit replaces their totals */
+    return barge_visit(run->sweeper, run->program->clear_inbox, frame, NULL);
+}
+
+static int compare_spans(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* Threads list spans in no fixed order, but totals are added in the order of the list. */
+static void sort_listed_spans(program_run *run) {
+    barge_program_frame *frame = &run->frame;
+    if (frame->listed_count < span_count(run->graph) / 64) {
+        qsort(frame->listed_spans, frame->listed_count, sizeof *frame->listed_spans, compare_spans);
+        return;
+    }
+    for (uint32_t span = 0, filled = 0; filled < frame->listed_count; filled += frame->span_is_listed[span++])
+        frame->listed_spans[filled] = span;
+}
+
+static barge_status sparse_step(program_run *run) {
+    barge_program_frame *frame = &run->frame;
+    if (!run->spans_are_listed) list_active_spans(run);
+    barge_mailbox_produce(run->mailbox, frame->listed_count, run->program->send_span, frame);
+    barge_status status = barge_flush(run->mailbox);
+    if (status != BARGE_OK) return status;
+    sort_listed_spans(run);
+    status = barge_visit_spans(run->sweeper, frame->listed_spans, frame->listed_count, run->program->update_marked,
+                               frame, &run->totals);
+    list_active_spans(run);
+    return status;
+}
+
+/* The adjacency is built only once dense steps have wasted what it costs, so a program that ends soon never pays. */
+static bool chooses_sparse(program_run *run) {
+    const barge_graph_summary graph = run->graph->summary;
+    const double sparse =
+        SPARSE_EDGE_COST * (run->totals.sum[BARGE_TOTAL_ACTIVE] + run->totals.sum[BARGE_TOTAL_ACTIVE_EDGES]);
+    const double saving = 1 - sparse / ((double)graph.arcs + DENSE_VERTEX_COST * (double)graph.vertices);
+    if (saving <= 0) return false;
+    run->missed_savings += saving;
+    return run->graph->rows.starts || run->missed_savings > ADJACENCY_COST;
+}
+
+static barge_status take_steps(program_run *run, const barge_program_options *options, barge_program_report *report) {
+    for (;;) {
+        const barge_totals *totals = &run->totals;
+        memcpy(report->aggregates.sum, totals->sum, sizeof report->aggregates.sum);
+        memcpy(report->aggregates.min, totals->min, sizeof totals->min);
+        memcpy(report->aggregates.max, totals->max, sizeof totals->max);
+        report->halted = totals->sum[BARGE_TOTAL_ACTIVE] == 0;
+        if (report->halted || (options->max_steps > 0 && report->steps == options->max_steps)) return BARGE_OK;
+
+        run->frame.step.previous = report->aggregates;
+        run->frame.step.number = ++report->steps;
+        const bool sparse =
+            options->steps == BARGE_STEPS_AUTO ? chooses_sparse(run) : options->steps == BARGE_STEPS_SPARSE;
+        report->sparse_steps += sparse;
+        barge_status status = sparse && !run->mailbox ? prepare_sparse_steps(run) : BARGE_OK;
+        if (status == BARGE_OK) status = sparse ? sparse_step(run) : dense_step(run);
+        if (status != BARGE_OK) return status;
+    }
+}
+
+barge_status barge_program_run(barge_graph *graph, const barge_program *program, const barge_program_options *options,
+                               void *states, barge_program_report *report) {
+    if (!graph || !program) return BARGE_ERROR_ARGUMENT;
+    if (!states && graph->slots > 0)
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", program->name);
+    const barge_program_options chosen = options ? *options : (barge_program_options){0};
+    program_run run = {graph, program, .frame = {.parameters = chosen.parameters, .states = states}};
+    barge_program_report reached = {0};
+    barge_status status = barge_agree(graph->context, program->name);
+    if (status == BARGE_OK) status = start(&run);
+    if (status == BARGE_OK) status = take_steps(&run, &chosen, &reached);
+    if (report) *report = reached;
+
+    void *arrays[] = {run.frame.messages, run.frame.next_messages,  run.frame.inbox,
+                      run.frame.marks,    run.frame.span_is_listed, run.frame.listed_spans};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
+    barge_mailbox_destroy(run.mailbox);
+    barge_sweeper_destroy(run.sweeper);
+    return status;
+}

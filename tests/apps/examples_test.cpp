@@ -1,0 +1,73 @@
+#include "support/command.h"
+
+namespace {
+
+class Example : public CommandTest {
+  protected:
+    std::string output_of(const std::string &example) const {
+        const Result result = run("$RUN " BIN "/examples/" + example);
+        EXPECT_EQ(result.code, 0) << result.err;
+        return result.out;
+    }
+
+    const int ranks = GetParam();
+};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Example, testing::Values(1, 2, 3, 5));
+
+TEST_P(Example, AddOutlinks) {
+    EXPECT_EQ(output_of("add_outlinks"), "100000 vertices have 1099000 in-links\n");
+    EXPECT_EQ(output_of("add_outlinks 2"), "2 vertices have 1010 in-links\n");
+}
+
+TEST_P(Example, GatherAsCompleted) {
+    std::string expected;
+    for (int rank = 0; rank < ranks; rank++)
+        expected +=
+            "the result of rank " + std::to_string(rank) + "; " + std::to_string(ranks - 1 - rank) + " pending\n";
+    EXPECT_EQ(output_of("gather_as_completed"), expected);
+}
+
+TEST_P(Example, GatherLarge) {
+    const auto expected = [&](long each) {
+        return "gathered " + std::to_string(each * ranks) + " predictions, which sum to " +
+               std::to_string(each * ranks * (ranks - 1) / 2) + "\n";
+    };
+    EXPECT_EQ(output_of("gather_large"), expected(440076));
+    EXPECT_EQ(output_of("gather_large 0"), expected(0));
+    if (ranks > 1)
+        expect_failure("$RUN " BIN "/examples/gather_large 440076 --uneven", 1,
+                       " in barge_gather to rank 0; rank " + std::to_string(ranks - 1) + " in the end of its job");
+}
+
+TEST_P(Example, Metrics) { EXPECT_EQ(output_of("metrics"), "sum 5050, min 1, max 100, mean 50.5\n"); }
+
+TEST_P(Example, RemoteSum) {
+    std::string expected;
+    for (int rank = 0; rank < ranks; rank++) expected += "10\n";
+    EXPECT_EQ(output_of("remote_sum"), expected);
+}
+
+TEST_P(Example, Hops) {
+    run("(seq 0 299 | awk '{print $1, $1 + 1}'; echo 10 110) > g");
+    EXPECT_EQ(output_of("hops g 5 300"), "196\n");
+    EXPECT_EQ(output_of("hops g 5 4"), "-1\n");
+    expect_failure("$RUN " BIN "/examples/hops g 999 4", 1, "vertex 999 is not in the graph");
+    EXPECT_LT(std::stoi(run("wc -l < " SOURCE "/apps/examples/hops.c").out), 50);
+}
+
+// Every block of C in the docs must be an excerpt of an example, so that it is known to compile and run.
+TEST(Docs, ShowOnlyCodeThatIsTested) {
+    const std::string sources =
+        shell("cat " SOURCE "/apps/examples/*.c " SOURCE "/tests/package/consumer.c | tr -d ' '");
+    const std::string docs = shell("cat " SOURCE "/README.md " SOURCE "/docs/*.md | tr -d ' '");
+    size_t blocks = 0;
+    for (size_t start = 0; (start = docs.find("```c\n", start)) != std::string::npos; blocks++) {
+        start += 5;
+        const std::string block = docs.substr(start, docs.find("```", start) - start);
+        EXPECT_NE(sources.find(block), std::string::npos) << block;
+    }
+    EXPECT_GE(blocks, 6U);
+}
+
+} // namespace

@@ -1,0 +1,85 @@
+#include "support/command.h"
+
+namespace {
+
+class Package : public CommandTest {
+  protected:
+    void SetUp() override {
+        if (IS_SANITIZED) GTEST_SKIP() << "a sanitized library is not for linking elsewhere";
+        succeed(CMAKE " --install " BUILD " --prefix prefix; cp -r " SOURCE "/tests/package project; cp " SOURCE
+                      "/apps/examples/hops.c project");
+    }
+
+    std::string succeed(const std::string &script) const {
+        const Result result = run("set -e -o pipefail\n" + script);
+        EXPECT_EQ(result.code, 0) << script << "\n" << result.out << result.err;
+        return result.out;
+    }
+
+    void expect_project_works(const std::string &options) const {
+        succeed("rm -rf out; " CMAKE " -S project -B out " + options +
+                "; " CMAKE " --build out -j2 --target shared_consumer static_consumer hops");
+        EXPECT_EQ(succeed("$RUN out/shared_consumer; $RUN out/static_consumer"), answers + answers);
+        EXPECT_EQ(succeed("printf '1 2\\n2 3\\n' | out/hops - 1 3"), "2\n");
+    }
+
+    const std::string answers = "0.474412 42\n0.474412 42\n0.474412 42\n";
+};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Package, testing::Values(3));
+
+TEST_P(Package, IsFoundByCMakeFromCAndCpp) {
+    expect_project_works("-DLANGUAGE=C -DCMAKE_PREFIX_PATH=$PWD/prefix");
+    expect_project_works("-DLANGUAGE=CXX -DCMAKE_PREFIX_PATH=$PWD/prefix");
+}
+
+TEST_P(Package, IsFetchedFromGit) {
+    succeed("git init -q -b main origin; cp -r " SOURCE
+            "/{CMakeLists.txt,cmake,core,graph,io,apps,docs} origin; cd origin\n"
+            "git add .; git -c user.name=test -c user.email=test@localhost commit -qm test");
+    expect_project_works("-DLANGUAGE=C -DGIT_URL=file://$PWD/origin");
+}
+
+TEST_P(Package, IsFoundByPkgConfig) {
+    EXPECT_EQ(succeed("export PKG_CONFIG_PATH=$PWD/prefix/" LIBDIR "/pkgconfig LD_LIBRARY_PATH=$PWD/prefix/" LIBDIR "\n"
+                      "cc project/consumer.c $(pkg-config --cflags --libs barge) -o shared; $RUN ./shared\n"
+                      "rm prefix/" LIBDIR "/libbarge.so*\n"
+                      "cc project/consumer.c $(pkg-config --static --cflags --libs barge) -o static; $RUN ./static"),
+              answers + answers);
+}
+
+TEST_P(Package, EveryHeaderStandsAloneInCAndCpp) {
+    succeed("flags=\"$(PKG_CONFIG_PATH=prefix/" LIBDIR
+            "/pkgconfig pkg-config --cflags barge) -Wall -Wextra -Wpedantic -Werror -fsyntax-only\"\n"
+            "cc -std=c11 -x c $flags prefix/include/barge/*.h; c++ -std=c++11 -x c++ $flags prefix/include/barge/*.h");
+}
+
+TEST_P(Package, ExportsOnlyItsOwnNamesAndHasItsCommands) {
+    for (const std::string listing :
+         {"nm -D --defined-only prefix/" LIBDIR "/libbarge.so", "nm -g --defined-only prefix/" LIBDIR "/libbarge.a"})
+        EXPECT_EQ(succeed(listing + " | awk 'NF == 3 { print substr($3, 1, 6) }' | sort -u"), "barge_\n") << listing;
+    EXPECT_EQ(succeed("prefix/bin/barge generate grid | prefix/bin/pagerank - --top 1 | wc -l"), "2\n");
+}
+
+TEST_P(Package, MakesADeb) {
+    if (run("command -v dpkg-shlibdeps && command -v file").code != 0) GTEST_SKIP() << "needs dpkg-dev and file";
+    succeed(CPACK " --config " BUILD "/CPackConfig.cmake -B deb; dpkg-deb -x deb/barge_*.deb unpacked");
+    EXPECT_TRUE(Contains(succeed("dpkg-deb -f deb/barge_*.deb Depends"), "openmpi"));
+    EXPECT_EQ(succeed("unpacked/usr/bin/pagerank --version"), "pagerank (Barge) " BARGE_VERSION "\n");
+    expect_project_works("-DLANGUAGE=C -DCMAKE_PREFIX_PATH=$PWD/unpacked/usr");
+}
+
+// The example goes through nvcc as it is, and a kernel then calls each of its functions.
+TEST_P(Package, AVertexProgramCompilesForCuda) {
+    if (run("command -v nvcc").code != 0) GTEST_SKIP() << "needs nvcc";
+    write_file(work + "/hops.cu",
+               "#include \"project/hops.c\"\n"
+               "__global__ void step(hops_state *depth, barge_vertex v, barge_step *step) {\n"
+               "    barge_step_sum(step, 0, hops_start(depth, v, step));\n"
+               "    hops_update(depth, hops_combine(hops_identity(), hops_emit(depth, v)), v, step);\n"
+               "}\n");
+    succeed("nvcc -Werror all-warnings -c hops.cu $(PKG_CONFIG_PATH=prefix/" LIBDIR
+            "/pkgconfig pkg-config --cflags barge)");
+}
+
+} // namespace
