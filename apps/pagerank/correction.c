@@ -82,9 +82,8 @@ BARGE_VECTORIZED static void advance(barge_span span, void *user) {
     const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
     const float *restrict arrived = span.combined, *restrict last_change = run->last_change + span.first_slot;
     const float *shares = run->shares + span.first_slot;
-    float *change = run->changes[run->steps % MIXED_STEPS] + span.first_slot;
+    float *restrict change = run->changes[run->steps % MIXED_STEPS] + span.first_slot;
     float scores[BARGE_SPAN_SLOTS], terms[BARGE_SPAN_SLOTS];
-#pragma omp simd
     for (size_t i = 0; i < span.count; i++) {
         scores[i] = last_change[i] + (base + damping * arrived[i]);
         change[i] = scores[i] - shares[i] * (float)divisor(degrees[i]);

@@ -35,7 +35,7 @@ Outcome run_serially(const Edges &edges, const std::vector<double> &weights, Pat
             }
         }
         const auto improved_before = static_cast<double>(active.size());
-        barge_aggregates &aggregates = outcome.report.aggregates = {{}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+        barge_aggregates &aggregates = outcome.report.aggregates = {{}, {HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
         active.clear();
         for (const auto &[id, nearest] : arrived) {
             paths_state &state = outcome.states[id];

@@ -198,7 +198,9 @@ TEST(Gzip, MembersJoinAnywhereAndBadLinesKeepTheirNumbers) {
         const auto pack = [&](const std::string &part) { return context.rank == 0 ? gzipped(part) : ""; };
         const std::string members = pack(text.substr(0, 333333)) + pack("") + pack(text.substr(333333));
         EXPECT_TRUE(ReadsAs(context, folder.write("g", members + std::string(9, '\0')), edges));
-        EXPECT_TRUE(IsRefused(context, folder.write("g", std::string(members).append(pack("5\n" + text)).append(pack("x\n"))), "g:200001: "));
+        EXPECT_TRUE(IsRefused(context,
+                              folder.write("g", std::string(members).append(pack("5\n" + text)).append(pack("x\n"))),
+                              "g:200001: "));
         EXPECT_TRUE(IsRefused(context, folder.write("g", members + pack(std::string(3 << 20, '1'))),
                               "g:200001: the line is longer"));
         EXPECT_TRUE(IsRefused(context, folder.write("g", members + "1 2\n3 4\n5 6\n"), "corrupt"));

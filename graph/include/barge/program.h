@@ -68,6 +68,7 @@ typedef struct barge_program_report {
 
 /* The rest is private: it connects the loops that program.inc generates with the step loop in the library. */
 
+typedef enum barge_pass { BARGE_PASS_START, BARGE_PASS_DENSE, BARGE_PASS_ALL_ACTIVE, BARGE_PASS_SPARSE } barge_pass;
 enum { BARGE_MARK_ACTIVE = 1, BARGE_MARK_REACHED = 2 };
 enum { BARGE_TOTAL_ACTIVE = BARGE_PROGRAM_SUMS, BARGE_TOTAL_ACTIVE_EDGES };
 

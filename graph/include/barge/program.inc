@@ -47,7 +47,8 @@ static inline BARGE_MESSAGE BARGE_USER(carry)(BARGE_MESSAGE message, double weig
 
 /* Starts or updates a span's vertices. In a sparse step, only the marked ones. */
 static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span span, const barge_program_frame *frame,
-                                                                      bool starting, bool sparse) {
+                                                                      barge_pass pass) {
+    const bool starting = pass == BARGE_PASS_START, sparse = pass == BARGE_PASS_SPARSE;
     const uint32_t first = span.first_slot, end = first + (sparse ? (uint32_t)BARGE_SPAN_SLOTS : span.count);
     const uint64_t *__restrict ids = frame->ids;
     const uint32_t *__restrict out_degrees = frame->out_degrees;
@@ -67,7 +68,7 @@ static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span
         } else {
             const BARGE_MESSAGE arrived = sparse ? inbox[slot] : combined[slot - first];
             if (sparse) inbox[slot] = BARGE_USER(identity)();
-            if ((marks[slot] & BARGE_MARK_ACTIVE) || BARGE_USER(is_something)(arrived))
+            if (pass == BARGE_PASS_ALL_ACTIVE || (marks[slot] & BARGE_MARK_ACTIVE) || BARGE_USER(is_something)(arrived))
                 active = BARGE_USER(update)(&states[slot], arrived, vertex, &step);
         }
         messages[slot] = active ? BARGE_USER(emit)(&states[slot], vertex) : BARGE_USER(identity)();
@@ -85,15 +86,19 @@ static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span
 }
 
 static void BARGE_USER(start_span)(barge_span span, void *frame) {
-    BARGE_USER(advance)(span, (const barge_program_frame *)frame, true, false);
+    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_START);
 }
 
 static void BARGE_USER(update_all)(barge_span span, void *frame) {
-    BARGE_USER(advance)(span, (const barge_program_frame *)frame, false, false);
+    /* Without a test per vertex, the compiler can move the update's invariants out of the loop. */
+    if (memchr(((const barge_program_frame *)frame)->marks + span.first_slot, 0, span.count))
+        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_DENSE);
+    else
+        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_ALL_ACTIVE);
 }
 
 static void BARGE_USER(update_marked)(barge_span span, void *frame) {
-    BARGE_USER(advance)(span, (const barge_program_frame *)frame, false, true);
+    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_SPARSE);
 }
 
 static void BARGE_USER(clear_inbox)(barge_span span, void *frame) {
