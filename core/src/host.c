@@ -63,7 +63,7 @@ static uint64_t cgroup_cores(const char *folder) {
     return period ? barge_divide_up(quota, period) : UINT64_MAX;
 }
 
-uint64_t barge_host_available_memory(void) {
+uint64_t barge_memory_available(void) {
     const uint64_t kibibyte = 1024, unknown = UINT64_MAX / 4 / kibibyte;
     const uint64_t memory = read_number("/proc", "meminfo", "MemAvailable:", unknown) * kibibyte;
     const uint64_t swap = read_number("/proc", "meminfo", "SwapFree:", 0) * kibibyte;

@@ -7,9 +7,6 @@
 /* Collective. This rank's share of the cores, given the other ranks on its host. */
 barge_status barge_host_fair_threads(barge_context *context, int *threads);
 
-/* Bytes that can still be touched before the kernel would kill something. */
-uint64_t barge_host_available_memory(void);
-
 barge_simd barge_host_simd(void);
 
 #endif

@@ -1,7 +1,6 @@
 #include <barge/memory.h>
 
 #include "context_internal.h"
-#include "host.h"
 
 #include <barge/numbers.h>
 
@@ -48,7 +47,7 @@ static void *take_from_heap(size_t bytes, bool zeroed) {
 static bool host_has_room(barge_context *context, size_t bytes) {
     if (atomic_fetch_add(&context->bytes_since_memory_check, bytes) + bytes < CHECK_EVERY_BYTES) return true;
     atomic_store(&context->bytes_since_memory_check, 0);
-    return bytes + CHECK_EVERY_BYTES <= barge_host_available_memory();
+    return bytes + CHECK_EVERY_BYTES <= barge_memory_available();
 }
 
 static void *allocate(barge_context *context, size_t count, size_t size, bool zeroed) {

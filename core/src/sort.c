@@ -1,6 +1,6 @@
 /* Radix sort from the most significant end. Each level spreads the range that is really present over its buckets, so
  * crowded keys and long ties cost one more level rather than eight. */
-#include <barge/sort.h>
+#include "sort_internal.h"
 
 #include <barge/memory.h>
 #include <barge/numbers.h>
@@ -82,6 +82,10 @@ static void sort_serially(barge_pair *pairs, barge_pair *spare, size_t count, ba
         if (cursors[bucket] - start > INSERTION_LIMIT)
             sort_serially(spare + start, pairs + start, cursors[bucket] - start, spare + start);
     insert_all(spare, count, result);
+}
+
+void barge_sort_serially(barge_pair *pairs, barge_pair *spare, size_t count) {
+    sort_serially(pairs, spare, count, pairs);
 }
 
 typedef struct sorter {

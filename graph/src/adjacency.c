@@ -3,55 +3,27 @@
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
-enum { PART_EDGES = 1 << 17 }; /* few enough for their rows to stay in cache */
-
-/* The first slot whose row starts at or after `edge`. */
-static uint32_t first_row_from(const barge_graph *graph, uint64_t edge) {
-    uint32_t slot;
-    BARGE_BISECT(slot, 0, graph->slots, graph->rows.starts[slot] < edge);
-    return slot;
-}
-
-static void copy_tile(const barge_graph *graph, const barge_block *block, const barge_tile *tile, uint32_t first,
-                      uint32_t end, uint64_t *cursors) {
-    const barge_tile_edge *edges = graph->edges + tile->first_edge;
-    uint32_t i;
-    BARGE_BISECT(i, 0, tile->edge_count, tile->first_source + edges[i].source < first);
-    for (; i < tile->edge_count && tile->first_source + edges[i].source < end; i++) {
-        const uint64_t place = cursors[tile->first_source + edges[i].source]++;
-        graph->rows.targets[place] = block->first_slot + edges[i].target;
-        if (graph->weights) graph->rows.weights[place] = graph->weights[tile->first_edge + i];
-    }
-}
-
-static void fill_rows(const barge_graph *graph, uint32_t first, uint32_t end, uint64_t *cursors) {
-    memcpy(cursors + first, graph->rows.starts + first, (end - first) * sizeof *cursors);
-    const barge_block *const last_block = graph->blocks + graph->slot_blocks + graph->ghost_blocks;
-    for (const barge_block *block = graph->blocks; first < end && block < last_block; block++) {
-        /* Of the tiles that start before `first`, only the last can reach it. */
-        size_t i;
-        BARGE_BISECT(i, 0, block->tile_count, block->tiles[i].first_source < first);
-        for (i -= i > 0; i < block->tile_count && block->tiles[i].first_source < end; i++)
-            copy_tile(graph, block, &block->tiles[i], first, end, cursors);
+/* While the rows fill, each start is the next free place of the row before it. */
+static void copy_run(barge_edge_run run, void *user) {
+    const barge_graph *graph = user;
+    for (uint32_t i = 0; i < run.count; i++) {
+        const uint64_t place = graph->rows.starts[run.first_source + run.edges[i].source + 1]++;
+        graph->rows.targets[place] = run.first_target + run.edges[i].target;
+        if (graph->weights) graph->rows.weights[place] = graph->weights[run.first_edge + i];
     }
 }
 
 static void build_rows(barge_graph *graph) {
     barge_context *context = graph->context;
     uint64_t *starts = graph->rows.starts = barge_allocate(context, (size_t)graph->slots + 1, sizeof *starts);
-    uint64_t *cursors = barge_allocate(context, graph->slots, sizeof *cursors);
     graph->rows.targets = barge_allocate(context, graph->arcs, sizeof(uint32_t));
     if (graph->weights) graph->rows.weights = barge_allocate(context, graph->arcs, sizeof(double));
-    if (!barge_failed(context)) {
-        starts[0] = 0;
-        for (uint32_t slot = 0; slot < graph->slots; slot++) starts[slot + 1] = starts[slot] + graph->out_degrees[slot];
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, graph->arcs))
-        for (uint64_t edge = 0; edge < graph->arcs; edge += PART_EDGES)
-            fill_rows(graph, first_row_from(graph, edge), first_row_from(graph, edge + PART_EDGES), cursors);
-    }
-    barge_free(cursors);
+    if (barge_failed(context)) return;
+    starts[0] = 0;
+    for (uint64_t slot = 0, edges = 0; slot < graph->slots; edges += graph->out_degrees[slot++])
+        starts[slot + 1] = edges;
+    barge_graph_visit_edges(graph, copy_run, graph);
 }
 
 /* The halo, run backwards: each owner says who its arrivals are for. */
@@ -90,12 +62,9 @@ barge_status barge_graph_adjacency(barge_graph *graph, barge_adjacency *adjacenc
         if (status != BARGE_OK) barge_graph_release_rows(graph);
     }
     if (adjacency)
-        *adjacency = (barge_adjacency){graph->rows.starts,
-                                       graph->rows.targets,
-                                       graph->rows.weights,
-                                       graph->ids,
-                                       graph->rows.ghosts,
-                                       graph->first_ghost,
-                                       (uint32_t)barge_rank(graph->context)};
+        *adjacency = (barge_adjacency){graph->rows.starts,  (size_t)graph->first_ghost + graph->ghosts,
+                                       graph->rows.targets, graph->rows.weights,
+                                       graph->ids,          graph->rows.ghosts,
+                                       graph->first_ghost,  (uint32_t)barge_rank(graph->context)};
     return status;
 }

@@ -7,12 +7,23 @@
 
 #include "edge_store.h"
 #include "graph_internal.h"
+#include "name_table.h"
 
 typedef struct graph_build {
     barge_context *context;
     barge_graph *graph;
     edge_store store;
     page_list pages;
+    edge_store declared; /* vertices, as loops */
+    page_list declared_pages;
+
+    /* Names. Their numbers depend on timing, so those edges are not binned: that would shuffle them. */
+    name_table *name_table;
+    edge_store named;
+    atomic_bool declares_names;
+    barge_text_list directory;     /* this rank's range of the names, in order */
+    uint64_t *directory_first_ids; /* per rank; null if the graph has no names */
+
     uint64_t lowest_id, highest_id; /* over all ranks */
 
     /* Keys. Pages hold a key plus `key_base`. */
@@ -27,12 +38,17 @@ typedef struct graph_build {
     uint64_t *ghost_keys, *ghost_counts;
     uint64_t *wanted_keys, *wanted_counts;
     uint64_t ghosts, wanted;
+    uint64_t declared_count; /* own vertices that were declared; they follow the wanted in `wanted_keys` */
 
     uint32_t *target_of_key; /* a slot or a ghost */
     uint32_t *row_targets;   /* the edges in order of source slot; it becomes the graph's `edges` */
     uint64_t *edges_into_span;
     size_t spans; /* of slots and ghosts */
+    uint64_t collapsed_arcs, collapsed_loops;
 } graph_build;
+
+/* If there are names, gives them ids, and stores their edges by those. */
+barge_status barge_build_directory(graph_build *build);
 
 /* Chooses the owners, and sends every edge to its source's. */
 barge_status barge_build_distribute(graph_build *build);
@@ -49,8 +65,13 @@ barge_status barge_build_ghosts(graph_build *build);
 /* Sorts the edges by source slot. */
 bool barge_build_rows(graph_build *build);
 
+bool barge_build_collapse(graph_build *build, bool keeps_largest);
+
 /* Cuts the rows into tiles, in place. */
 bool barge_build_tiles(graph_build *build);
+
+/* Brings each slot its name from the directory. */
+barge_status barge_build_names(graph_build *build);
 
 static inline bool key_is_present(const graph_build *build, uint64_t key) {
     return build->present[key / 64] >> (key % 64) & 1;

@@ -5,11 +5,12 @@
 #include <barge/numbers.h>
 
 #include <omp.h>
+#include <stdio.h>
 
 enum { BATCH_EDGES = 512 };
 
 typedef struct edge_tally {
-    _Alignas(64) uint64_t edges;
+    _Alignas(64) uint64_t edges, dropped_loops;
 } edge_tally;
 
 struct barge_builder {
@@ -19,9 +20,6 @@ struct barge_builder {
 };
 
 barge_status barge_builder_create(barge_context *context, const barge_graph_options *options, barge_builder **created) {
-    static const char *const calls[2][2] = {
-        {"barge_builder_create", "barge_builder_create (weighted)"},
-        {"barge_builder_create (undirected)", "barge_builder_create (undirected, weighted)"}};
     if (!context) return BARGE_ERROR_ARGUMENT;
     if (!created) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `created` is null", __func__);
     const barge_graph_options chosen = options ? *options : (barge_graph_options){0};
@@ -30,52 +28,120 @@ barge_status barge_builder_create(barge_context *context, const barge_graph_opti
         builder->options = chosen;
         builder->build.context = context;
         builder->given = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(edge_tally));
-        barge_store_init(&builder->build.store, context, chosen.weighted);
+        barge_store_init(&builder->build.store, context, chosen.weighted, true);
+        barge_store_init(&builder->build.named, context, chosen.weighted, false);
+        barge_store_init(&builder->build.declared, context, false, false);
+        builder->build.name_table = barge_name_table_create(context);
     }
-    const barge_status status = barge_agree(context, calls[chosen.undirected][chosen.weighted]);
+    char call[96];
+    snprintf(call, sizeof call, "%s with options %d, %d, %d, %d", __func__, chosen.undirected, chosen.weighted,
+             chosen.drop_loops, chosen.repeats);
+    const barge_status status = barge_agree(context, call);
     if (created) *created = status == BARGE_OK ? builder : NULL;
     if (status != BARGE_OK) barge_builder_destroy(builder);
     return status;
 }
 
-static bool append_reversed(edge_store *store, int worker, const barge_edge *edges, const double *weights,
-                            size_t count) {
-    barge_edge reversed[BATCH_EDGES];
-    double reversed_weights[BATCH_EDGES];
+/* Stores the edges that are not loops, as they are or turned round. Returns how many, or SIZE_MAX on failure. */
+static size_t store_without_loops(edge_store *store, int worker, const barge_edge *edges, const double *weights,
+                                  size_t count, bool reversed) {
+    barge_edge kept_edges[BATCH_EDGES];
+    double kept_weights[BATCH_EDGES];
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        reversed[kept] = (barge_edge){edges[i].target, edges[i].source};
-        if (weights) reversed_weights[kept] = weights[i];
+        kept_edges[kept] = reversed ? (barge_edge){edges[i].target, edges[i].source} : edges[i];
+        if (weights) kept_weights[kept] = weights[i];
         kept += edges[i].source != edges[i].target;
     }
-    return barge_store_append(store, worker, reversed, reversed_weights, kept);
+    return barge_store_append(store, worker, kept_edges, kept_weights, kept) ? kept : SIZE_MAX;
+}
+
+static bool store_batch(barge_builder *builder, edge_store *store, int worker, const barge_edge *edges,
+                        const double *weights, size_t count) {
+    graph_build *build = &builder->build;
+    size_t kept = count;
+    if (builder->options.drop_loops)
+        kept = store_without_loops(store, worker, edges, weights, count, false);
+    else if (!barge_store_append(store, worker, edges, weights, count))
+        return false;
+    if (kept == SIZE_MAX) return false;
+    builder->given[worker].edges += kept;
+    builder->given[worker].dropped_loops += count - kept;
+    if (kept < count && store == &build->named) build->declares_names = true;
+    for (size_t i = 0; kept < count && store == &build->store && i < count; i++)
+        if (edges[i].source == edges[i].target && !barge_store_append(&build->declared, worker, &edges[i], NULL, 1))
+            return false;
+    return !builder->options.undirected || store_without_loops(store, worker, edges, weights, count, true) != SIZE_MAX;
+}
+
+static barge_status check_batch(const barge_builder *builder, int worker, const void *items, bool lacks_weights,
+                                size_t count) {
+    if (!builder) return BARGE_ERROR_ARGUMENT;
+    barge_context *context = builder->build.context;
+    if (worker < 0 || worker >= barge_threads(context))
+        return barge_fail(context, BARGE_ERROR_ARGUMENT, "the builder has no worker %d", worker);
+    if (count > 0 && (!items || (builder->options.weighted && lacks_weights)))
+        return barge_fail(context, BARGE_ERROR_ARGUMENT, "the edges, their weights or the vertices are null");
+    return BARGE_OK;
 }
 
 barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
                                size_t count) {
-    if (!builder) return BARGE_ERROR_ARGUMENT;
-    edge_store *store = &builder->build.store;
-    if (worker < 0 || worker >= barge_threads(store->context))
-        return barge_fail(store->context, BARGE_ERROR_ARGUMENT, "%s: there is no worker %d", __func__, worker);
-    if (count > 0 && (!edges || (store->weighted && !weights)))
-        return barge_fail(store->context, BARGE_ERROR_ARGUMENT, "the edges or their weights are null");
-    builder->given[worker].edges += count;
-    for (size_t first = 0; first < count; first += BATCH_EDGES) {
+    barge_status status = check_batch(builder, worker, edges, !weights, count);
+    for (size_t first = 0; first < count && status == BARGE_OK; first += BATCH_EDGES)
+        if (!store_batch(builder, &builder->build.store, worker, edges + first,
+                         builder->options.weighted ? weights + first : NULL, barge_min(count - first, BATCH_EDGES)))
+            status = BARGE_ERROR_MEMORY;
+    return status;
+}
+
+barge_status barge_builder_add_named(barge_builder *builder, int worker, const barge_text *ends, const double *weights,
+                                     size_t count) {
+    barge_status status = check_batch(builder, worker, ends, !weights, count);
+    for (size_t first = 0; first < count && status == BARGE_OK; first += BATCH_EDGES) {
         const size_t batch = barge_min(count - first, BATCH_EDGES);
-        const double *batch_weights = store->weighted ? weights + first : NULL;
-        if (!barge_store_append(store, worker, edges + first, batch_weights, batch) ||
-            (builder->options.undirected && !append_reversed(store, worker, edges + first, batch_weights, batch)))
-            return BARGE_ERROR_MEMORY;
+        union {
+            uint64_t numbers[2 * BATCH_EDGES];
+            barge_edge edges[BATCH_EDGES];
+        } named;
+        if (!barge_name_table_intern(builder->build.name_table, worker, ends + 2 * first, 2 * batch, named.numbers) ||
+            !store_batch(builder, &builder->build.named, worker, named.edges,
+                         builder->options.weighted ? weights + first : NULL, batch))
+            status = BARGE_ERROR_MEMORY;
     }
-    return BARGE_OK;
+    return status;
+}
+
+barge_status barge_builder_add_vertices(barge_builder *builder, int worker, const uint64_t *ids, size_t count) {
+    barge_status status = check_batch(builder, worker, ids, false, count);
+    for (size_t i = 0; i < count && status == BARGE_OK; i++)
+        if (!barge_store_append(&builder->build.declared, worker, &(barge_edge){ids[i], ids[i]}, NULL, 1))
+            status = BARGE_ERROR_MEMORY;
+    return status;
+}
+
+barge_status barge_builder_add_named_vertices(barge_builder *builder, int worker, const barge_text *names,
+                                              size_t count) {
+    barge_status status = check_batch(builder, worker, names, false, count);
+    uint64_t numbers[NAME_BATCH];
+    for (size_t first = 0; first < count && status == BARGE_OK; first += NAME_BATCH)
+        if (!barge_name_table_intern(builder->build.name_table, worker, names + first,
+                                     barge_min(count - first, NAME_BATCH), numbers))
+            status = BARGE_ERROR_MEMORY;
+    if (status == BARGE_OK && count > 0 && !builder->build.declares_names) builder->build.declares_names = true;
+    return status;
 }
 
 /* Frees all that only the stages up to the rows need. */
 static void release_keys(graph_build *build) {
     barge_store_release(&build->store);
-    void *arrays[] = {build->pages.pages, build->id_of_key,     build->present,
-                      build->row_cursors, build->ghost_keys,    build->ghost_counts,
-                      build->wanted_keys, build->wanted_counts, build->target_of_key};
+    barge_store_release(&build->declared);
+    barge_store_release(&build->named);
+    barge_name_table_destroy(build->name_table);
+    barge_text_list_release(&build->directory);
+    void *arrays[] = {build->pages.pages, build->declared_pages.pages, build->directory_first_ids, build->id_of_key,
+                      build->present,     build->row_cursors,          build->ghost_keys,          build->ghost_counts,
+                      build->wanted_keys, build->wanted_counts,        build->target_of_key};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
     *build = (graph_build){.context = build->context,
                            .graph = build->graph,
@@ -96,21 +162,39 @@ void barge_builder_destroy(barge_builder *builder) {
 
 static barge_status summarize(const barge_builder *builder, barge_graph *graph) {
     barge_context *context = graph->context;
-    uint64_t given = 0, most_arcs = graph->arcs;
-    for (int worker = 0; worker < barge_threads(context); worker++) given += builder->given[worker].edges;
-    uint64_t sums[] = {graph->slots, given, graph->arcs, graph->cut_arcs, graph->fan_in_bound};
-    barge_status status = barge_reduce(context, sums, sizeof sums / sizeof *sums, BARGE_UINT64, BARGE_SUM);
+    enum { VERTICES, GIVEN, DROPPED, COLLAPSED, COLLAPSED_LOOPS, ARCS, CUT, FAN_IN, HASHED, SUMS };
+    uint64_t most_arcs = graph->arcs;
+    uint64_t sums[SUMS] = {graph->slots,
+                           0,
+                           0,
+                           builder->build.collapsed_arcs,
+                           builder->build.collapsed_loops,
+                           graph->arcs,
+                           graph->cut_arcs,
+                           graph->fan_in_bound,
+                           graph->summary.hashed_ids};
+    for (int worker = 0; worker < barge_threads(context); worker++) {
+        sums[GIVEN] += builder->given[worker].edges;
+        sums[DROPPED] += builder->given[worker].dropped_loops;
+    }
+    barge_status status = barge_reduce(context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
     if (status == BARGE_OK) status = barge_reduce(context, &most_arcs, 1, BARGE_UINT64, BARGE_MAX);
-    graph->summary =
-        (barge_graph_summary){.vertices = sums[0],
-                              .edges = sums[1],
-                              .arcs = sums[2],
-                              .cut_arcs = sums[3],
-                              .imbalance = sums[2] ? (double)most_arcs * barge_ranks(context) / (double)sums[2] : 1,
-                              .method = "range",
-                              .undirected = builder->options.undirected,
-                              .weighted = builder->options.weighted};
-    graph->fan_in_bound = sums[4];
+    const uint64_t collapsed =
+        builder->options.undirected ? (sums[COLLAPSED] + sums[COLLAPSED_LOOPS]) / 2 : sums[COLLAPSED];
+    graph->summary = (barge_graph_summary){
+        .vertices = sums[VERTICES],
+        .edges = sums[GIVEN] - collapsed,
+        .dropped_loops = sums[DROPPED],
+        .collapsed_edges = collapsed,
+        .arcs = sums[ARCS],
+        .cut_arcs = sums[CUT],
+        .imbalance = sums[ARCS] ? (double)most_arcs * barge_ranks(context) / (double)sums[ARCS] : 1,
+        .method = "range",
+        .undirected = builder->options.undirected,
+        .weighted = builder->options.weighted,
+        .named = graph->names.items != NULL,
+        .hashed_ids = sums[HASHED] > 0};
+    graph->fan_in_bound = sums[FAN_IN];
     return status;
 }
 
@@ -118,15 +202,19 @@ static barge_status run_stages(barge_builder *builder) {
     graph_build *build = &builder->build;
     build->graph->context = build->context;
     barge_progress(build->context, "building", 0);
-    barge_status status = barge_build_distribute(build);
+    barge_status status = barge_build_directory(build);
+    if (status == BARGE_OK) status = barge_build_distribute(build);
     if (status == BARGE_OK) status = barge_build_keys(build);
     if (status != BARGE_OK) return status;
     barge_progress(build->context, "building", 0.25);
     barge_build_slots(build);
     status = barge_build_ghosts(build);
+    if (status == BARGE_OK) status = barge_build_names(build);
     if (status != BARGE_OK) return status;
-    const bool has_rows = barge_build_rows(build);
+    bool has_rows = barge_build_rows(build);
     release_keys(build);
+    if (has_rows && builder->options.repeats != BARGE_KEEP_ALL)
+        has_rows = barge_build_collapse(build, builder->options.repeats == BARGE_KEEP_LARGEST);
     barge_progress(build->context, "building", 0.75);
     if (has_rows) barge_build_tiles(build);
     return summarize(builder, build->graph);

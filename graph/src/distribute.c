@@ -10,13 +10,20 @@
 
 enum { SAMPLES_PER_RANK = 1 << 15 };
 
-static size_t sample_edges(const graph_build *build, uint64_t stride, barge_pair *samples) {
+/* Edges or declared vertices on their way to their owners. */
+typedef struct shipment {
+    graph_build *build;
+    edge_store *store;
+    page_list *pages;
+} shipment;
+
+static size_t sample_pages(const edge_store *store, const page_list *pages, uint64_t stride, barge_pair *samples) {
     size_t count = 0;
     uint64_t index = 0;
-    for (size_t i = 0; i < build->pages.count; i++) {
-        const edge_page *page = build->pages.pages[i];
+    for (size_t i = 0; i < pages->count; i++) {
+        const edge_page *page = pages->pages[i];
         for (; index < page->count; index += stride) {
-            const barge_edge edge = page_edge(&build->store, page, index);
+            const barge_edge edge = page_edge(store, page, index);
             samples[count++] = (barge_pair){edge.source, barge_mix(edge.target)};
         }
         index -= page->count;
@@ -27,13 +34,15 @@ static size_t sample_edges(const graph_build *build, uint64_t stride, barge_pair
 static barge_status choose_ranges(graph_build *build) {
     barge_context *context = build->context;
     const size_t ranks = (size_t)barge_ranks(context);
-    uint64_t edges = build->pages.edges;
+    const uint64_t own_edges = build->pages.edges + build->declared_pages.edges;
+    uint64_t edges = own_edges;
     barge_status status = barge_reduce(context, &edges, 1, BARGE_UINT64, BARGE_SUM);
     if (status != BARGE_OK) return status;
     const uint64_t stride = edges / (ranks * SAMPLES_PER_RANK) + 1;
-    barge_pair *samples = barge_allocate(context, build->pages.edges / stride + 1, sizeof *samples);
+    barge_pair *samples = barge_allocate(context, own_edges / stride + 2, sizeof *samples);
     barge_pair *splitters = barge_allocate(context, ranks, sizeof *splitters);
-    const size_t count = samples ? sample_edges(build, stride, samples) : 0;
+    size_t count = samples ? sample_pages(&build->store, &build->pages, stride, samples) : 0;
+    if (samples) count += sample_pages(&build->declared, &build->declared_pages, stride, samples + count);
     barge_sort(context, samples, count, count);
     status = barge_splitters_find(context, samples, count, splitters);
     /* A splitter that falls among a source's edges moves to the nearer end of them; the hashed target tells which. */
@@ -51,13 +60,13 @@ static size_t id_bytes(const graph_build *build) {
     return build->highest_id > UINT32_MAX ? sizeof(barge_edge) : sizeof(half_edge);
 }
 
-static inline __attribute__((always_inline)) barge_status send_edges(const graph_build *build, barge_outbox *outbox,
-                                                                     const edge_page *page, size_t ids_size,
-                                                                     const double *weights) {
+static inline __attribute__((always_inline)) barge_status
+send_edges(const shipment *goods, barge_outbox *outbox, const edge_page *page, size_t ids_size, const double *weights) {
+    const graph_build *build = goods->build;
     const uint64_t *first_ids = build->graph->first_ids;
     const uint32_t ranks = (uint32_t)barge_ranks(build->context), count = page->count;
     barge_edge edges[MOST_PAGE_EDGES];
-    barge_page_read(&build->store, page, edges);
+    barge_page_read(goods->store, page, edges);
     for (size_t i = 0; i < count; i++) {
         const half_edge narrow = {(uint32_t)edges[i].source, (uint32_t)edges[i].target};
         char record[sizeof(barge_edge) + sizeof(double)];
@@ -72,18 +81,20 @@ static inline __attribute__((always_inline)) barge_status send_edges(const graph
 }
 
 static barge_status send_page(barge_outbox *outbox, uint64_t item, void *user) {
-    graph_build *build = user;
-    edge_page *page = build->pages.pages[item];
-    const double *weights = page_weights(&build->store, page);
+    const shipment *goods = user;
+    const graph_build *build = goods->build;
+    edge_page *page = goods->pages->pages[item];
+    const double *weights = page_weights(goods->store, page);
     const barge_status status = id_bytes(build) == sizeof(half_edge)
-                                    ? send_edges(build, outbox, page, sizeof(half_edge), weights)
-                                    : send_edges(build, outbox, page, sizeof(barge_edge), weights);
-    barge_store_recycle(&build->store, outbox->worker, page);
+                                    ? send_edges(goods, outbox, page, sizeof(half_edge), weights)
+                                    : send_edges(goods, outbox, page, sizeof(barge_edge), weights);
+    barge_store_recycle(goods->store, outbox->worker, page);
     return status;
 }
 
 static barge_status store_arrivals(barge_batch batch, void *user) {
-    graph_build *build = user;
+    const shipment *goods = user;
+    const graph_build *build = goods->build;
     const size_t ids_size = id_bytes(build), record_size = batch.framing.record_size;
     barge_edge edges[MOST_PAGE_EDGES];
     double weights[MOST_PAGE_EDGES];
@@ -96,24 +107,25 @@ static barge_status store_arrivals(barge_batch batch, void *user) {
         }
         for (size_t i = 0; record_size > ids_size && i < count; i++)
             memcpy(&weights[i], batch.next + i * record_size + ids_size, sizeof *weights);
-        if (!barge_store_append(&build->store, batch.worker, edges, weights, count)) return BARGE_ERROR_MEMORY;
+        if (!barge_store_append(goods->store, batch.worker, edges, weights, count)) return BARGE_ERROR_MEMORY;
         batch.next += count * record_size;
     }
     return BARGE_OK;
 }
 
-static barge_status send_to_owners(graph_build *build) {
-    const barge_mailbox_spec spec = {.record_size = id_bytes(build) + (build->store.weighted ? sizeof(double) : 0),
+static barge_status send_to_owners(shipment *goods) {
+    const graph_build *build = goods->build;
+    const barge_mailbox_spec spec = {.record_size = id_bytes(build) + (goods->store->weighted ? sizeof(double) : 0),
                                      .handler = store_arrivals,
-                                     .user = build};
+                                     .user = goods};
     barge_mailbox *mailbox = NULL;
     barge_status status = barge_mailbox_create(build->context, &spec, &mailbox);
     if (status != BARGE_OK) return status;
-    barge_mailbox_produce(mailbox, build->pages.count, send_page, build);
+    barge_mailbox_produce(mailbox, goods->pages->count, send_page, goods);
     status = barge_flush(mailbox);
     barge_mailbox_destroy(mailbox);
     if (status != BARGE_OK) return status;
-    barge_store_take(&build->store, &build->pages);
+    barge_store_take(goods->store, goods->pages);
     return barge_agree(build->context, "barge_builder_finish");
 }
 
@@ -121,11 +133,17 @@ barge_status barge_build_distribute(graph_build *build) {
     barge_context *context = build->context;
     build->graph->first_ids = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint64_t));
     barge_store_take(&build->store, &build->pages);
-    uint64_t extremes[] = {~build->pages.lowest_id, build->pages.highest_id};
-    barge_status status = barge_reduce(context, extremes, 2, BARGE_UINT64, BARGE_MAX);
+    barge_store_take(&build->declared, &build->declared_pages);
+    uint64_t extremes[] = {~barge_min(build->pages.lowest_id, build->declared_pages.lowest_id),
+                           barge_max(build->pages.highest_id, build->declared_pages.highest_id),
+                           build->declared_pages.edges};
+    barge_status status = barge_reduce(context, extremes, 3, BARGE_UINT64, BARGE_MAX);
     build->lowest_id = barge_min(~extremes[0], extremes[1]);
     build->highest_id = extremes[1];
     if (status != BARGE_OK || barge_ranks(context) == 1) return status;
     status = choose_ranges(build);
-    return status == BARGE_OK ? send_to_owners(build) : status;
+    if (status == BARGE_OK) status = send_to_owners(&(shipment){build, &build->store, &build->pages});
+    if (status == BARGE_OK && extremes[2] > 0)
+        status = send_to_owners(&(shipment){build, &build->declared, &build->declared_pages});
+    return status;
 }

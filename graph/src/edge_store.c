@@ -26,10 +26,11 @@ struct store_worker {
     size_t slab_bytes, slab_used;
 };
 
-bool barge_store_init(edge_store *store, barge_context *context, bool weighted) {
+bool barge_store_init(edge_store *store, barge_context *context, bool weighted, bool binned) {
     const int workers = barge_threads(context);
     /* Every thread has a page open in every bin, so many threads get smaller ones. */
-    *store = (edge_store){context, weighted, workers <= 8 ? MOST_PAGE_EDGES : MOST_PAGE_EDGES / 4,
+    *store = (edge_store){context, weighted, binned ? STORE_BINS - 1 : 0,
+                          workers <= 8 ? MOST_PAGE_EDGES : MOST_PAGE_EDGES / 4,
                           barge_allocate_zeroed(context, (size_t)workers, sizeof(store_worker))};
     for (int worker = 0; store->workers && worker < workers; worker++) store->workers[worker].lowest_id = UINT64_MAX;
     return store->workers != NULL;
@@ -87,12 +88,12 @@ static inline __attribute__((always_inline)) bool append(const edge_store *store
                                                          const barge_edge *edges, const double *weights, size_t count,
                                                          bool weighted, bool wide) {
     bin_cursor *cursors = worker->shelves[wide].cursors;
-    const size_t plane = store->page_edges;
+    const size_t plane = store->page_edges, bin_mask = store->bin_mask;
     for (size_t i = 0; i < count; i++) {
         const barge_edge edge = edges[i];
-        bin_cursor *cursor = &cursors[bin_of(edge.source)];
-        if (__builtin_expect(cursor->next == cursor->end, 0) && !open_page(store, worker, wide, bin_of(edge.source)))
-            return false;
+        const size_t bin = bin_of(edge.source) & bin_mask;
+        bin_cursor *cursor = &cursors[bin];
+        if (__builtin_expect(cursor->next == cursor->end, 0) && !open_page(store, worker, wide, bin)) return false;
         half_edge *place = cursor->next++;
         __builtin_prefetch(place + 8, 1);
         *place = (half_edge){(uint32_t)edge.source, (uint32_t)edge.target};

@@ -23,6 +23,7 @@ typedef struct store_worker store_worker;
 typedef struct edge_store {
     barge_context *context;
     bool weighted;
+    size_t bin_mask; /* 0 for a store that keeps all in one bin */
     size_t page_edges;
     store_worker *workers;
 } edge_store;
@@ -36,7 +37,7 @@ typedef struct page_list {
     uint64_t lowest_id, highest_id;
 } page_list;
 
-bool barge_store_init(edge_store *store, barge_context *context, bool weighted);
+bool barge_store_init(edge_store *store, barge_context *context, bool weighted, bool binned);
 void barge_store_release(edge_store *store);
 bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, const double *weights, size_t count);
 

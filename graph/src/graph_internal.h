@@ -2,6 +2,7 @@
 #define BARGE_GRAPH_INTERNAL_H
 
 #include <barge/halo.h>
+#include <barge/names.h>
 #include <barge/sweep.h>
 #include <barge/vertices.h>
 
@@ -26,6 +27,7 @@ struct barge_graph {
     bool has_locality; /* many edges join ids that are close to each other */
     uint32_t slots;
     uint64_t *ids;
+    barge_text_list names, labels; /* by slot; empty if there are none */
     uint32_t *out_degrees;
     uint32_t first_ghost, ghosts;
     barge_halo *halo;
@@ -43,6 +45,9 @@ struct barge_graph {
     _Atomic uint32_t *id_index;
     graph_rows rows;
 };
+
+/* barge_graph_locate, except that an unknown id is just BARGE_NOWHERE. */
+barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses);
 
 void barge_graph_release_rows(barge_graph *graph);
 

@@ -13,7 +13,8 @@ enum { SHORT_EDGE_SPAN = 1 << 14 };
 static const uint64_t most_keys = UINT32_MAX - 4 * BARGE_SPAN_SLOTS;
 
 static bool ids_are_dense(const graph_build *build) {
-    return build->highest_id < most_keys && build->highest_id - build->lowest_id < 4 * build->pages.edges + 4096;
+    return build->highest_id < most_keys &&
+           build->highest_id - build->lowest_id < 4 * build->pages.edges + 2 * build->declared_pages.edges + 4096;
 }
 
 /* The first key whose id is at least `id`. */
@@ -90,6 +91,21 @@ static bool list_ghost_ids(graph_build *build) {
     return true;
 }
 
+static void append_declared_ids(graph_build *build) {
+    const page_list *pages = &build->declared_pages;
+    uint64_t *ids = pages->edges > 0 ? barge_allocate(build->context, build->wanted + pages->edges, sizeof *ids) : NULL;
+    if (!ids) return;
+    memcpy(ids, build->wanted_keys, build->wanted * sizeof *ids);
+    for (size_t i = 0; i < pages->count; i++)
+        for (size_t j = 0; j < pages->pages[i]->count; j++)
+            ids[build->wanted + build->declared_count++] = page_edge(&build->declared, pages->pages[i], j).source;
+    barge_free(build->wanted_keys);
+    build->wanted_keys = ids;
+}
+
+/* The own vertices that may have no edge on this rank. */
+static uint64_t announced(const graph_build *build) { return build->wanted + build->declared_count; }
+
 /* Tells the owners, for whom a vertex with no local edge is news. Both lists hold ids when it returns. */
 static barge_status exchange_boundary(graph_build *build) {
     if (!barge_failed(build->context)) list_ghost_ids(build);
@@ -99,11 +115,12 @@ static barge_status exchange_boundary(graph_build *build) {
     build->wanted_keys = wanted;
     for (int rank = 0; status == BARGE_OK && rank < barge_ranks(build->context); rank++)
         build->wanted += build->wanted_counts[rank];
+    if (status == BARGE_OK) append_declared_ids(build);
     return status;
 }
 
 static void mark_wanted_keys(graph_build *build) {
-    for (uint64_t i = 0; i < build->wanted; i++)
+    for (uint64_t i = 0; i < announced(build); i++)
         build->present[build->wanted_keys[i] / 64] |= (uint64_t)1 << (build->wanted_keys[i] % 64);
 }
 
@@ -114,7 +131,7 @@ static barge_status find_dense_keys(graph_build *build) {
     const barge_status status = exchange_boundary(build);
     if (status != BARGE_OK) return status;
     for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] -= build->key_base;
-    for (uint64_t i = 0; i < build->wanted; i++) build->wanted_keys[i] -= build->key_base;
+    for (uint64_t i = 0; i < announced(build); i++) build->wanted_keys[i] -= build->key_base;
     mark_wanted_keys(build);
     return BARGE_OK;
 }
@@ -152,17 +169,17 @@ static bool sort_ids(graph_build *build, id_table *table) {
 
 static bool add_wanted_ids(graph_build *build, id_table *table) {
     const size_t run = 1 << 16;
-    for (size_t first = 0; first < build->wanted; first += run) {
-        const size_t count = barge_min(run, build->wanted - first);
+    for (size_t first = 0; first < announced(build); first += run) {
+        const size_t count = barge_min(run, announced(build) - first);
         if (!barge_id_table_reserve(table, count)) return false;
         barge_id_table_insert(table, build->wanted_keys + first, count);
     }
-    return build->wanted == 0 || sort_ids(build, table);
+    return announced(build) == 0 || sort_ids(build, table);
 }
 
 static bool replace_ids_by_keys(graph_build *build, const id_table *table) {
     barge_id_table_translate(table, build->ghost_keys, build->ghosts);
-    barge_id_table_translate(table, build->wanted_keys, build->wanted);
+    barge_id_table_translate(table, build->wanted_keys, announced(build));
     edge_store *store = &build->store;
 #pragma omp parallel for schedule(static, 16) num_threads(barge_team(build->context, build->pages.edges))
     for (size_t i = 0; i < build->pages.count; i++) {
@@ -188,6 +205,7 @@ static barge_status find_sparse_keys(graph_build *build) {
 }
 
 barge_status barge_build_keys(graph_build *build) {
-    const barge_status status = ids_are_dense(build) ? find_dense_keys(build) : find_sparse_keys(build);
+    build->graph->summary.hashed_ids = !ids_are_dense(build);
+    const barge_status status = build->graph->summary.hashed_ids ? find_sparse_keys(build) : find_dense_keys(build);
     return status == BARGE_OK ? barge_agree(build->context, "barge_builder_finish") : status;
 }

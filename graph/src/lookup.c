@@ -1,7 +1,7 @@
 /* Questions about ids go to their owners, which answer from a hash table of their slots. */
 #include "graph_internal.h"
+#include "route.h"
 
-#include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/numbers.h>
 
@@ -32,93 +32,97 @@ static uint32_t slot_of(const barge_graph *graph, size_t mask, uint64_t id) {
 
 typedef struct inquiry {
     barge_graph *graph;
-    const char *values; /* null to answer with addresses */
-    size_t size;
     const uint64_t *ids;
-    size_t count;
-    uint64_t *counts, *asked_counts, *cursors; /* per rank */
+    route path;
+    uint32_t *slots; /* of the ids that this rank was asked about */
 } inquiry;
 
-static uint32_t owner_of(const inquiry *query, size_t index) {
+static uint32_t owner_of(size_t index, const void *user) {
+    const inquiry *query = user;
     return owner_of_id(query->graph->first_ids, (uint32_t)barge_ranks(query->graph->context), query->ids[index]);
 }
 
-static void rewind_cursors(const inquiry *query) {
-    for (uint64_t rank = 0, start = 0; rank < (uint64_t)barge_ranks(query->graph->context);
-         start += query->counts[rank++])
-        query->cursors[rank] = start;
-}
-
-static barge_status ask(const inquiry *query, void **asked) {
-    barge_context *context = query->graph->context;
-    uint64_t *grouped = barge_allocate(context, query->count, sizeof *grouped);
-    for (size_t i = 0; i < query->count; i++) query->counts[owner_of(query, i)]++;
-    rewind_cursors(query);
-    for (size_t i = 0; grouped && i < query->count; i++) grouped[query->cursors[owner_of(query, i)]++] = query->ids[i];
-    const barge_status status =
-        barge_alltoallv(context, grouped, query->counts, sizeof *grouped, asked, query->asked_counts);
-    barge_free(grouped);
-    return status;
-}
-
-static barge_status answer(const inquiry *query, const uint64_t *asked, void **answered) {
-    const barge_graph *graph = query->graph;
+/* On success `slots` is filled, unless this rank has recorded a failure for the answer to return. */
+static barge_status ask_owners(inquiry *query, size_t count, bool has_place, bool must_exist, const char *call) {
+    barge_graph *graph = query->graph;
     barge_context *context = graph->context;
-    const size_t mask = index_mask(graph), size = query->size;
-    size_t count = 0, first_unknown = SIZE_MAX;
-    for (int rank = 0; rank < barge_ranks(context); rank++) count += query->asked_counts[rank];
-    char *answers = barge_allocate(context, count, size);
-    if (!answers) count = 0;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, count)) reduction(min : first_unknown)
-    for (size_t i = 0; i < count; i++) {
-        const barge_address address = {(uint32_t)barge_rank(context), slot_of(graph, mask, asked[i])};
-        if (address.slot == no_slot)
-            first_unknown = barge_min(first_unknown, i);
-        else
-            memcpy(answers + i * size, query->values ? query->values + address.slot * size : (const void *)&address,
-                   size);
-    }
-    if (first_unknown < count)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph",
-                   (unsigned long long)asked[first_unknown]);
-    const barge_status status = barge_alltoallv(context, answers, query->asked_counts, size, answered, NULL);
-    barge_free(answers);
+    if (!has_place || (count > 0 && !query->ids))
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the ids or the place for the answers are null", call);
+    if (!graph->id_index) build_index(graph);
+    query->path = barge_route_plan(context, count, owner_of, query);
+    void *received = NULL;
+    barge_status status = barge_agree(context, call);
+    if (status == BARGE_OK) status = barge_route_ask(&query->path, query->ids, sizeof(uint64_t), &received);
+    const uint64_t *asked = received;
+    if (status == BARGE_OK) query->slots = barge_allocate(context, query->path.asked, sizeof *query->slots);
+    const size_t mask = index_mask(graph), answers = query->slots ? query->path.asked : 0;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, answers))
+    for (size_t i = 0; i < answers; i++) query->slots[i] = slot_of(graph, mask, asked[i]);
+    for (size_t i = 0; must_exist && i < answers; i++)
+        if (query->slots[i] == no_slot)
+            barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph", (unsigned long long)asked[i]);
+    barge_free(received);
     return status;
 }
 
-static barge_status inquire(inquiry query, const char *call, char *found) {
-    barge_context *context = query.graph->context;
-    const size_t ranks = (size_t)barge_ranks(context);
-    if (query.count > 0 && (!query.ids || !found))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the ids or the place for the answers are null", call);
-    if (!query.graph->id_index) build_index(query.graph);
-    query.counts = barge_allocate_zeroed(context, 3 * ranks, sizeof(uint64_t));
-    void *asked = NULL, *answered = NULL;
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK && (query.count == 0 || (query.ids && found))) {
-        query.asked_counts = query.counts + ranks;
-        query.cursors = query.counts + 2 * ranks;
-        status = ask(&query, &asked);
-        if (status == BARGE_OK) status = answer(&query, asked, &answered);
-        rewind_cursors(&query);
-        for (size_t i = 0; status == BARGE_OK && i < query.count; i++)
-            memcpy(found + i * query.size, (char *)answered + query.cursors[owner_of(&query, i)]++ * query.size,
-                   query.size);
-    }
-    barge_free(query.counts);
-    barge_free(asked);
-    barge_free(answered);
+static void *room_for_answers(const inquiry *query, barge_status status, size_t size) {
+    barge_context *context = query->graph->context;
+    return status == BARGE_OK && query->slots && !barge_failed(context)
+               ? barge_allocate(context, query->path.asked, size)
+               : NULL;
+}
+
+static barge_status conclude(inquiry *query, void *answers, barge_status status) {
+    barge_free(answers);
+    barge_free(query->slots);
+    barge_route_release(&query->path);
     return status;
+}
+
+static barge_status locate(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses,
+                           bool must_exist) {
+    if (!graph) return BARGE_ERROR_ARGUMENT;
+    inquiry query = {graph, .ids = ids};
+    barge_status status = ask_owners(&query, count, count == 0 || addresses, must_exist, "barge_graph_locate");
+    barge_address *answers = room_for_answers(&query, status, sizeof *answers);
+    for (size_t i = 0; answers && i < query.path.asked; i++)
+        answers[i] = (barge_address){query.slots[i] == no_slot ? BARGE_NOWHERE : (uint32_t)barge_rank(graph->context),
+                                     query.slots[i]};
+    if (status == BARGE_OK) status = barge_route_answer(&query.path, answers, sizeof *answers, addresses);
+    return conclude(&query, answers, status);
 }
 
 barge_status barge_graph_locate(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses) {
-    if (!graph) return BARGE_ERROR_ARGUMENT;
-    return inquire((inquiry){graph, .size = sizeof *addresses, ids, count}, __func__, (char *)addresses);
+    return locate(graph, ids, count, addresses, true);
+}
+
+barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses) {
+    return locate(graph, ids, count, addresses, false);
 }
 
 barge_status barge_graph_lookup(barge_graph *graph, const void *values, size_t size, const uint64_t *ids, size_t count,
                                 void *found) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
     if (!values && graph->slots > 0) barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `values` is null", __func__);
-    return inquire((inquiry){graph, values, size, .ids = ids, count}, __func__, found);
+    inquiry query = {graph, .ids = ids};
+    barge_status status = ask_owners(&query, count, count == 0 || found, true, __func__);
+    char *answers = room_for_answers(&query, status, size);
+    for (size_t i = 0; answers && values && i < query.path.asked; i++)
+        memcpy(answers + i * size, (const char *)values + query.slots[i] * size, size);
+    if (status == BARGE_OK) status = barge_route_answer(&query.path, answers, size, found);
+    return conclude(&query, answers, status);
+}
+
+barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, barge_text_list *texts) {
+    if (texts) *texts = (barge_text_list){0};
+    if (!graph) return BARGE_ERROR_ARGUMENT;
+    inquiry query = {graph, .ids = ids};
+    barge_status status = ask_owners(&query, count, texts != NULL, true, __func__);
+    barge_text *answers = room_for_answers(&query, status, sizeof *answers);
+    for (size_t i = 0; answers && i < query.path.asked; i++) {
+        answers[i] = graph->labels.items ? graph->labels.items[query.slots[i]] : (barge_text){0};
+        if (answers[i].size == 0 && graph->names.items) answers[i] = graph->names.items[query.slots[i]];
+    }
+    if (status == BARGE_OK) status = barge_route_answer_texts(&query.path, answers, texts);
+    return conclude(&query, answers, status);
 }

@@ -11,6 +11,7 @@
 struct barge_sweeper {
     const barge_graph *graph;
     barge_combiner combiner;
+    const double *weights;
     int threads;
     bool updates_at_once;
     size_t widest_block;
@@ -38,6 +39,7 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
     if (!sweeper) return NULL;
     sweeper->graph = graph;
     sweeper->combiner = *combiner;
+    sweeper->weights = graph->weights;
     sweeper->threads = barge_team(context, graph->arcs + graph->slots);
     for (size_t i = 0; i < graph->slot_blocks; i++)
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->blocks[i].width);
@@ -75,6 +77,13 @@ void barge_sweeper_destroy(barge_sweeper *sweeper) {
     barge_free(sweeper->arrived);
     barge_free(sweeper->span_totals);
     barge_free(sweeper);
+}
+
+void barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights) { sweeper->weights = weights; }
+
+static void gather_into(const pass *work, barge_block block, void *combined) {
+    block.weights = work->sweeper->weights;
+    work->sweeper->combiner.gather(&block, work->values, combined, work->user);
 }
 
 static void call_for_span(const pass *work, uint32_t first, const void *combined) {
@@ -122,7 +131,7 @@ static void sweep_at_once(const pass *work) {
     for (size_t i = 0; i < graph->slot_blocks; i++) {
         char *combined =
             sweeper->combined + (size_t)omp_get_thread_num() * sweeper->widest_block * sweeper->combiner.value_size;
-        sweeper->combiner.gather(&graph->blocks[i], work->values, combined, work->user);
+        gather_into(work, graph->blocks[i], combined);
         call_for_spans(work, &graph->blocks[i], combined);
     }
 }
@@ -132,7 +141,7 @@ static char *combined_at(const barge_sweeper *sweeper, uint32_t target) {
 }
 
 static void gather_block(const pass *work, const barge_block *block) {
-    work->sweeper->combiner.gather(block, work->values, combined_at(work->sweeper, block->first_slot), work->user);
+    gather_into(work, *block, combined_at(work->sweeper, block->first_slot));
 }
 
 static void sweep_in_waves(const pass *work) {

@@ -71,7 +71,7 @@ static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_targe
         const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
         const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS);
         const uint32_t width = (uint32_t)barge_min(next * BARGE_SPAN_SLOTS, end_target) - first;
-        graph->blocks[work->blocks] = (barge_block){.weights = graph->weights, .first_slot = first, .width = width};
+        graph->blocks[work->blocks] = (barge_block){.first_slot = first, .width = width};
         for (; span < next; span++) work->places[span] = (span_place){(uint32_t)work->blocks, first};
         work->blocks++;
     }

@@ -15,21 +15,29 @@ typedef struct barge_edge {
     uint64_t target;
 } barge_edge;
 
+/* What becomes of an edge that is given more than once: all count, or the one with that weight. */
+typedef enum barge_repeats { BARGE_KEEP_ALL = 0, BARGE_KEEP_LARGEST, BARGE_KEEP_SMALLEST } barge_repeats;
+
 /* The same on all ranks. */
 typedef struct barge_graph_options {
     bool undirected; /* every edge but a self-loop also runs backwards */
     bool weighted;
+    bool drop_loops; /* their vertices stay */
+    barge_repeats repeats;
 } barge_graph_options;
 
 /* Facts about the whole graph; the same on all ranks. */
 typedef struct barge_graph_summary {
     uint64_t vertices;
-    uint64_t edges;     /* as given */
+    uint64_t edges; /* as given, less the next two */
+    uint64_t dropped_loops, collapsed_edges;
     uint64_t arcs;      /* directed edges stored: an undirected edge gives two */
     uint64_t cut_arcs;  /* arcs whose ends have different owners */
     double imbalance;   /* the most arcs on one rank, over the mean */
     const char *method; /* how owners were chosen; a static string */
     bool undirected, weighted;
+    bool named, labelled; /* see names.h */
+    bool hashed_ids;      /* some rank found the ids too sparse for a table */
 } barge_graph_summary;
 
 /* Collective. Starts a graph; `options` may be null. The caller passes the result to barge_builder_finish.
@@ -43,6 +51,10 @@ BARGE_API barge_status barge_builder_create(barge_context *context, const barge_
 BARGE_API barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges,
                                          const double *weights, size_t count);
 
+/* Local. Makes these ids vertices, even if no edge has them. Threads and errors as above. */
+BARGE_API barge_status barge_builder_add_vertices(barge_builder *builder, int worker, const uint64_t *ids,
+                                                  size_t count);
+
 /* Collective. Sends the edges to their owners, lays them out, and frees the builder, on failure too. The vertices are
  * the ids that appeared. The caller owns the result. Errors: ARGUMENT, MEMORY, and LIMIT if a rank would know 2^32
  * vertices or a vertex has 2^32 out-edges. Cost: linear; 12 bytes an arc at the peak with dense ids, 4 afterwards. */
@@ -51,7 +63,7 @@ BARGE_API barge_status barge_builder_finish(barge_builder *builder, barge_graph 
 /* Local. Frees a builder that will not be finished. Null is ignored. */
 BARGE_API void barge_builder_destroy(barge_builder *builder);
 
-/* Collective. The three calls above in one, on all threads, for edges that are already in an array. */
+/* Collective. Creates, adds and finishes, on all threads, for edges that are already in an array. */
 BARGE_API barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights,
                                           size_t count, const barge_graph_options *options, barge_graph **created);
 

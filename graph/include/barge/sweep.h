@@ -89,6 +89,26 @@ BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, b
  * reduction. */
 BARGE_API barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
 
+/* Local, constant time. The edges' weights in the order of the tiles, or null; and how many edges this rank has. */
+BARGE_API const double *barge_graph_weights(const barge_graph *graph);
+BARGE_API uint64_t barge_graph_own_arcs(const barge_graph *graph);
+
+/* Local. Makes the sweeper use the caller's `weights`, in that order, in place of the graph's. */
+BARGE_API void barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights);
+
+/* Part of a tile. Targets from barge_graph_slots on stand for vertices of other ranks. */
+typedef struct barge_edge_run {
+    const barge_tile_edge *edges;
+    uint64_t first_edge;
+    uint32_t count, first_source, first_target;
+} barge_edge_run;
+
+typedef void barge_edge_run_fn(barge_edge_run run, void *user);
+
+/* Local. Shows `visit` each of this rank's edges once, on several threads; a source's edges all come to one thread, in
+ * a fixed order. False, having recorded MEMORY, if it could not start. Cost: linear. */
+BARGE_API bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit, void *user);
+
 /* Local, constant time. An upper bound on the values that a sweep combines for one vertex, for error analysis. */
 BARGE_API uint64_t barge_graph_fan_in_bound(const barge_graph *graph);
 

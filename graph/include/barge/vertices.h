@@ -17,9 +17,11 @@ BARGE_API barge_status barge_graph_locate(barge_graph *graph, const uint64_t *id
 BARGE_API barge_status barge_graph_lookup(barge_graph *graph, const void *values, size_t size, const uint64_t *ids,
                                           size_t count, void *found);
 
-/* The out-edges of slot s are numbered from starts[s] up to starts[s + 1]. The other fields are private. */
+/* The out-edges of slot s are numbered from starts[s] up to starts[s + 1]. The fields after the first two are
+ * private. */
 typedef struct barge_adjacency {
     const uint64_t *starts;
+    size_t target_count; /* see barge_edge_target_number */
     const uint32_t *targets;
     const double *weights;
     const uint64_t *ids;
@@ -41,6 +43,11 @@ static inline barge_neighbor barge_edge_target(const barge_adjacency *adjacency,
     if (target >= adjacency->first_ghost) return adjacency->ghosts[target - adjacency->first_ghost];
     const barge_neighbor own = {adjacency->ids[target], {adjacency->rank, target}};
     return own;
+}
+
+/* A number below `target_count` that tells targets apart on this rank; for its own vertices it is their slot. */
+static inline uint32_t barge_edge_target_number(const barge_adjacency *adjacency, uint64_t edge) {
+    return adjacency->targets[edge];
 }
 
 /* 1 in a graph without weights. */

@@ -1,6 +1,6 @@
 /* Ids and digits are most of what Barge writes. std::to_chars takes twice as long over them, and its templates would
  * add symbols of their own to the library. */
-#include <barge/output.h>
+#include <barge/texts.h>
 
 #include <string.h>
 
@@ -25,4 +25,15 @@ char *barge_format_integer(char *text, uint64_t number) {
     const uint64_t characters = (digits | 0x3030303030303030U) >> 8 * leading_zeros;
     memcpy(text, &characters, sizeof characters);
     return text + sizeof characters - leading_zeros;
+}
+
+bool barge_text_to_integer(barge_text text, uint64_t *number) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const unsigned digit = (unsigned)text.bytes[i] - '0';
+        if (digit > 9 || __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, digit, &value))
+            return false;
+    }
+    *number = value;
+    return text.size == 1 || (text.size > 1 && text.bytes[0] != '0');
 }

@@ -1,0 +1,27 @@
+/* Questions that go to the ranks that can answer them, and answers that come back in the order asked. */
+#ifndef BARGE_ROUTE_H
+#define BARGE_ROUTE_H
+
+#include <barge/texts.h>
+
+typedef uint32_t route_fn(size_t question, const void *user);
+
+typedef struct route {
+    barge_context *context;
+    size_t count, asked; /* questions from this rank, and for it */
+    size_t *places;      /* where each question stands once they are grouped by rank */
+    uint64_t *counts, *asked_counts;
+} route;
+
+/* Local; a failure comes out of the next of the other calls, which are collective. */
+route barge_route_plan(barge_context *context, size_t count, route_fn *rank_of, const void *user);
+void barge_route_release(route *path);
+
+/* The caller owns `*asked`. */
+barge_status barge_route_ask(route *path, const void *questions, size_t size, void **asked);
+barge_status barge_route_ask_texts(route *path, const barge_text *questions, barge_text_list *asked);
+
+barge_status barge_route_answer(const route *path, const void *answers, size_t size, void *found);
+barge_status barge_route_answer_texts(const route *path, const barge_text *answers, barge_text_list *found);
+
+#endif
