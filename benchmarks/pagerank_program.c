@@ -38,7 +38,7 @@ static barge_status rank_file(barge_context *context, void *user) {
     status = rank_run(graph, &(barge_program_options){.max_steps = 20}, scores, NULL);
     if (barge_rank(context) == 0) printf("solve %.6f\n", barge_seconds() - started);
     if (status == BARGE_OK) status = barge_output_open(context, arguments[2], &arguments[1], 1, &output);
-    if (status == BARGE_OK) status = barge_scores_write(output, graph, scores, NULL);
+    if (status == BARGE_OK) status = barge_scores_write(output, graph, scores, NULL, NULL);
     if (status == BARGE_OK) status = barge_output_commit(output);
     barge_output_destroy(output);
     barge_free(scores);

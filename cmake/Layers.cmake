@@ -12,6 +12,9 @@ function(barge_configure target)
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
         "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
         $<$<BOOL:${BARGE_WERROR}>:-Werror>)
+    if(BARGE_FUZZ)
+        target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    endif()
     if(BARGE_SANITIZE)
         target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
         target_link_options(${target} PUBLIC -fsanitize=address,undefined)
@@ -45,9 +48,7 @@ function(barge_add_libraries)
         target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
         # The C++ library is named for the sake of projects that have only C enabled.
         target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C stdc++ m)
-        if(BARGE_HAS_GZIP)
-            target_link_libraries(${library} PRIVATE ${ISAL_LIBRARY})
-        endif()
+        target_link_libraries(${library} PRIVATE ${barge_optional_libraries})
     endforeach()
     set_target_properties(barge PROPERTIES VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

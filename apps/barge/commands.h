@@ -1,8 +1,8 @@
-#ifndef BARGE_GENERATE_H
-#define BARGE_GENERATE_H
+#ifndef BARGE_COMMANDS_H
+#define BARGE_COMMANDS_H
 
 #include <cli/command.h>
 
-extern const cli_command generate_command;
+extern const cli_command generate_command, info_command;
 
 #endif

@@ -1,4 +1,4 @@
-#include "generate.h"
+#include "commands.h"
 
 #include "models.h"
 
@@ -68,7 +68,8 @@ static barge_status generate(const cli_run *run) {
 const cli_command generate_command = {
     .name = "barge generate",
     .usage = "MODEL [OPTIONS]",
-    .description = "Writes a random graph as an edge list; it is the same on any number of ranks and threads. Models:\n"
+    .summary = "write a random graph as an edge list",
+    .description = "The graph is the same on any number of ranks and threads. Models:\n"
                    "  kron        power-law degrees, with Graph500's parameters and scrambled ids\n"
                    "  uniform     both ends of each edge chosen evenly\n"
                    "  grid        a lattice with a third of its streets missing, each listed both ways\n"

@@ -1,6 +1,4 @@
-#include "generate.h"
-
-#include <string.h>
+#include "commands.h"
 
 static void refuse_command(barge_context *context, const cli_settings *settings) {
     if (settings->operand_count == 0)
@@ -10,13 +8,12 @@ static void refuse_command(barge_context *context, const cli_settings *settings)
 }
 
 int main(int count, char **arguments) {
-    static const cli_command without_command = {
-        .name = "barge",
-        .usage = "COMMAND [OPTIONS]",
-        .description = "Commands, each with its own --help:\n  generate    write a random graph as an edge list",
-        .groups = CLI_ALWAYS,
-        .check = refuse_command};
-    if (count > 1 && strcmp(arguments[1], "generate") == 0)
-        return cli_main(&generate_command, count - 1, arguments + 1);
-    return cli_main(&without_command, count, arguments);
+    static const cli_command *const subcommands[] = {&generate_command, &info_command, NULL};
+    static const cli_command command = {.name = "barge",
+                                        .usage = "COMMAND [OPTIONS]",
+                                        .summary = "make and examine graphs, alone or under mpirun",
+                                        .groups = CLI_ALWAYS,
+                                        .check = refuse_command,
+                                        .subcommands = subcommands};
+    return cli_main(&command, count, arguments);
 }

@@ -1,4 +1,4 @@
-add_library(barge_cli STATIC command.c job.c options.c progress.c)
+add_library(barge_cli STATIC command.c help.c job.c option_table.c options.c progress.c)
 barge_configure(barge_cli)
 target_include_directories(barge_cli PUBLIC include)
 target_link_libraries(barge_cli PUBLIC barge_static m)
@@ -7,6 +7,14 @@ function(barge_add_command name)
     barge_add_program(${name}_command bin/${name} ${ARGN})
     target_link_libraries(${name}_command PRIVATE barge_cli)
     if(BARGE_INSTALL)
+        # The program writes its own manual and completion, from the table of options.
+        set(share ${PROJECT_BINARY_DIR}/share)
+        file(MAKE_DIRECTORY ${share})
+        add_custom_command(TARGET ${name}_command POST_BUILD
+            COMMAND ${name}_command --manual > ${share}/${name}.1
+            COMMAND ${name}_command --completion > ${share}/${name})
         install(TARGETS ${name}_command)
+        install(FILES ${share}/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+        install(FILES ${share}/${name} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
     endif()
 endfunction()

@@ -1,7 +1,9 @@
 #include <cli/command.h>
 
+#include "help.h"
 #include "progress.h"
 
+#include <barge/memory.h>
 #include <barge/run.h>
 
 #include <limits.h>
@@ -59,10 +61,15 @@ static barge_simd simd_from_environment(barge_error *usage) {
 
 static barge_status open_outputs(const cli_command *command, cli_run *run) {
     const cli_settings *settings = &run->settings;
-    const size_t inputs = command->groups & CLI_INPUT ? settings->operand_count : 0;
-    barge_status status = barge_output_open(run->context, settings->output, settings->operands, inputs, &run->output);
+    const size_t operands = command->groups & CLI_INPUT ? settings->operand_count : 0, count = operands + 3;
+    const char **inputs = barge_allocate(run->context, count, sizeof *inputs);
+    const char *const others[] = {settings->vertices, settings->personalize, settings->start};
+    for (size_t i = 0; inputs && i < count; i++)
+        inputs[i] = i < operands ? settings->operands[i] : others[i - operands];
+    barge_status status = barge_output_open(run->context, settings->output, inputs, count, &run->output);
     if (status == BARGE_OK && settings->report)
-        status = barge_output_open(run->context, settings->report, settings->operands, inputs, &run->report);
+        status = barge_output_open(run->context, settings->report, inputs, count, &run->report);
+    barge_free(inputs);
     if (status != BARGE_OK) return status;
     if (run->report && barge_output_same_file(run->output, run->report))
         barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--report and -o name the same file");
@@ -83,16 +90,12 @@ static barge_status run_command(barge_context *context, void *user) {
     barge_fail(context, call->usage.status, "%s", call->usage.message);
     const cli_settings *settings = &run->settings;
     const bool speaks = barge_rank(run->context) == 0;
-    if (!settings->help && !settings->version) command->check(run->context, settings);
+    const bool only_describes = settings->help || settings->version || settings->manual || settings->completion;
+    if (!only_describes) command->check(run->context, settings);
     barge_status status = barge_agree(run->context, command->name);
     if (status != BARGE_OK) return status;
-    if (speaks && settings->help) {
-        printf("Usage: %s %s\n\n%s\n\nOptions:\n", command->name, command->usage, command->description);
-        cli_options_print(command->groups);
-    } else if (speaks && settings->version) {
-        printf("%s (Barge) %s\n", command->name, barge_version());
-    }
-    if (settings->help || settings->version) return BARGE_OK;
+    if (speaks && only_describes) cli_describe(command, settings);
+    if (only_describes) return BARGE_OK;
 
     status = open_outputs(command, run);
     if (status == BARGE_OK) {
@@ -113,6 +116,8 @@ static void print_error(const barge_error *error, void *user) {
 }
 
 int cli_main(const cli_command *command, int count, char **arguments) {
+    for (const cli_command *const *sub = command->subcommands; count > 1 && sub && *sub; sub++)
+        if (strcmp(arguments[1], strchr((*sub)->name, ' ') + 1) == 0) return cli_main(*sub, count - 1, arguments + 1);
     invocation call = {command, .run = {.started = barge_seconds()}};
     const bool parsed = cli_options_parse(count, arguments, command->groups, &call.run.settings, &call.usage);
     const barge_context_options options = {.threads = parsed ? (int)call.run.settings.threads.value : 1,
@@ -124,7 +129,7 @@ int cli_main(const cli_command *command, int count, char **arguments) {
 void cli_say(const cli_run *run, const char *format, ...) {
     if (run->settings.quiet || barge_rank(run->context) != 0) return;
     cli_progress_clear();
-    char line[1024];
+    char line[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);

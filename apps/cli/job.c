@@ -3,37 +3,70 @@
 #include <barge/exchange.h>
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 
 void cli_job_check(barge_context *context, const cli_settings *settings) {
     if (settings->operand_count == 0)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "name an edge-list file, or - for standard input; see --help");
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "name a file, or - for standard input; see --help");
     if (settings->directed && settings->undirected)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "give --directed or --undirected, not both");
+    if (settings->header && settings->no_header)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "give --header or --no-header, not both");
+}
+
+cli_sentence cli_job_account(const cli_job *job) {
+    const barge_graph_summary graph = barge_graph_summarize(job->graph);
+    cli_sentence account;
+    snprintf(account.text, sizeof account.text, "%s, %s, %s, %s, %s", cli_counted(job->read.rows, "read", "read").text,
+             cli_counted(job->read.filtered_rows, "filtered out", "filtered out").text,
+             cli_counted(graph.dropped_loops, "self-loop dropped", "self-loops dropped").text,
+             cli_counted(graph.collapsed_edges, "repeat collapsed", "repeats collapsed").text,
+             cli_counted(graph.edges, "kept", "kept").text);
+    return account;
 }
 
 static void describe_input(const cli_job *job) {
     const barge_graph_summary graph = barge_graph_summarize(job->graph);
-    cli_say(job->run, "Read %s among %s%s.",
-            (graph.undirected ? cli_counted(graph.edges, "undirected edge", "undirected edges")
-                              : cli_counted(graph.edges, "directed edge", "directed edges"))
+    char edge[32], edges[33];
+    snprintf(edge, sizeof edge, "%s%sdirected edge", graph.weighted ? "weighted " : "", graph.undirected ? "un" : "");
+    snprintf(edges, sizeof edges, "%ss", edge);
+    cli_say(job->run, "Read %s among %s (%s).", cli_counted(graph.edges, edge, edges).text,
+            (graph.named ? cli_counted(graph.vertices, "named vertex", "named vertices")
+                         : cli_counted(graph.vertices, "vertex", "vertices"))
                 .text,
-            cli_counted(graph.vertices, "vertex", "vertices").text,
-            job->read.declared_undirected ? " (undirected because the file says so)" : "");
-    if (job->read.ignored_columns > 0)
-        cli_say(job->run, "Ignored %s: every edge counts once (this version has no --weight).",
-                job->read.ignored_columns > 1 ? "the columns after the second" : "column 3");
+            job->read.description[0] ? job->read.description : "vertices only");
+    if (job->read.rows != graph.edges) cli_say(job->run, "Rows: %s.", cli_job_account(job).text);
+    if (job->read.notes[0]) cli_say(job->run, "%.*s", (int)strlen(job->read.notes) - 1, job->read.notes);
 }
 
-barge_status cli_job_read(const cli_run *run, cli_job *job) {
+barge_status cli_job_read(const cli_run *run, cli_job *job, bool describes) {
     const cli_settings *settings = &run->settings;
-    const barge_read_options options = {.direction = settings->undirected ? BARGE_UNDIRECTED
+    const barge_read_options options = {.format = (barge_format)settings->format.value,
+                                        .source = settings->source,
+                                        .target = settings->target,
+                                        .weight = settings->weight,
+                                        .direction = settings->undirected ? BARGE_UNDIRECTED
                                                      : settings->directed ? BARGE_DIRECTED
-                                                                          : BARGE_AS_DECLARED};
+                                                                          : BARGE_AS_DECLARED,
+                                        .unweighted = settings->unweighted,
+                                        .reverse = settings->reverse,
+                                        .header = settings->header      ? BARGE_HEADER
+                                                  : settings->no_header ? BARGE_NO_HEADER
+                                                                        : BARGE_HEADER_AUTO,
+                                        .delimiter = settings->delimiter,
+                                        .comment = settings->comment,
+                                        .ids = (barge_ids)settings->ids.value,
+                                        .where = settings->where.items,
+                                        .where_count = settings->where.count,
+                                        .vertices = settings->vertices,
+                                        .label = settings->label,
+                                        .repeats = settings->duplicates.value ? BARGE_KEEP_LARGEST : BARGE_KEEP_ALL,
+                                        .drop_loops = settings->self_loops.value};
     *job = (cli_job){.run = run};
     const barge_status status =
         barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read);
-    if (status == BARGE_OK) describe_input(job);
+    if (status == BARGE_OK && describes) describe_input(job);
     job->build_bytes = barge_context_traffic(run->context).bytes;
     job->phase_started = barge_seconds();
     return status;

@@ -1,7 +1,7 @@
-#include <cli/options.h>
+#include "option_table.h"
 
-#include <barge/context.h>
 #include <barge/numbers.h>
+#include <barge/read.h>
 
 #include <errno.h>
 #include <getopt.h>
@@ -11,50 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum value_kind { FLAG, PATH, COUNT, FRACTION, POSITIVE } value_kind;
-
-typedef struct option_entry {
-    unsigned group;
-    const char *name, *placeholder;
-    value_kind kind;
-    size_t offset;
-    const char *help;
-    uint64_t least, most; /* of a count */
-    char letter;
-} option_entry;
-
-#define FIELD(name) offsetof(cli_settings, name)
-
-static const option_entry entries[] = {
-    {CLI_PAGERANK, "damping", "D", FRACTION, FIELD(damping),
-     .help = "chance of following an edge, 0 <= D < 1 (default 0.85)"},
-    {CLI_PAGERANK, "tol", "E", POSITIVE, FIELD(tolerance),
-     .help = "proved bound on the L1 error of all scores (default 1e-10)"},
-    {CLI_PAGERANK, "max-iterations", "N", COUNT, FIELD(max_iterations), "give up, with exit code 4, after N iterations",
-     .least = 1, .most = UINT64_MAX},
-    {CLI_PAGERANK, "iterations", "N", COUNT, FIELD(iterations), "make exactly N steps from equal scores",
-     .most = UINT64_MAX},
-    {CLI_INPUT, "undirected", NULL, FLAG, FIELD(undirected), .help = "follow every edge both ways"},
-    {CLI_INPUT, "directed", NULL, FLAG, FIELD(directed),
-     .help = "follow edges one way, even if the file says it is undirected"},
-    {CLI_GENERATE, "scale", "S", COUNT, FIELD(scale), "2^S vertices (default 16)", .least = 1, .most = 40},
-    {CLI_GENERATE, "edge-factor", "K", COUNT, FIELD(edge_factor),
-     "edges per vertex (default 16; citation 12; not for grid)", .least = 1, .most = 4096},
-    {CLI_GENERATE, "seed", "N", COUNT, FIELD(seed), "which of the random graphs (default 1)", .most = UINT64_MAX},
-    {CLI_ALWAYS, "output", "FILE", PATH, FIELD(output), "write here, whole or not at all; .gz is compressed",
-     .letter = 'o'},
-    {CLI_RANKING, "top", "K", COUNT, FIELD(top), "write only the K highest scores", .least = 1, .most = UINT64_MAX},
-    {CLI_RANKING, "digits", "N", COUNT, FIELD(digits), "significant digits (default 9; 17 round-trips)", .least = 1,
-     .most = 17},
-    {CLI_REPORT, "report", "FILE", PATH, FIELD(report), .help = "write sizes, times and traffic as JSON"},
-    {CLI_ALWAYS, "threads", "N", COUNT, FIELD(threads), "threads per rank (default: its share of the cores)",
-     .least = 1, .most = BARGE_MAX_THREADS},
-    {CLI_ALWAYS, "quiet", NULL, FLAG, FIELD(quiet), .help = "no summary and no progress"},
-    {CLI_ALWAYS, "help", NULL, FLAG, FIELD(help), "show this help", .letter = 'h'},
-    {CLI_ALWAYS, "version", NULL, FLAG, FIELD(version), .help = "show the version"},
-};
-
-enum { ENTRIES = sizeof entries / sizeof *entries, FIRST_LONG_CODE = 256, OPERAND_CODE = 1 };
+enum { FIRST_LONG_CODE = 256, OPERAND_CODE = 1 };
 
 __attribute__((format(printf, 2, 3))) static bool refuse(barge_error *error, const char *format, ...) {
     va_list arguments;
@@ -88,13 +45,45 @@ static bool store_real(const option_entry *entry, const char *text, cli_real *re
                   entry->kind == FRACTION ? "that is at least 0 and below 1" : "above 0", text);
 }
 
+static bool store_choice(const option_entry *entry, const char *text, cli_count *choice, barge_error *error) {
+    *choice = (cli_count){true, 0};
+    for (const char *word = entry->placeholder;; word += strcspn(word, "|") + 1, choice->value++) {
+        const size_t length = strcspn(word, "|");
+        if (length == strlen(text) && strncmp(word, text, length) == 0) return true;
+        if (!word[length])
+            return refuse(error, "--%s needs one of %s, not \"%s\"", entry->name, entry->placeholder, text);
+    }
+}
+
+static bool store_character(const option_entry *entry, const char *text, char *character, barge_error *error) {
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) text = "\t";
+    if (strcmp(text, "space") == 0) text = " ";
+    const bool is_none = strcmp(text, "none") == 0;
+    *character = (char)(is_none ? BARGE_NO_COMMENTS : text[0]);
+    return is_none || strlen(text) == 1 || refuse(error, "--%s needs one character, not \"%s\"", entry->name, text);
+}
+
+static bool store_in_list(const option_entry *entry, const char *text, cli_list *list, barge_error *error) {
+    if (list->count == CLI_LIST_CAPACITY)
+        return refuse(error, "--%s is given more than %d times; use a file", entry->name, CLI_LIST_CAPACITY);
+    list->items[list->count++] = text;
+    return true;
+}
+
 static bool store(const option_entry *entry, const char *text, cli_settings *settings, barge_error *error) {
     void *field = (char *)settings + entry->offset;
-    if (entry->kind == FLAG) return *(bool *)field = true;
-    if (entry->kind == COUNT) return store_count(entry, text, field, error);
-    if (entry->kind != PATH) return store_real(entry, text, field, error);
-    *(const char **)field = text;
-    return *text || refuse(error, "--%s needs a file name", entry->name);
+    switch (entry->kind) {
+    case FLAG: return *(bool *)field = true;
+    case COUNT: return store_count(entry, text, field, error);
+    case FRACTION:
+    case POSITIVE: return store_real(entry, text, field, error);
+    case CHOICE: return store_choice(entry, text, field, error);
+    case CHARACTER: return store_character(entry, text, field, error);
+    case LIST: return store_in_list(entry, text, field, error);
+    default:
+        *(const char **)field = text;
+        return *text || refuse(error, "--%s needs a %s", entry->name, entry->placeholder);
+    }
 }
 
 static size_t edit_distance(const char *typed, size_t length, const char *name) {
@@ -117,7 +106,7 @@ static bool refuse_unknown(const char *word, unsigned groups, barge_error *error
     const size_t length = strcspn(typed, "=");
     const option_entry *nearest = NULL;
     size_t least = length / 3 + 2;
-    for (const option_entry *entry = entries; entry < entries + ENTRIES && length > 0; entry++) {
+    for (const option_entry *entry = cli_options; entry < cli_options + cli_option_count && length > 0; entry++) {
         const bool shares_start = strncmp(typed, entry->name, barge_min(length, strlen(entry->name))) == 0;
         const size_t distance = barge_min(edit_distance(typed, length, entry->name), shares_start ? 1 : SIZE_MAX);
         if (!(entry->group & groups) || distance >= least) continue;
@@ -132,18 +121,19 @@ static bool refuse_unknown(const char *word, unsigned groups, barge_error *error
 
 /* The entry for what getopt_long returned, unless it took `word` as an abbreviation. */
 static const option_entry *entry_for(int code, const char *word) {
-    for (const option_entry *entry = entries; entry < entries + ENTRIES; entry++)
-        if (code == FIRST_LONG_CODE + (entry - entries) ? strcspn(word + 2, "=") == strlen(entry->name)
-                                                        : code != 0 && code == entry->letter)
+    for (const option_entry *entry = cli_options; entry < cli_options + cli_option_count; entry++)
+        if (code == FIRST_LONG_CODE + (entry - cli_options) ? strcspn(word + 2, "=") == strlen(entry->name)
+                                                            : code != 0 && code == entry->letter)
             return entry;
     return NULL;
 }
 
 bool cli_options_parse(int count, char **arguments, unsigned groups, cli_settings *settings, barge_error *error) {
-    struct option accepted[ENTRIES + 1] = {0};
-    for (int i = 0, filled = 0; i < ENTRIES; i++)
-        if (entries[i].group & groups)
-            accepted[filled++] = (struct option){entries[i].name, entries[i].kind != FLAG, NULL, FIRST_LONG_CODE + i};
+    struct option accepted[MOST_OPTIONS + 1] = {0};
+    for (int i = 0, filled = 0; i < (int)cli_option_count; i++)
+        if (cli_options[i].group & groups)
+            accepted[filled++] =
+                (struct option){cli_options[i].name, cli_options[i].kind != FLAG, NULL, FIRST_LONG_CODE + i};
     *settings = (cli_settings){.operands = (const char *const *)arguments + 1};
     optind = 0;
     for (;;) {
@@ -161,13 +151,4 @@ bool cli_options_parse(int count, char **arguments, unsigned groups, cli_setting
     }
     while (optind < count) arguments[1 + settings->operand_count++] = arguments[optind++];
     return true;
-}
-
-void cli_options_print(unsigned groups) {
-    for (const option_entry *entry = entries; entry < entries + ENTRIES; entry++) {
-        if (!(entry->group & groups)) continue;
-        char letter[] = {'-', entry->letter, ',', '\0'}, usage[48];
-        snprintf(usage, sizeof usage, "--%s %s", entry->name, entry->placeholder ? entry->placeholder : "");
-        printf("  %3s %-19s %s\n", entry->letter ? letter : "", usage, entry->help);
-    }
 }

@@ -11,6 +11,7 @@ typedef float change_message;
 static inline change_message change_identity(void) { return 0; }
 static inline change_message change_combine(change_message a, change_message b) { return a + b; }
 #define BARGE_COMBINER change
+#define BARGE_ALONG(value, weight, user) ((void)(user), (value) * (float)(weight))
 #include <barge/combiner.inc>
 
 enum { RESIDUAL, PASSED_ON, TOTAL, DANGLING };
@@ -18,12 +19,14 @@ enum { RESIDUAL, PASSED_ON, TOTAL, DANGLING };
 /* Stores a span of z, and adds up what the next step needs to know of it. It spoils `scores`. */
 static inline __attribute__((always_inline)) void publish(const correction *run, barge_span span,
                                                           float *restrict scores) {
-    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    float outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_floats(run->state, span, outgoing);
     float *restrict shares = run->shares + span.first_slot;
     float passed_on[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
-        shares[i] = scores[i] / (float)divisor(degrees[i]);
-        passed_on[i] = degrees[i] > 0 ? scores[i] : 0;
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every caller fills span.count scores
+        shares[i] = scores[i] / DIVISOR(outgoing[i]);
+        passed_on[i] = outgoing[i] > 0 ? scores[i] : 0;
     }
     span.totals->sum[PASSED_ON] = sum_floats(passed_on, span.count);
     span.totals->sum[TOTAL] = sum_floats(scores, span.count);
@@ -39,14 +42,15 @@ static barge_status visit_and_note(correction *run, barge_span_fn *visit, void *
 
 BARGE_VECTORIZED static void take_last_change(barge_span span, void *user) {
     const correction *run = user;
-    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    double outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_doubles(run->state, span, outgoing);
     const double *restrict now = run->state->shares + span.first_slot;
     const double *restrict before = run->state->next_shares + span.first_slot;
     float *restrict change = run->last_change + span.first_slot;
     const double scale = 1 / run->unit;
     float scores[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++)
-        scores[i] = change[i] = (float)((now[i] - before[i]) * divisor(degrees[i]) * scale);
+        scores[i] = change[i] = (float)((now[i] - before[i]) * DIVISOR(outgoing[i]) * scale);
     publish(run, span, scores);
 }
 
@@ -66,6 +70,7 @@ barge_status barge_correction_begin(correction *run, double residual) {
         run->storage = barge_allocate(barge_graph_context(graph), MIXED_STEPS * stride, sizeof(float));
         const barge_status status = barge_sweeper_create(graph, &change_combiner, BARGE_IN_PLACE, &run->sweeper);
         if (status != BARGE_OK) return status;
+        barge_sweeper_set_weights(run->sweeper, run->state->weights);
     }
     lay_out_vectors(run, slots, stride);
     run->steps = 0;
@@ -77,16 +82,18 @@ barge_status barge_correction_begin(correction *run, double residual) {
 BARGE_VECTORIZED static void advance(barge_span span, void *user) {
     const correction *run = user;
     const float damping = (float)run->state->damping;
-    /* The offset keeps values that fade away from becoming slow subnormals. */
-    const float base = (float)((run->total - run->state->damping * run->passed_on) / run->state->vertices) + 1e-12F;
-    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    float base[BARGE_SPAN_SLOTS];
+    load_base_floats(run->state, span, run->total, run->total - run->passed_on, base);
+    float outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_floats(run->state, span, outgoing);
     const float *restrict arrived = span.combined, *restrict last_change = run->last_change + span.first_slot;
     const float *shares = run->shares + span.first_slot;
     float *restrict change = run->changes[run->steps % MIXED_STEPS] + span.first_slot;
     float scores[BARGE_SPAN_SLOTS], terms[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
-        scores[i] = last_change[i] + (base + damping * arrived[i]);
-        change[i] = scores[i] - shares[i] * (float)divisor(degrees[i]);
+        const float score = last_change[i] + (base[i] + damping * arrived[i]);
+        scores[i] = fabsf(score) > 1e-15F ? score : 0; /* before what fades away becomes a slow subnormal */
+        change[i] = scores[i] - shares[i] * DIVISOR(outgoing[i]);
         terms[i] = fabsf(change[i]);
     }
     span.totals->sum[RESIDUAL] = sum_floats(terms, span.count);
@@ -97,13 +104,14 @@ BARGE_VECTORIZED static void advance(barge_span span, void *user) {
  * tolerance is about all vertices. */
 BARGE_VECTORIZED static void multiply_changes(barge_span span, void *user) {
     const correction *run = user;
-    const uint32_t *degrees = run->state->degrees + span.first_slot;
+    float outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_floats(run->state, span, outgoing);
     const double *known = run->state->shares + span.first_slot;
     const float *shares = run->shares + span.first_slot, least = (float)(1 - run->state->damping);
     const double vertices = run->state->vertices, unit = run->unit;
     float weights[BARGE_SPAN_SLOTS], terms[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
-        const float relative_score = (float)((known[i] + unit * shares[i]) * divisor(degrees[i]) * vertices);
+        const float relative_score = (float)((known[i] + unit * shares[i]) * DIVISOR(outgoing[i]) * vertices);
         weights[i] = 1 / (relative_score > least ? relative_score : least);
     }
     double *product = span.totals->sum;
@@ -125,10 +133,11 @@ typedef struct blend {
 BARGE_VECTORIZED static void mix(barge_span span, void *user) {
     const blend *with = user;
     const correction *run = with->run;
-    const uint32_t *degrees = run->state->degrees + span.first_slot;
+    float outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_floats(run->state, span, outgoing);
     const float *shares = run->shares + span.first_slot;
     float scores[BARGE_SPAN_SLOTS], weight_before = 0;
-    for (size_t i = 0; i < span.count; i++) scores[i] = shares[i] * (float)divisor(degrees[i]);
+    for (size_t i = 0; i < span.count; i++) scores[i] = shares[i] * DIVISOR(outgoing[i]);
     for (size_t step = 1; step < MIXED_STEPS; step++) {
         const float *change = run->changes[step] + span.first_slot;
         weight_before += with->weights[step - 1];
@@ -165,14 +174,15 @@ barge_status barge_correction_step(correction *run) {
 /* Adds z less r, which the iterate already has, and drops what is negative or not a number. */
 BARGE_VECTORIZED static void add_correction(barge_span span, void *user) {
     const correction *run = user;
-    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    double outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_doubles(run->state, span, outgoing);
     const float *restrict corrected = run->shares + span.first_slot, *restrict known =
                                                                          run->last_change + span.first_slot;
     double *restrict shares = run->state->shares + span.first_slot;
     const double unit = run->unit;
     double scores[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
-        const double degree = divisor(degrees[i]), share = shares[i] + unit * (corrected[i] - known[i] / degree);
+        const double degree = DIVISOR(outgoing[i]), share = shares[i] + unit * (corrected[i] - known[i] / degree);
         shares[i] = share > 0 ? share : 0;
         scores[i] = shares[i] * degree;
     }
@@ -181,13 +191,14 @@ BARGE_VECTORIZED static void add_correction(barge_span span, void *user) {
 
 BARGE_VECTORIZED static void rescale(barge_span span, void *user) {
     const correction *run = user;
-    const uint32_t *restrict degrees = run->state->degrees + span.first_slot;
+    double outgoing[BARGE_SPAN_SLOTS];
+    load_outgoing_doubles(run->state, span, outgoing);
     double *restrict shares = run->state->shares + span.first_slot;
     const double factor = 1 / run->total;
     double dangling[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
         shares[i] *= factor;
-        dangling[i] = degrees[i] == 0 ? shares[i] : 0;
+        dangling[i] = outgoing[i] == 0 ? shares[i] : 0;
     }
     span.totals->sum[DANGLING] = sum_doubles(dangling, span.count);
 }

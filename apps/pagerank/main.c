@@ -1,6 +1,8 @@
 #include <cli/job.h>
 
+#include <barge/exchange.h>
 #include <barge/memory.h>
+#include <barge/names.h>
 #include <barge/pagerank.h>
 #include <barge/scores.h>
 
@@ -14,9 +16,10 @@ static double round_up_to_two_digits(double number) {
 
 static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
-    if (settings->iterations.given && (settings->tolerance.given || settings->max_iterations.given))
-        barge_fail(context, BARGE_ERROR_ARGUMENT,
-                   "--iterations fixes the number of steps, so it does not go with --tol or --max-iterations");
+    if (settings->iterations.given && (settings->tolerance.given || settings->max_iterations.given || settings->start))
+        barge_fail(
+            context, BARGE_ERROR_ARGUMENT,
+            "--iterations fixes the steps and their start, so it does not go with --tol, --max-iterations or --start");
     const double damping = settings->damping.given ? settings->damping.value : BARGE_DEFAULT_DAMPING;
     const double tolerance = settings->tolerance.given ? settings->tolerance.value : BARGE_DEFAULT_TOLERANCE;
     const double least = barge_pagerank_least_tolerance(damping);
@@ -26,14 +29,65 @@ static void check(barge_context *context, const cli_settings *settings) {
                    damping, round_up_to_two_digits(least));
 }
 
-static barge_status solve(cli_job *job, double *scores) {
+static barge_status add_seeds(const cli_job *job, double *teleport) {
+    barge_context *context = job->run->context;
+    const cli_list *seeds = &job->run->settings.seeds;
+    barge_text names[CLI_LIST_CAPACITY];
+    barge_address addresses[CLI_LIST_CAPACITY];
+    for (size_t i = 0; i < seeds->count; i++) names[i] = (barge_text){seeds->items[i], strlen(seeds->items[i])};
+    const barge_status status = barge_graph_find(job->graph, names, seeds->count, addresses);
+    for (size_t i = 0; status == BARGE_OK && i < seeds->count; i++) {
+        if (addresses[i].rank == BARGE_NOWHERE)
+            barge_fail(context, BARGE_ERROR_INPUT,
+                       "--seed \"%s\" is not a vertex of the graph; check its spelling, or declare it with --vertices",
+                       seeds->items[i]);
+        else if (addresses[i].rank == (uint32_t)barge_rank(context))
+            teleport[addresses[i].slot] += 1;
+    }
+    return status;
+}
+
+static barge_status read_teleport(const cli_job *job, double *teleport) {
+    barge_context *context = job->run->context;
+    const cli_settings *settings = &job->run->settings;
+    barge_status status = barge_agree(context, "reading the seeds");
+    if (status == BARGE_OK && settings->seeds.count > 0) status = add_seeds(job, teleport);
+    if (status == BARGE_OK && settings->personalize)
+        status = barge_values_read(job->graph, settings->personalize, BARGE_VERTEX_WEIGHTS, teleport, NULL);
+    uint64_t seeds = 0;
+    for (uint32_t slot = 0; status == BARGE_OK && slot < barge_graph_slots(job->graph); slot++)
+        seeds += teleport[slot] > 0;
+    if (status == BARGE_OK) status = barge_reduce(context, &seeds, 1, BARGE_UINT64, BARGE_SUM);
+    if (status != BARGE_OK) return status;
+    if (seeds == 0)
+        barge_fail(context, BARGE_ERROR_INPUT, "%s: no vertex has a weight above zero; give at least one",
+                   settings->personalize);
+    else
+        cli_say(job->run, "Teleports go to %s.", cli_counted(seeds, "vertex", "vertices").text);
+    return barge_agree(context, "reading the seeds");
+}
+
+static barge_status read_start(const cli_job *job, double *scores) {
+    uint64_t known = 0;
+    if (scores) memset(scores, 0, barge_graph_slots(job->graph) * sizeof *scores);
+    const barge_status status =
+        barge_values_read(job->graph, job->run->settings.start, BARGE_EARLIER_SCORES, scores, &known);
+    if (status == BARGE_OK)
+        cli_say(job->run, "Starting from the earlier scores of %s.", cli_counted(known, "vertex", "vertices").text);
+    return status;
+}
+
+static barge_status solve(cli_job *job, const double *teleport, double *scores) {
     const cli_settings *settings = &job->run->settings;
     const barge_pagerank_options options = {.damping = settings->damping.value,
                                             .damping_given = settings->damping.given,
                                             .tolerance = settings->tolerance.value,
                                             .max_iterations = settings->max_iterations.value,
                                             .fixed_steps = settings->iterations.given,
-                                            .iterations = settings->iterations.value};
+                                            .iterations = settings->iterations.value,
+                                            .teleport = teleport,
+                                            .start = settings->start ? scores : NULL,
+                                            .dangling_uniform = settings->dangling.value};
     barge_pagerank_report reached = {0};
     const barge_status status = barge_pagerank(job->graph, &options, scores, &reached);
     cli_job_solved(job);
@@ -46,8 +100,20 @@ static barge_status solve(cli_job *job, double *scores) {
 /* The scores are committed last, so that a run that fails in any way leaves none. */
 static barge_status write_results(const cli_job *job, const double *scores) {
     const cli_run *run = job->run;
-    const barge_scores_options options = {"pagerank", (int)run->settings.digits.value, run->settings.top.value};
-    barge_status status = barge_scores_write(run->output, job->graph, scores, &options);
+    const cli_settings *settings = &run->settings;
+    const barge_scores_options options = {
+        .column = "pagerank",
+        .digits = (int)settings->digits.value,
+        .top = settings->top.value,
+        .by_vertex = settings->sort.value,
+        .scale = settings->score_scale.value ? (double)barge_graph_summarize(job->graph).vertices : 1,
+        .format = settings->output_format.given ? (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value)
+                                                : BARGE_TABLE_BY_NAME};
+    uint64_t formulas = 0;
+    barge_status status = barge_scores_write(run->output, job->graph, scores, &options, &formulas);
+    if (formulas > 0)
+        cli_say(run, "Put an apostrophe before %s that a spreadsheet would run as a formula.",
+                cli_counted(formulas, "name", "names").text);
     if (status == BARGE_OK) status = cli_job_report(job);
     if (status == BARGE_OK) status = barge_output_commit(run->output);
     if (status == BARGE_OK)
@@ -60,10 +126,16 @@ static barge_status write_results(const cli_job *job, const double *scores) {
 
 static barge_status rank_graph(const cli_run *run) {
     cli_job job;
-    barge_status status = cli_job_read(run, &job);
+    barge_status status = cli_job_read(run, &job, true);
     if (status != BARGE_OK) return status;
     double *scores = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof *scores);
-    status = solve(&job, scores);
+    const bool personalized = run->settings.seeds.count > 0 || run->settings.personalize;
+    double *teleport =
+        personalized ? barge_allocate_zeroed(run->context, barge_graph_slots(job.graph), sizeof *teleport) : NULL;
+    if (personalized) status = read_teleport(&job, teleport);
+    if (status == BARGE_OK && run->settings.start) status = read_start(&job, scores);
+    if (status == BARGE_OK) status = solve(&job, teleport, scores);
+    barge_free(teleport);
     if (status == BARGE_OK) {
         status = write_results(&job, scores);
     } else if (status == BARGE_ERROR_NOT_CONVERGED) {
@@ -80,9 +152,10 @@ int main(int count, char **arguments) {
     static const cli_command command = {
         .name = "pagerank",
         .usage = "[OPTIONS] INPUT...",
+        .summary = "rank the vertices of a graph, alone or under mpirun",
         .description =
-            "Ranks the vertices of a graph, highest first, alone or under mpirun.\n"
-            "Each INPUT is an edge list, plain or gzipped, with two integer ids on each line; - is standard input.\n"
+            "Each INPUT is a file, a folder of parts, or - for standard input: an edge list or CSV, an adjacency\n"
+            "list, or a Matrix Market, METIS or DIMACS file, plain or compressed.\n"
             "Exit codes: 0 done, 1 run-time failure, 2 wrong usage, 3 bad input, 4 not converged.",
         .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT,
         .check = check,

@@ -24,15 +24,15 @@ static void check_arguments(const barge_graph *graph, const barge_pagerank_optio
     barge_context *context = barge_graph_context(graph);
     if (!scores && barge_graph_slots(graph) > 0)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `scores` is null");
-    if (barge_graph_summarize(graph).weighted)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank takes only unweighted graphs");
     if (!(options->damping >= 0 && options->damping < 1))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "the damping must be at least 0 and below 1");
     if (options->iterations > 0 && !options->fixed_steps)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `iterations` needs `fixed_steps`");
-    if (!options->fixed_steps && !(options->tolerance >= barge_pagerank_least_tolerance(options->damping)))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "at this damping, doubles cannot prove a tolerance below %.2g",
-                   barge_pagerank_least_tolerance(options->damping));
+    const bool rounds_more = barge_graph_summarize(graph).weighted || options->teleport;
+    const double least = barge_pagerank_least_tolerance(options->damping) * (rounds_more ? 2 : 1);
+    if (!options->fixed_steps && !(options->tolerance >= least))
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "for this graph and damping, doubles cannot prove a tolerance below %.2g", least);
 }
 
 typedef struct solver {
@@ -132,7 +132,7 @@ static barge_status solve(solver *work) {
     return status == BARGE_OK ? barge_pagerank_finish(&work->state) : status;
 }
 
-barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_options *options, double *scores,
+barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
                             barge_pagerank_report *report) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
     const bool is_empty = barge_graph_summarize(graph).vertices == 0;
@@ -143,7 +143,8 @@ barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_optio
     check_arguments(graph, &work.options, scores);
     barge_status status = barge_agree(barge_graph_context(graph), __func__);
     if (status == BARGE_OK && !is_empty) {
-        status = barge_pagerank_start(&work.state, graph, work.options.damping, scores);
+        status = barge_pagerank_pose(&work.state, graph, &work.options, scores);
+        if (status == BARGE_OK) status = barge_pagerank_start(&work.state, &work.options);
         if (status == BARGE_OK) status = solve(&work);
         barge_correction_release(&work.correction);
         barge_pagerank_release(&work.state);

@@ -1,19 +1,23 @@
 /* One step of the iteration x <- T(x), where T(x) = damping * (what the edges and the dangling vertices pass on) +
- * (1 - damping) / n. T shrinks L1 distances by the damping, so the size of a step bounds the distance that is left. */
+ * (1 - damping) * teleport. T shrinks L1 distances by the damping, so the size of a step bounds the distance left. */
 #ifndef BARGE_PAGERANK_STEP_H
 #define BARGE_PAGERANK_STEP_H
 
+#include <barge/pagerank.h>
 #include <barge/sweep.h>
 
-/* The iterate is kept as shares: a vertex's score over its out-degree, or over 1 if it dangles. */
+/* The iterate is kept as shares: a vertex's score over its out-degree or out-weight, or over 1 if it dangles. */
 typedef struct pagerank_state {
-    const barge_graph *graph;
-    barge_sweeper *sweeper;
+    barge_graph *graph;
+    barge_sweeper *sweeper, *exact_sweeper;
     const uint32_t *degrees;
+    const double *weights; /* the graph's or `scaled_weights`; these three are null if it has none */
+    double *scaled_weights, *out_weights;
+    double *teleport; /* sums to 1; null if it is even */
+    bool dangling_uniform;
     double damping, vertices;
     double *scores, *spare;
     double *shares, *next_shares; /* the two above, in turn */
-    double *parts;                /* for exact steps only */
     double dangling;
 } pagerank_state;
 
@@ -27,10 +31,21 @@ typedef struct step_result {
     double error_bound; /* for the new iterate */
 } step_result;
 
-/* All but the last two are collective. The state works in `scores`, and is released whether or not it started. */
-barge_status barge_pagerank_start(pagerank_state *state, const barge_graph *graph, double damping, double *scores);
+/* These are collective. The state works in `scores`, and is released whether or not it could be posed. */
+barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, const barge_pagerank_options *options,
+                                 double *scores);
+barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options);
 barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_result *result);
 barge_status barge_pagerank_finish(pagerank_state *state);
+
+/* Whether any rank has `vector`; it is an error if only some that need it do. */
+barge_status barge_pagerank_is_given(const pagerank_state *state, const double *vector, bool *given);
+
+/* Scales `given` into `scaled` so that it sums to 1, unless it is all zeros. The two may be the same. */
+barge_status barge_pagerank_normalize(const pagerank_state *state, const double *given, double *scaled, bool *is_zero);
+
+barge_status barge_pagerank_create_sweeper(const pagerank_state *state, bool exact, barge_sweeper **created);
+
 void barge_pagerank_release(pagerank_state *state);
 
 /* The part of a step's error bound that is due to rounding. */

@@ -1,21 +1,32 @@
-/* An input file or pipe, read from start to end and decompressed on the way. Failures are recorded in the context. */
+/* An input file or pipe, read from start to end, decompressed and turned into UTF-8 on the way. Failures are recorded
+ * in the context. */
 #ifndef BARGE_BYTE_SOURCE_H
 #define BARGE_BYTE_SOURCE_H
 
 #include <barge/context.h>
 
 typedef struct gzip_decoder gzip_decoder;
+typedef struct unpacker unpacker;
+typedef struct transcoder transcoder;
+
+/* Bytes that were read to recognise what follows. */
+typedef struct look_ahead {
+    char bytes[6];
+    size_t count;
+} look_ahead;
 
 typedef struct byte_source {
     barge_context *context;
     const char *name; /* for messages */
     int descriptor;
     bool is_plain_file; /* so any range of it can be read, by anyone */
-    uint64_t size;      /* of a plain file */
-    gzip_decoder *gzip;
-    char magic[2]; /* read ahead to recognise gzip */
-    size_t magic_bytes;
+    uint64_t size;      /* of a regular file */
     uint64_t raw_bytes_read;
+    look_ahead raw_ahead, unpacked_ahead;
+    const char *compression; /* or null */
+    gzip_decoder *gzip;
+    unpacker *unpacker;
+    transcoder *utf16;
     bool ended;   /* a terminal says so only once */
     bool drained; /* barge_source_read has returned the last of the text */
 } byte_source;
@@ -26,7 +37,7 @@ const char *barge_source_name(const char *path);
 bool barge_source_open(byte_source *source, barge_context *context, const char *path);
 void barge_source_close(byte_source *source);
 
-/* These fill the buffer, except at the end or on a failure. */
+/* These fill the buffer, or all but a character of it, except at the end or on a failure. */
 size_t barge_source_read(byte_source *source, char *text, size_t capacity);
 size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity);
 

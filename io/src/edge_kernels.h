@@ -1,8 +1,9 @@
-/* Vector kernels for edge lists. Their plain counterparts are in edge_parser.c and edge_row.c. */
+/* Vector kernels for edge lists. They take only rows that the plain parser, in table_rows.c, would read the same way.
+ */
 #ifndef BARGE_EDGE_KERNELS_H
 #define BARGE_EDGE_KERNELS_H
 
-#include "edge_row.h"
+#include <barge/graph.h>
 
 enum { WINDOW_BYTES = 8192, LINE_ENDS_CAPACITY = WINDOW_BYTES + 64 };
 
@@ -10,9 +11,15 @@ enum { WINDOW_BYTES = 8192, LINE_ENDS_CAPACITY = WINDOW_BYTES + 64 };
 typedef size_t line_finder(const char *text, size_t bytes, char line_end, uint16_t *ends);
 line_finder barge_find_lines_avx2, barge_find_lines_avx512;
 
-/* Converts the rows that end at `ends`, the first of which starts at `start`, up to one that is not two ids of up to 15
- * digits and plain numbers, singly separated. Returns how many it converted. */
+typedef struct row_shape {
+    char separator, prefix;
+    uint32_t columns;  /* after the prefix */
+    bool takes_points; /* in weights */
+} row_shape;
+
+/* Converts the rows that end at `ends`, the first of which starts at `start`, up to one that is not two ids and plain
+ * numbers, singly separated. With `weights`, the first of those numbers goes there. Returns how many it converted. */
 size_t barge_convert_rows_avx2(const char *text, size_t start, const uint16_t *ends, size_t count, row_shape shape,
-                               barge_edge *edges);
+                               barge_edge *edges, double *weights);
 
 #endif

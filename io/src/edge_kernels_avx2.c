@@ -1,6 +1,9 @@
 #include "edge_kernels.h"
 
+#include "number_text.h"
+
 #include <immintrin.h>
+#include <string.h>
 
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
@@ -59,28 +62,74 @@ AVX2 static inline bool is_plain_rest(const char *rest, size_t length, row_shape
            (separators & ~((inside & ~separators) >> 1)) == 0;
 }
 
+/* Adds the up to four digits that come before an id's last sixteen. */
+AVX2 static inline bool add_leading_digits(const char *end, size_t digits, uint64_t *id) {
+    uint32_t four;
+    memcpy(&four, end - 20, sizeof four);
+    four &= (uint32_t)(0x0f0f0f0f00000000U >> 8 * (digits > 16 ? digits - 16 : 0));
+    four = (four * 10 + (four >> 8)) & 0x00ff00ffU;
+    uint64_t leading = (four * 100 + (four >> 16)) & 0xffffU;
+    return !__builtin_mul_overflow(leading, 10000000000000000U, &leading) && !__builtin_add_overflow(*id, leading, id);
+}
+
+/* Returns where the ids end, or 0 if the row does not start with two. */
+AVX2 static inline size_t convert_long_ids(const char *row, char separator, barge_edge *edge) {
+    const uint64_t others = where_outside(load(row), '0', '9') | (uint64_t)where_outside(load(row + 32), '0', '9')
+                                                                     << 32;
+    const size_t source_digits = _tzcnt_u64(others), target_end = _tzcnt_u64(_blsr_u64(others)),
+                 target_digits = target_end - source_digits - 1;
+    if (source_digits - 1 >= 20 || target_digits - 1 >= 20 || row[source_digits] != separator ||
+        (row[0] == '0' && source_digits > 1) || (row[source_digits + 1] == '0' && target_digits > 1))
+        return 0;
+    convert_ids(row + source_digits, source_digits < 16 ? source_digits : 16, row + target_end,
+                target_digits < 16 ? target_digits : 16, edge);
+    return add_leading_digits(row + source_digits, source_digits, &edge->source) &&
+                   add_leading_digits(row + target_end, target_digits, &edge->target)
+               ? target_end
+               : 0;
+}
+
+AVX2 static inline size_t convert_two_ids(const char *row, char separator, barge_edge *edge) {
+    const __m256i bytes = load(row);
+    const uint32_t others = where_outside(bytes, '0', '9');
+    const size_t source_end = _tzcnt_u32(others), target_end = _tzcnt_u32(_blsr_u32(others));
+    const size_t target_digits = target_end - source_end - 1;
+    const uint32_t leading_zeros = where_equal(bytes, '0') & ~(others >> 1) & ((others & -others) << 1 | 1);
+    if (__builtin_expect(source_end - 1 >= 15 || target_digits - 1 >= 15, 0))
+        return convert_long_ids(row, separator, edge);
+    convert_ids(row + source_end, source_end, row + target_end, target_digits, edge);
+    return row[source_end] == separator && !leading_zeros ? target_end : 0;
+}
+
+/* `rest` is plain, and starts with the separator before the weight. */
+AVX2 static inline bool convert_weight(const char *rest, size_t length, row_shape shape, double *weight) {
+    const __m256i bytes = load(rest + 1);
+    const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | 1U << (length - 1));
+    if (_tzcnt_u32(where_outside(bytes, '0', '9')) < size || size > 15)
+        return shape.takes_points && barge_parse_double(rest + 1, size, weight) && *weight >= 0;
+    barge_edge whole;
+    convert_ids(rest + 1 + size, size, rest + 1 + size, size, &whole);
+    *weight = (double)(int64_t)whole.source;
+    return true;
+}
+
 AVX2 static inline __attribute__((always_inline)) size_t convert_rows(const char *text, size_t start,
                                                                       const uint16_t *ends, size_t count,
                                                                       row_shape shape, barge_edge *edges,
-                                                                      bool has_rest) {
+                                                                      double *weights) {
     for (size_t i = 0; i < count; start = ends[i++] + 1U) {
-        const char *row = text + start;
-        const size_t length = ends[i] - start - (text[ends[i] - 1] == '\r');
-        const __m256i bytes = load(row);
-        const uint32_t others = where_outside(bytes, '0', '9');
-        const size_t source_end = _tzcnt_u32(others), target_end = _tzcnt_u32(_blsr_u32(others));
-        const size_t target_digits = target_end - source_end - 1;
-        const uint32_t leading_zeros = where_equal(bytes, '0') & ~(others >> 1) & ((others & -others) << 1 | 1);
-        if (source_end - 1 >= 15 || target_digits - 1 >= 15 || row[source_end] != shape.separator || leading_zeros ||
-            !(has_rest ? is_plain_rest(row + target_end, length - target_end, shape) : target_end == length))
-            return i;
-        convert_ids(row + source_end, source_end, row + target_end, target_digits, &edges[i]);
+        if (shape.prefix && (text[start] != shape.prefix || text[start + 1] != ' ')) return i;
+        const char *row = text + start + (shape.prefix ? 2 : 0);
+        const size_t length = (size_t)(text + ends[i] - row) - (text[ends[i] - 1] == '\r');
+        const size_t ids = convert_two_ids(row, shape.separator, &edges[i]);
+        if (ids == 0 || !(shape.columns > 2 ? is_plain_rest(row + ids, length - ids, shape) : ids == length)) return i;
+        if (weights && !convert_weight(row + ids, length - ids, shape, &weights[i])) return i;
     }
     return count;
 }
 
 AVX2 size_t barge_convert_rows_avx2(const char *text, size_t start, const uint16_t *ends, size_t count, row_shape shape,
-                                    barge_edge *edges) {
-    return shape.columns > 2 ? convert_rows(text, start, ends, count, shape, edges, true)
-                             : convert_rows(text, start, ends, count, shape, edges, false);
+                                    barge_edge *edges, double *weights) {
+    if (shape.columns > 2 || shape.prefix) return convert_rows(text, start, ends, count, shape, edges, weights);
+    return convert_rows(text, start, ends, count, (row_shape){shape.separator, 0, 2, false}, edges, NULL);
 }

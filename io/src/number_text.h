@@ -1,6 +1,10 @@
-/* The C face of std::to_chars, which is several times faster than printf and has no locale. */
+/* The C face of std::to_chars and from_chars, which are several times faster than printf and strtod and have no locale.
+ */
 #ifndef BARGE_NUMBER_TEXT_H
 #define BARGE_NUMBER_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,6 +15,9 @@ enum { DOUBLE_TEXT_BYTES = 24 };
 /* As %.*g and %.*e. Each returns the end, and writes no terminator. */
 char *barge_format_general(char *text, double number, int digits);
 char *barge_format_scientific(char *text, double number, int decimals);
+
+/* False unless all of the text is a number that a double can hold. */
+bool barge_parse_double(const char *text, size_t size, double *number);
 
 #ifdef __cplusplus
 }

@@ -59,6 +59,18 @@ static bool resolve(const char *path, char *resolved) {
     return false;
 }
 
+/* A file in a folder of parts is an input too. */
+static bool is_part_of_input(const char *path, const char *const *inputs, size_t count) {
+    char folder[PATH_MAX];
+    struct stat file;
+    if (!realpath(path, folder) || strchr("._", strrchr(folder, '/')[1])) return false;
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
+        *slash = '\0';
+        if (stat(folder, &file) == 0 && is_input(&file, inputs, count)) return true;
+    }
+    return false;
+}
+
 /* It takes the permissions of the file that it will replace, before it holds anything. */
 static int create_temporary(const output_target *target) {
     struct stat old;
@@ -95,11 +107,15 @@ static void examine_path(barge_output *output, const char *path, const char *con
     struct stat file, standard;
     const bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;
     bool usable = true;
-    if (exists && S_ISREG(file.st_mode) && is_input(&file, inputs, input_count)) {
+    target->is_folder = !is_standard && (exists ? S_ISDIR(file.st_mode) : has_suffix(path, "/"));
+    if (exists && (S_ISREG(file.st_mode) || target->is_folder) &&
+        (is_input(&file, inputs, input_count) || (!is_standard && is_part_of_input(path, inputs, input_count)))) {
         barge_fail(output->context, BARGE_ERROR_ARGUMENT, "%s is also an input; write to another file", target->name);
+    } else if (target->is_folder) {
+        usable = barge_parts_check(output);
     } else if (is_standard || (exists && fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&file, &standard))) {
         usable = (output->descriptor = dup(STDOUT_FILENO)) >= 0;
-    } else if (exists ? !S_ISREG(file.st_mode) : errno != ENOENT || !*path || has_suffix(path, "/")) {
+    } else if (exists ? !S_ISREG(file.st_mode) : errno != ENOENT || !*path) {
         usable = (output->descriptor = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
     } else {
         usable = (!exists || access(path, W_OK) == 0) && plan_temporary(target, path);
@@ -120,6 +136,7 @@ barge_status barge_output_open(barge_context *context, const char *path, const c
     }
     barge_status status = barge_agree(context, __func__);
     if (status == BARGE_OK && output) status = barge_broadcast(context, 0, &output->target, sizeof output->target);
+    if (status == BARGE_OK && output && output->target.is_folder) barge_parts_name(output, "txt");
     if (created) *created = status == BARGE_OK ? output : NULL;
     if (status != BARGE_OK) barge_output_destroy(output);
     return status;
@@ -144,9 +161,12 @@ barge_status barge_output_start(barge_output *output) {
     barge_context *context = output->context;
     const int rank = barge_rank(context);
     output->started = true;
-    if (rank == 0 && (output->descriptor = create_temporary(&output->target)) < 0) barge_output_fail(output);
+    const bool is_folder = output->target.is_folder;
+    output->made_folder = is_folder && mkdir(output->target.name, 0777) == 0;
+    if ((rank == 0 || is_folder) && (output->descriptor = create_temporary(&output->target)) < 0)
+        barge_output_fail(output);
     barge_status status = barge_agree(context, "barge_output_write");
-    if (status != BARGE_OK || barge_ranks(context) == 1) return status;
+    if (status != BARGE_OK || barge_ranks(context) == 1 || is_folder) return status;
 
     if (rank != 0) output->descriptor = open(output->target.temporary, O_WRONLY | O_CLOEXEC);
     uint64_t shared = output->descriptor >= 0 && set_lock(output, F_WRLCK, (uint64_t)rank, 1) &&
@@ -167,6 +187,7 @@ barge_status barge_output_commit(barge_output *output) {
     status = barge_agree(context, __func__);
     if (status != BARGE_OK) return status;
     const output_target *target = &output->target;
+    if (target->is_folder) return barge_parts_commit(output);
     if (barge_rank(context) == 0 && target->temporary[0] && rename(target->temporary, target->final_path) != 0)
         barge_output_fail(output);
     return barge_agree(context, __func__);
@@ -175,7 +196,9 @@ barge_status barge_output_commit(barge_output *output) {
 void barge_output_destroy(barge_output *output) {
     if (!output) return;
     if (output->descriptor >= 0) close(output->descriptor);
-    if (output->started && barge_rank(output->context) == 0) unlink(output->target.temporary);
+    if (output->started && (barge_rank(output->context) == 0 || output->target.is_folder))
+        unlink(output->target.temporary);
+    if (output->made_folder) rmdir(output->target.name); /* only if it is empty */
     barge_free(output);
 }
 

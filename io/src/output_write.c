@@ -124,7 +124,10 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
     barge_status status = barge_agree(context, __func__);
     if (status == BARGE_OK) status = barge_output_start(output);
-    if (status == BARGE_OK) status = output->shared ? write_shared(&work) : write_through_first_rank(&work);
+    if (status == BARGE_OK && output->target.is_folder)
+        emit(&work, 0, pieces, WRITE, 0, NULL);
+    else if (status == BARGE_OK)
+        status = output->shared ? write_shared(&work) : write_through_first_rank(&work);
     if (status == BARGE_OK) status = barge_agree(context, __func__);
     output->damaged |= status != BARGE_OK;
     barge_free(work.scratch);
@@ -138,6 +141,6 @@ static char *copy_text(uint64_t piece, char *text, void *source) {
 
 barge_status barge_output_print(barge_output *output, const char *text) {
     if (!output) return BARGE_ERROR_ARGUMENT;
-    const bool prints = text && barge_rank(output->context) == 0;
+    const bool prints = text && (barge_rank(output->context) == 0 || output->target.is_folder);
     return barge_output_write(output, prints, prints ? strlen(text) : 0, copy_text, (void *)text);
 }

@@ -3,53 +3,68 @@
 #define BARGE_READER_H
 
 #include "byte_source.h"
-#include "edge_parser.h"
+#include "row_parser.h"
 
-enum { PIECE_BYTES = 256 << 10, HEAD_STEP_BYTES = 16 << 10, HEAD_BYTES = LONGEST_LINE + HEAD_STEP_BYTES + 1 };
-
-/* What rank 0 learns from the start of a file, and tells the others. */
-typedef struct file_plan {
-    row_shape shape;
-    bool has_rows;
-    bool declares_undirected;
-    bool is_plain_file;
-    bool is_all_read; /* so short that rank 0 already has it */
-    uint64_t size;
-    uint64_t first_row_offset;
-    uint64_t first_row_line; /* from 1 */
-} file_plan;
-
-/* Text read from the source and not yet parsed, padded on both sides. */
-typedef struct text_buffer {
-    char *text;
-    size_t bytes;
-} text_buffer;
-
-/* The first bad line that one thread has met, if `reason` is not empty. */
-typedef struct bad_line {
-    _Alignas(64) uint64_t line;
-    char reason[REASON_BYTES];
-} bad_line;
+enum { PIECE_BYTES = 256 << 10 };
 
 typedef struct file_reader {
     barge_context *context;
+    const barge_read_options *options;
     const char *path;
+    const table_layout *earlier; /* of the previous part, if there is one */
+    table_layout layout;
+    row_tally tally; /* over all ranks, once the file is parsed */
+
+    /* On rank 0: the source, and what has been read of it and not yet passed. */
     byte_source source;
-    file_plan plan;
-    text_buffer head; /* on rank 0, from the first row on */
-    edge_parser parser;
-    bad_line *bad_lines; /* per thread */
+    text_buffer head;
+    size_t head_start;
+    char last_doubtful[256];
+
+    row_parser *parsers; /* per thread */
 } file_reader;
 
-/* Local, on rank 0. Opens the file and reads up to its first row. */
-void barge_reader_plan(file_reader *reader);
+/* Collective. Works out the layout. The reader is closed whether or not this succeeds. */
+barge_status barge_reader_open(file_reader *reader, table_role role);
 
-/* Collective. These parse the rest, and leave what is wrong with it in `bad_lines`. */
+/* Collective. Parses all rows, with parsers like `model`, and refuses the first bad one. */
+barge_status barge_reader_parse(file_reader *reader, const row_parser *model);
+void barge_reader_close(file_reader *reader);
+
+/* Records a failure at `line` of the file, or in the file as a whole for 0. Always false. */
+bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 barge_status barge_reader_parse_ranges(file_reader *reader);
 barge_status barge_reader_parse_stream(file_reader *reader);
 
-/* Room for `bytes` of text, a line end and the padding; null on failure. */
-char *barge_text_allocate(barge_context *context, size_t bytes);
-void barge_text_free(char *text);
+/* The rest is for rank 0, while it works out the layout. Those that return bool have recorded why they failed. */
+bool barge_plan_file(file_reader *reader);
+bool barge_plan_matrix_market(file_reader *reader, const char *banner);
+bool barge_plan_metis(file_reader *reader);
+bool barge_plan_dimacs(file_reader *reader);
+bool barge_plan_table(file_reader *reader);
+
+/* The whole lines that the head has from `head_start`: at least one, and 64 KiB if there are; empty at the end. */
+barge_text barge_head_lines(file_reader *reader);
+void barge_head_skip_to(file_reader *reader, const char *line);
+
+/* Collective. Lists `paths` with each folder replaced by its parts, as rank 0 sees them. The caller owns the list,
+ * whose texts are terminated. */
+barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files);
+
+/* A file of vertices with labels or values, spread over the ranks. */
+typedef struct vertex_table {
+    size_t count;
+    barge_text *vertices, *labels;
+    const kept_row **rows;
+    text_buffer *storage; /* per thread */
+    int threads;
+} vertex_table;
+
+/* Collective. The table is released whether or not this succeeds. */
+barge_status barge_vertex_table_read(barge_context *context, const char *path, table_role role,
+                                     const barge_read_options *options, vertex_table *table);
+void barge_vertex_table_release(vertex_table *table);
 
 #endif

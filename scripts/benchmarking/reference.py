@@ -43,6 +43,9 @@ def solve(graph: Path) -> None:
 def distance(graph: Path, kind: str, results: list[str]) -> float:
     """The L1 distance of the `id score` rows in `results` from the reference; infinite if the vertices differ."""
     reference = numpy.load(graph.with_suffix(".npz"))
+    if kind == "sorted":
+        scores = numpy.sort(numpy.loadtxt(results[0], delimiter="\t", skiprows=1, usecols=1))
+        return float(abs(scores - numpy.sort(reference["exact"])).sum())
     rows = numpy.concatenate([numpy.loadtxt(path, comments="v", ndmin=2) for path in results])
     rows = rows[numpy.argsort(rows[:, 0])]
     if not numpy.array_equal(rows[:, 0], reference["ids"]):

@@ -50,3 +50,16 @@ def print_memory(results: Results, facts: dict[str, dict[str, int]]) -> None:
         rows.append([graph, f"{vertices:,}", f"{edges:,}", *(f"{size / 2**20:.0f}" if size else "" for size in sizes)])
     if rows:
         print_table("Peak memory, MiB", ["Graph", "Vertices", "Edges", "Barge", "Barge's limit", "GAP pr"], rows)
+
+
+def print_formats(results: Results) -> None:
+    """`results` is by size; the ratio is to the first format, at the largest size."""
+    largest = list(results.values())[-1]
+    rows = []
+    for name, timing in largest.items():
+        cells = [
+            f"{t[name].whole:.3g} s, {t[name].peak_bytes / 2**20:.0f} MiB" if name in t else ""
+            for t in results.values()
+        ]
+        rows.append([name, *cells, f"{timing.whole / next(iter(largest.values())).whole:.2f}"])
+    print_table("Whole job to 1e-6, by input", ["Input", *(f"{size} rows" for size in results), "Ratio"], rows)

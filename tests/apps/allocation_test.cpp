@@ -44,7 +44,8 @@ void fail_each_allocation(const Context &observer, const Job &job) {
     }
 }
 
-barge_status rank_file(barge_context *context, const std::string &input, const std::string &path) {
+barge_status rank_file(barge_context *context, const std::string &input, const std::string &path,
+                       const barge_read_options &read = {}) {
     const char *inputs[] = {input.c_str()};
     barge_output *output = nullptr;
     barge_graph *graph = nullptr;
@@ -52,10 +53,14 @@ barge_status rank_file(barge_context *context, const std::string &input, const s
     options.damping = 0.01;
     options.tolerance = 1e-14;
     barge_status status = barge_output_open(context, path.c_str(), inputs, 1, &output);
-    if (status == BARGE_OK) status = barge_graph_read(context, inputs, 1, nullptr, &graph, nullptr);
-    std::vector<double> scores(graph ? barge_graph_slots(graph) : 0);
+    if (status == BARGE_OK) status = barge_graph_read(context, inputs, 1, &read, &graph, nullptr);
+    std::vector<double> scores(graph ? barge_graph_slots(graph) + 1 : 0);
+    if (status == BARGE_OK && read.vertices) {
+        status = barge_values_read(graph, read.vertices, BARGE_VERTEX_WEIGHTS, scores.data(), nullptr);
+        options.teleport = options.start = scores.data();
+    }
     if (status == BARGE_OK) status = barge_pagerank(graph, &options, scores.data(), nullptr);
-    if (status == BARGE_OK) status = barge_scores_write(output, graph, scores.data(), nullptr);
+    if (status == BARGE_OK) status = barge_scores_write(output, graph, scores.data(), nullptr, nullptr);
     if (status == BARGE_OK) status = barge_output_commit(output);
     barge_graph_destroy(graph);
     barge_output_destroy(output);
@@ -65,7 +70,7 @@ barge_status rank_file(barge_context *context, const std::string &input, const s
 TEST(Allocation, RankingAPlainFileOfDenseIds) {
     const Context observer;
     const Folder folder(observer);
-    const std::string input = folder.write("g", as_text(uniform_edges(200, 3000, 1)));
+    const std::string input = folder.write("g", as_text(uniform_edges(200, 22000, 1)));
     fail_each_allocation(observer, [&](barge_context *context) {
         const barge_status status = rank_file(context, input, folder.path + "/out");
         if (observer.rank == 0) {
@@ -81,8 +86,20 @@ TEST(Allocation, RankingAStreamOfSparseIds) {
     const Context observer;
     const Folder folder(observer);
     const std::string input =
-        folder.write("g", gzipped(as_text(with_ids(uniform_edges(20, 500, 2), 0x9e3779b97f4a7c15))));
+        folder.write("g", gzipped(as_text(with_ids(uniform_edges(20, 4000, 2), 0x9e3779b97f4a7c15))));
     fail_each_allocation(observer, [&](barge_context *context) { return rank_file(context, input, "/dev/null"); });
+}
+
+TEST(Allocation, RankingNamesWithWeightsLabelsAndSeeds) {
+    const Context observer;
+    const Folder folder(observer);
+    const std::string input = folder.write("g", "from,to,weight\n1,2,1e300\n2,b,2\nb,c,1\n"),
+                      vertices = folder.write("v", "b,1\nz,2\n");
+    barge_read_options read{};
+    read.vertices = vertices.c_str();
+    read.label = "2";
+    fail_each_allocation(observer,
+                         [&](barge_context *context) { return rank_file(context, input, "/dev/null", read); });
 }
 
 TEST(Allocation, AVertexProgramAndItsLookups) {
@@ -91,7 +108,7 @@ TEST(Allocation, AVertexProgramAndItsLookups) {
     const std::vector<double> weights(edges.size(), 2);
     const PathQuestion question = {uniform_edges(12, 1, 0)[0].source, 0};
     fail_each_allocation(observer, [&](barge_context *context) {
-        const barge_graph_options kind = {true, true};
+        const barge_graph_options kind = {true, true, true, BARGE_KEEP_SMALLEST};
         const barge_program_options options = {&question, 2, BARGE_STEPS_SPARSE};
         barge_graph *graph = nullptr;
         paths_state states[12], found;

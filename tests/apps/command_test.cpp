@@ -15,7 +15,7 @@ TEST_P(Command, RanksAFileAndSummarises) {
     const Result result = run("$RUN pagerank g.txt --digits 6");
     EXPECT_EQ(result.code, 0);
     EXPECT_EQ(result.out, ranked);
-    EXPECT_TRUE(Contains(result.err, "Read 2 directed edges among 3 vertices.\nRanked in"));
+    EXPECT_TRUE(Contains(result.err, "Read 2 directed edges among 3 vertices (edge list"));
     EXPECT_EQ(run("$RUN pagerank --quiet --damping=0 --top 1 --digits 2 -- g.txt 2>&1").out,
               "vertex\tpagerank\n1\t0.33\n");
     EXPECT_EQ(run("$RUN pagerank " SOURCE "/datasets/sample.txt --top 3 | wc -l").out, "4\n");
@@ -50,7 +50,7 @@ TEST_P(Command, HelpAndVersionAreSaidOnce) {
 }
 
 TEST_P(Command, WrongUsageIsExitTwo) {
-    const char *cases[][2] = {{"", "name an edge-list file"},
+    const char *cases[][2] = {{"", "name a file"},
                               {"g.txt --dampnig 0.5", "did you mean --damping?"},
                               {"g.txt --damp 0.5", "did you mean --damping?"},
                               {"g.txt --tol", "--tol needs a value"},

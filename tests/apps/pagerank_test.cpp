@@ -108,6 +108,55 @@ TEST(PageRank, MatchesADenseSolverWithinItsBound) {
     }
 }
 
+// Power iteration in long double, far past convergence; weights are scaled per source, as huge ones need.
+Exact solve_weighted(const Edges &edges, const std::vector<double> &weights, const Exact &seeds,
+                     bool dangling_uniform) {
+    Exact totals, scores;
+    for (size_t i = 0; i < edges.size(); i++) totals[edges[i].source] += weights[i], totals[edges[i].target];
+    for (const auto &[id, total] : totals) scores[id] = seeds.count(id) ? seeds.at(id) : 0;
+    for (int step = 0; step < 300; step++) {
+        long double dangling = 0;
+        Exact next;
+        for (const auto &[id, total] : totals) dangling += total == 0 ? scores[id] : 0;
+        for (const auto &[id, total] : totals) {
+            const long double seed = seeds.count(id) ? seeds.at(id) : 0;
+            next[id] = (1 - 0.85L) * seed + 0.85L * dangling * (dangling_uniform ? 1.0L / totals.size() : seed);
+        }
+        for (size_t i = 0; i < edges.size(); i++)
+            if (weights[i] > 0)
+                next[edges[i].target] += 0.85L * scores[edges[i].source] * weights[i] / totals[edges[i].source];
+        scores = next;
+    }
+    return scores;
+}
+
+TEST(PageRank, WeightsSeedsAndWarmStartsKeepTheBoundAndExactZeros) {
+    const Context context;
+    const double scales[] = {1, 1e308, 1e-320, 1e-30};
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        const Edges edges = uniform_edges(90, 200, seed);
+        std::vector<double> weights(edges.size());
+        for (size_t i = 0; i < edges.size(); i++)
+            weights[i] = static_cast<double>(i % 7) / 4 * (seed < 2 ? 1 : scales[edges[i].source % 4]);
+        const Exact seeds = {{edges[1].source, 0.75L},
+                             {edges[1].source == edges[2].target ? edges[3].target : edges[2].target, 0.25L}};
+        const Graph graph = make_graph(context, edges, false, weights);
+        std::vector<double> teleport(barge_graph_slots(graph.get())), start(teleport.size(), 3);
+        for (size_t slot = 0; slot < teleport.size(); slot++)
+            if (const uint64_t id = barge_graph_ids(graph.get())[slot]; seeds.count(id))
+                teleport[slot] = static_cast<double>(seeds.at(id)) * 2 * scales[seed % 2];
+        barge_pagerank_options options = with(0.85, seed % 3 ? 1e-10 : 1e-13);
+        options.teleport = teleport.data();
+        options.start = seed % 2 ? start.data() : nullptr;
+        options.dangling_uniform = seed % 4 == 3;
+        const Exact exact = solve_weighted(edges, weights, seeds, options.dangling_uniform);
+        const Ranking ranking = rank(graph, options);
+        expect_proved(ranking, exact, options.tolerance);
+        for (const auto &[id, score] : exact) EXPECT_EQ(ranking.scores.at(id) == 0, score == 0) << seed << " " << id;
+    }
+    EXPECT_EQ(rank(make_graph(context, {{1, 2}}, false, {-1}), {}).status, BARGE_ERROR_ARGUMENT);
+}
+
 TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
     const Context context(1);
     if (context.ranks > 1) GTEST_SKIP() << "a million steps are too many for oversubscribed ranks";

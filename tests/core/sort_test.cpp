@@ -44,4 +44,23 @@ TEST(Sort, AcrossRanksEqualsTheStandardSort) {
     }
 }
 
+TEST(Sort, TextsComeInByteOrder) {
+    const Context context;
+    if (context.ranks > 1) GTEST_SKIP() << "one rank is enough";
+    std::mt19937_64 random(1);
+    std::vector<std::string> texts(150000);
+    for (size_t i = 0; i < texts.size(); i++) {
+        texts[i] = i % 500 == 0 ? std::string(2000, 'x') : i % 4 ? "https://example.org/" : "";
+        for (uint64_t length = random() % 24; length > 0; length--) texts[i] += "\0a\xff"[random() % 3];
+    }
+    std::vector<barge_text> views(texts.size());
+    for (size_t i = 0; i < texts.size(); i++) views[i] = {texts[i].data(), texts[i].size()};
+    std::vector<std::string> found, expected = texts;
+    for (const barge_pair &place :
+         take<barge_pair>(barge_sort_texts(context, views.data(), views.size()), views.size()))
+        found.push_back(texts[place.value]);
+    std::sort(expected.begin(), expected.end());
+    EXPECT_TRUE(found == expected);
+}
+
 } // namespace

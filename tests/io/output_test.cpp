@@ -57,7 +57,7 @@ void write_scores(const Graph &graph, const std::string &path, int digits, uint6
     options.digits = digits;
     options.top = top;
     const Output output = open_output(context, path);
-    EXPECT_OK(barge_scores_write(output.get(), graph.get(), scores.data(), &options));
+    EXPECT_OK(barge_scores_write(output.get(), graph.get(), scores.data(), &options, nullptr));
     EXPECT_OK(barge_output_commit(output.get()));
 }
 
@@ -94,7 +94,7 @@ TEST(Scores, ThoseThatCannotBeRankedAreRefused) {
     const Context context;
     const Graph graph = make_graph(context, path_edges(50));
     const std::vector<double> scores(barge_graph_slots(graph.get()), context.is_last() ? NAN : 1);
-    EXPECT_EQ(barge_scores_write(open_output(context, "/dev/null").get(), graph.get(), scores.data(), nullptr),
+    EXPECT_EQ(barge_scores_write(open_output(context, "/dev/null").get(), graph.get(), scores.data(), nullptr, nullptr),
               BARGE_ERROR_ARGUMENT);
 }
 
@@ -142,7 +142,7 @@ TEST(Output, BadPathsAreRefusedAtOnce) {
     const char *inputs[] = {input.c_str()};
     barge_output *output = nullptr;
     EXPECT_EQ(barge_output_open(context, (folder.path + "/./input").c_str(), inputs, 1, &output), BARGE_ERROR_ARGUMENT);
-    for (const std::string &path : {folder.path, folder.path + "/no/file", folder.path + "/new/", input + "/file"}) {
+    for (const std::string &path : {folder.path + "/no/file", folder.path + "/no/folder/", input + "/file"}) {
         EXPECT_EQ(barge_output_open(context, path.c_str(), nullptr, 0, &output), BARGE_ERROR_OUTPUT) << path;
         EXPECT_TRUE(Contains(context.message(), path));
     }

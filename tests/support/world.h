@@ -85,7 +85,7 @@ inline Graph make_graph(const Context &context, const std::vector<barge_edge> &e
         own.push_back(edges[i]);
         if (!weights.empty()) own_weights.push_back(weights[i]);
     }
-    const barge_graph_options options = {undirected, !weights.empty()};
+    const barge_graph_options options = {undirected, !weights.empty(), false, BARGE_KEEP_ALL};
     barge_graph *graph = nullptr;
     if (barge_graph_create(context, own.data(), own_weights.data(), own.size(), &options, &graph) != BARGE_OK)
         throw std::runtime_error(context.message());

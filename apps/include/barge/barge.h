@@ -9,6 +9,7 @@
 #include <barge/halo.h>
 #include <barge/mailbox.h>
 #include <barge/memory.h>
+#include <barge/names.h>
 #include <barge/output.h>
 #include <barge/pagerank.h>
 #include <barge/program.h>

@@ -2,12 +2,13 @@
 #ifndef BARGE_OUTPUT_H
 #define BARGE_OUTPUT_H
 
-#include <barge/context.h>
+#include <barge/texts.h>
 
 typedef struct barge_output barge_output;
 
 /* Collective. Checks that `path`, as rank 0 sees it, can be written and is none of the `inputs`; nothing there changes
- * until the commit. Null or "-" is rank 0's standard output, and a name ending in .gz is compressed. Devices and pipes
+ * until the commit. Null or "-" is rank 0's standard output, a name ending in .gz is compressed, and a folder gets
+ * a part from each rank and then _SUCCESS, in place of any earlier ones. Devices and pipes
  * are written as they are, so they cannot be taken back. The caller owns the result.
  * Errors: OUTPUT, ARGUMENT for an input, LIMIT for gzip in a build without it. Cost: constant. */
 BARGE_API barge_status barge_output_open(barge_context *context, const char *path, const char *const *inputs,
@@ -23,7 +24,7 @@ typedef char *barge_piece_fn(uint64_t piece, char *text, void *user);
 BARGE_API barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t piece_bytes,
                                           barge_piece_fn *format, void *user);
 
-/* Collective. Appends rank 0's `text`. Errors as above. */
+/* Collective. Appends rank 0's `text`; in a folder, each rank's to its own part. Errors as above. */
 BARGE_API barge_status barge_output_print(barge_output *output, const char *text);
 
 /* Collective. Puts the file in place of any older one. Errors: OUTPUT. */
@@ -38,10 +39,5 @@ BARGE_API const char *barge_output_temporary_path(const barge_output *output);
 
 /* Local. Whether committing one would replace the other. */
 BARGE_API bool barge_output_same_file(const barge_output *a, const barge_output *b);
-
-/* Local. Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
-BARGE_API char *barge_format_integer(char *text, uint64_t number);
-
-enum { BARGE_INTEGER_DIGITS = 20 };
 
 #endif

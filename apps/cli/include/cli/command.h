@@ -16,17 +16,20 @@ typedef struct cli_run {
 
 typedef struct cli_command {
     const char *name;
-    const char *usage;       /* what follows the name */
-    const char *description; /* between the usage and the options in the help */
+    const char *usage; /* what follows the name */
+    const char *summary;
+    const char *description; /* between the summary and the options in the help; may be null */
     unsigned groups;
     /* Calls barge_fail for settings that are wrong together, before any file is touched. */
     void (*check)(barge_context *context, const cli_settings *settings);
     /* Writes and commits the output. */
     barge_status (*run)(const cli_run *run);
     const char *not_converged_advice;
+    const struct cli_command *const *subcommands; /* up to a null one; each is named with two words */
 } cli_command;
 
-/* Returns the exit code, which is the same on all ranks. */
+/* Runs the command, or the subcommand that the first argument names. Returns the exit code, which is the same on all
+ * ranks. */
 int cli_main(const cli_command *command, int count, char **arguments);
 
 /* Prints a line of the summary on rank 0, unless the run is quiet. */

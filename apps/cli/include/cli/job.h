@@ -20,8 +20,15 @@ typedef struct cli_job {
 
 void cli_job_check(barge_context *context, const cli_settings *settings);
 
-/* Reads the operands, and says what was read. Solving is timed from its return. */
-barge_status cli_job_read(const cli_run *run, cli_job *job);
+/* Reads the operands, and says what was read if it `describes`. Solving is timed from its return. */
+barge_status cli_job_read(const cli_run *run, cli_job *job, bool describes);
+
+typedef struct cli_sentence {
+    char text[384];
+} cli_sentence;
+
+/* What became of every row. */
+cli_sentence cli_job_account(const cli_job *job);
 
 /* Ends the solve and starts the write. */
 void cli_job_solved(cli_job *job);

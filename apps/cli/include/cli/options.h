@@ -1,4 +1,5 @@
-/* The one table of options, from which every command parses its arguments and prints its help. */
+/* The one table of options, from which every command parses its arguments and writes its help, manual and completion.
+ */
 #ifndef BARGE_CLI_OPTIONS_H
 #define BARGE_CLI_OPTIONS_H
 
@@ -24,18 +25,29 @@ typedef struct cli_real {
     double value;
 } cli_real;
 
+enum { CLI_LIST_CAPACITY = 1024 };
+
+typedef struct cli_list {
+    size_t count;
+    const char *items[CLI_LIST_CAPACITY];
+} cli_list;
+
+/* A choice holds the place of the word among those that the option takes, so its default comes first. */
 typedef struct cli_settings {
     const char *const *operands;
     size_t operand_count;
-    bool help, version, quiet, undirected, directed;
-    const char *output, *report;
+    bool help, version, manual, completion, quiet;
+    bool undirected, directed, unweighted, reverse, header, no_header;
+    const char *output, *report, *personalize, *start;
+    const char *source, *target, *weight, *vertices, *label;
+    char delimiter, comment;
+    cli_list seeds, where;
     cli_real damping, tolerance;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed;
+    cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
 } cli_settings;
 
 /* False, with the message in `error`, for wrong usage. It reorders `arguments`, and `settings` points into them. */
 bool cli_options_parse(int count, char **arguments, unsigned groups, cli_settings *settings, barge_error *error);
-
-void cli_options_print(unsigned groups);
 
 #endif

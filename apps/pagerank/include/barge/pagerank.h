@@ -1,7 +1,7 @@
 /* PageRank, with a proved bound on its error.
  *
- * Scores sum to 1. A vertex shares its score among its out-edges, repeats and self-loops included; one that has none
- * shares it among all vertices. */
+ * Scores sum to 1. A vertex shares its score among its out-edges, repeats and self-loops included, in proportion to
+ * their weights. One that has none, or only zero weights, dangles: its score goes where teleports go. */
 #ifndef BARGE_PAGERANK_H
 #define BARGE_PAGERANK_H
 
@@ -18,6 +18,10 @@ typedef struct barge_pagerank_options {
     uint64_t max_iterations; /* default: more than the tolerance can need */
     bool fixed_steps;        /* instead, makes exactly `iterations` synchronous steps from equal scores */
     uint64_t iterations;
+    /* The next two have a number per slot, in any scale, and are given on all ranks that have slots or on none. */
+    const double *teleport; /* where teleports go; default: everywhere alike. What they cannot reach scores exactly 0 */
+    const double *start;    /* earlier scores, which save iterations if they are close; may be `scores` itself */
+    bool dangling_uniform;  /* dangling scores go everywhere alike, even with `teleport` */
 } barge_pagerank_options;
 
 typedef struct barge_pagerank_report {
@@ -26,13 +30,15 @@ typedef struct barge_pagerank_report {
     bool converged;     /* the bound is within the tolerance */
 } barge_pagerank_report;
 
-/* Local. The least tolerance that double precision can prove at this damping. */
+/* Local. The least tolerance that double precision can prove at this damping; twice that with weights or a
+ * teleport vector. */
 BARGE_API double barge_pagerank_least_tolerance(double damping);
 
 /* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
- * Errors: ARGUMENT for options out of range or a weighted graph; MEMORY; NOT_CONVERGED, after which the scores and the
- * report hold what was reached. Cost: a sweep per iteration, and up to 32 bytes a vertex besides the sweeper's. */
-BARGE_API barge_status barge_pagerank(const barge_graph *graph, const barge_pagerank_options *options, double *scores,
+ * Errors: ARGUMENT for options out of range, a negative or non-finite number, or a `teleport` of zeros; MEMORY;
+ * NOT_CONVERGED, after which the scores and the report hold what was reached. Cost: a sweep per iteration, and 24 bytes
+ * a vertex besides the sweepers', and 8 more each for weights and `teleport`. */
+BARGE_API barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
                                       barge_pagerank_report *report);
 
 #endif

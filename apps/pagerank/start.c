@@ -1,0 +1,75 @@
+/* The first iterate. Steps keep a score at exactly 0 until something reaches it, so it must start with none on the
+ * vertices that teleports cannot reach. */
+#include "span_math.h"
+
+#include <barge/memory.h>
+#include <barge/program.h>
+
+typedef uint8_t reach_state, reach_message;
+BARGE_FN reach_message reach_identity(void) { return 0; }
+BARGE_FN reach_message reach_emit(const reach_state *reached, barge_vertex v BARGE_UNUSED) { return *reached; }
+BARGE_FN reach_message reach_combine(reach_message a, reach_message b) { return a | b; }
+
+BARGE_FN reach_message reach_along(reach_message reached, double weight, const void *teleport BARGE_UNUSED) {
+    return weight > 0 ? reached : 0;
+}
+
+BARGE_FN bool reach_start(reach_state *reached, barge_vertex v, barge_step *step BARGE_UNUSED) {
+    *reached = ((const double *)v.parameters)[v.slot] > 0;
+    return *reached;
+}
+
+BARGE_FN bool reach_update(reach_state *reached, reach_message arrived, barge_vertex v BARGE_UNUSED,
+                           barge_step *step BARGE_UNUSED) {
+    const bool is_news = arrived && !*reached;
+    *reached |= arrived;
+    return is_news;
+}
+
+#define BARGE_PROGRAM reach
+#define BARGE_WEIGHTED
+#include <barge/program.inc>
+
+/* Leaves the usable part of the earlier scores in `spare`. */
+static barge_status take_earlier_scores(const pagerank_state *state, const double *earlier, bool *is_zero) {
+    const uint32_t slots = barge_graph_slots(state->graph);
+    if (!state->teleport || state->dangling_uniform)
+        return barge_pagerank_normalize(state, earlier, state->spare, is_zero);
+    reach_state *reached = barge_allocate(barge_graph_context(state->graph), slots, sizeof *reached);
+    const barge_status status =
+        reach_run(state->graph, &(barge_program_options){.parameters = state->teleport}, reached, NULL);
+    for (uint32_t slot = 0; status == BARGE_OK && slot < slots; slot++)
+        state->spare[slot] = reached[slot] ? earlier[slot] : 0;
+    barge_free(reached);
+    return status == BARGE_OK ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero) : status;
+}
+
+typedef struct beginning {
+    const pagerank_state *state;
+    const double *scores; /* null for equal ones */
+} beginning;
+
+BARGE_VECTORIZED static void start_span(barge_span span, void *user) {
+    const beginning from = *(const beginning *)user;
+    const double equal = 1 / from.state->vertices;
+    double *restrict shares = from.state->shares + span.first_slot, outgoing[BARGE_SPAN_SLOTS],
+                     dangling[BARGE_SPAN_SLOTS];
+    load_outgoing_doubles(from.state, span, outgoing);
+    for (size_t i = 0; i < span.count; i++) {
+        const double score = from.scores ? from.scores[span.first_slot + i] : equal;
+        shares[i] = score / DIVISOR(outgoing[i]);
+        dangling[i] = outgoing[i] == 0 ? score : 0;
+    }
+    span.totals->sum[0] = sum_doubles(dangling, span.count);
+}
+
+barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options) {
+    bool warm = false, is_zero = true;
+    barge_status status = barge_pagerank_is_given(state, options->fixed_steps ? NULL : options->start, &warm);
+    if (status == BARGE_OK && warm) status = take_earlier_scores(state, options->start, &is_zero);
+    beginning from = {state, options->fixed_steps ? NULL : is_zero ? state->teleport : state->spare};
+    barge_totals totals = {0};
+    if (status == BARGE_OK) status = barge_visit(state->sweeper, start_span, &from, &totals);
+    state->dangling = totals.sum[0];
+    return status;
+}

@@ -1,0 +1,173 @@
+#include "fields.h"
+
+#include <barge/numbers.h>
+
+static const char *find(const char *from, const char *end, char wanted) {
+    return memchr(from, wanted, (size_t)(end - from));
+}
+
+static const char *skip_mark(const char *line) {
+    return line[0] == '\xef' && line[1] == '\xbb' && line[2] == '\xbf' ? line + 3 : line;
+}
+
+static bool is_hex(char c) { return is_digit(c) || (c >= 'A' && c <= 'F'); }
+static bool starts_name(char c) {
+    return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_' || (c & 0x80);
+}
+
+line_kind barge_classify_line(const table_layout *layout, const char *line) {
+    for (line = skip_mark(line); *line == ' ' || (*line == '\t' && layout->delimiter != '\t');) line++;
+    if (layout->comment) return *line == layout->comment && *line != layout->line_end ? LINE_COMMENT : LINE_DATA;
+    if ((*line != '#' && *line != '%') || line[1] == ',' || line[1] == ';') return LINE_DATA;
+    if (layout->integers_only || !starts_name(line[1])) return LINE_COMMENT;
+    return *line == '%' && is_hex(line[1]) && is_hex(line[2]) && !layout->integers ? LINE_DATA : LINE_DOUBTFUL;
+}
+
+static const char *closing_quote(const char *from, const char *end, bool *doubled) {
+    const char *quote;
+    while ((quote = find(from, end, '"')) && quote + 1 < end && quote[1] == '"') {
+        *doubled = true;
+        from = quote + 2;
+    }
+    return quote;
+}
+
+row_cursor barge_row_open(const table_layout *layout, const char *row, const char *text_end) {
+    return (row_cursor){
+        .next = skip_mark(row), .line_end = find(row, text_end, layout->line_end), .text_end = text_end};
+}
+
+static bool is_padding(const table_layout *layout, char c) {
+    return c == ' ' || c == '\r' || (c == '\t' && layout->delimiter != '\t');
+}
+
+static const char *field_end(const table_layout *layout, const char *from, const char *line_end) {
+    if (layout->delimiter == ' ') {
+        while (from < line_end && !is_blank(*from)) from++;
+        return from;
+    }
+    const char *delimiter = *from == layout->delimiter ? from : find(from, line_end, layout->delimiter);
+    return delimiter ? delimiter : line_end;
+}
+
+/* Returns the closing quote. Where quotes cannot hold line ends, one that is not closed is just part of a name. */
+static const char *pass_quotes(const table_layout *layout, row_cursor *cursor, const char *open, field *found) {
+    const char *close =
+        closing_quote(open + 1, layout->multi_line ? cursor->text_end : cursor->line_end, &found->has_doubled_quotes);
+    cursor->unclosed |= !close && (layout->multi_line || !is_blank(layout->delimiter));
+    if (close && close > cursor->line_end) {
+        cursor->extra_lines += barge_count_lines(layout, cursor->line_end, close);
+        cursor->line_end = find(close, cursor->text_end, layout->line_end);
+    }
+    return close;
+}
+
+static bool opens_remark(const table_layout *layout, const row_cursor *cursor, const char *start) {
+    if (*start != '#' || layout->comment == BARGE_NO_COMMENTS || cursor->fields == 0) return false;
+    return is_padding(layout, start[1]) || start + 1 == cursor->line_end || (layout->integers && cursor->fields >= 2);
+}
+
+bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found) {
+    const bool blanks = layout->delimiter == ' ';
+    const char *start = cursor->next;
+    if (cursor->done) return false;
+    while (start < cursor->line_end && (blanks ? is_padding(layout, *start) : *start == ' ')) start++;
+    if (blanks && (start == cursor->line_end || opens_remark(layout, cursor, start))) return false;
+
+    found->has_doubled_quotes = false;
+    const char *close = *start == '"' && layout->quotes ? pass_quotes(layout, cursor, start, found) : NULL;
+    const bool is_dict = layout->has_dicts && *start == '{' && cursor->fields >= 2;
+    const char *end = is_dict ? cursor->line_end : field_end(layout, close ? close + 1 : start, cursor->line_end);
+    cursor->done = end == cursor->line_end;
+    cursor->next = end + 1;
+    cursor->fields++;
+    while (end > start && is_padding(layout, end[-1])) end--;
+    /* Text after a closing quote shows that the quotes were part of the name. */
+    const bool quoted = close && end == close + 1;
+    found->has_doubled_quotes &= quoted;
+    found->text = (barge_text){start + quoted, (size_t)(end - start) - 2 * (size_t)quoted};
+    return true;
+}
+
+row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field *fields, size_t capacity) {
+    row_width width = {0, 0};
+    for (field beyond, *next;
+         barge_row_next(layout, cursor, next = width.fields < capacity ? &fields[width.fields] : &beyond);) {
+        width.fields++;
+        if (next->text.size > 0) width.up_to_last_filled = width.fields;
+    }
+    for (size_t i = width.fields; i < capacity; i++) fields[i] = (field){{"", 0}, false};
+    return width;
+}
+
+barge_text barge_field_text(field *quoted) {
+    if (!quoted->has_doubled_quotes) return quoted->text;
+    char *bytes = (char *)quoted->text.bytes;
+    size_t size = 0;
+    for (size_t i = 0; i < quoted->text.size; i += bytes[size - 1] == '"' ? 2 : 1) bytes[size++] = bytes[i];
+    *quoted = (field){{bytes, size}, false};
+    return quoted->text;
+}
+
+/* The next quote that starts a field. `row` is where the row starts, if that is known. */
+static const char *opening_quote(const table_layout *layout, const char *from, const char *end, const char *row) {
+    for (const char *quote, *floor = from; (quote = find(from, end, '"')); from = quote + 1) {
+        const char *start = quote;
+        while (start > floor && start[-1] == ' ') start--;
+        if (start - floor >= 3 && skip_mark(start - 3) == start && (start - 3 == row || start[-4] == layout->line_end))
+            return quote;
+        if (start == row || (start > floor && (start[-1] == layout->delimiter || start[-1] == layout->line_end)))
+            return quote;
+    }
+    return end;
+}
+
+/* Follows the same rules as barge_row_next, but goes from quote to quote. */
+static const char *find_row_end(const table_layout *layout, const char *text, const char *end, bool inside,
+                                bool first) {
+    const char *row = inside ? NULL : text, *last = NULL;
+    for (bool unused = false; text < end;) {
+        if (inside && !(text = closing_quote(text, end, &unused))) break;
+        text += inside;
+        const char *quote = layout->multi_line ? opening_quote(layout, text, end, row) : end;
+        const char *line_end =
+            first ? find(text, quote, layout->line_end) : memrchr(text, layout->line_end, (size_t)(quote - text));
+        if (line_end) row = last = line_end + 1;
+        if (quote == end || (first && last)) break;
+        inside = !row || barge_classify_line(layout, row) != LINE_COMMENT;
+        text = inside ? quote + 1 : find(quote, end, layout->line_end);
+        if (!text) break;
+    }
+    return last;
+}
+
+const char *barge_first_row_end(const table_layout *layout, const char *text, const char *end, bool inside) {
+    return find_row_end(layout, text, end, inside, true);
+}
+
+const char *barge_last_row_end(const table_layout *layout, const char *text, const char *end, bool inside) {
+    return find_row_end(layout, text, end, inside, false);
+}
+
+BARGE_VECTORIZED static uint64_t count_bytes(const char *text, size_t bytes, char wanted) {
+    enum { RUN = 192 }; /* whole vectors, whose count fits a byte */
+    uint64_t total = 0;
+    for (size_t first = 0; first < bytes; first += RUN) {
+        uint8_t found = 0;
+        for (size_t i = first, end = barge_min(first + RUN, bytes); i < end; i++)
+            found = (uint8_t)(found + (text[i] == wanted));
+        total += found;
+    }
+    return total;
+}
+
+uint64_t barge_count_lines(const table_layout *layout, const char *text, const char *end) {
+    return count_bytes(text, (size_t)(end - text), layout->line_end);
+}
+
+uint64_t barge_count_vertex_lines(const table_layout *layout, const char *text, const char *end) {
+    uint64_t lines = 0;
+    for (; layout->format == BARGE_FORMAT_METIS && text < end; text = find(text, end, layout->line_end) + 1)
+        lines += barge_classify_line(layout, text) != LINE_COMMENT;
+    return lines;
+}

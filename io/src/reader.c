@@ -1,0 +1,140 @@
+/* Reads one file on all ranks, and makes the checks that need all of it. */
+#include "reader.h"
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *format, ...) {
+    char reason[BARGE_MESSAGE_BYTES], place[32] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    if (line > 0) APPEND(place, ":%llu", (unsigned long long)line);
+    barge_fail(reader->context, BARGE_ERROR_INPUT, "%s%s: %s", barge_source_name(reader->path), place, reason);
+    return false;
+}
+
+barge_status barge_reader_open(file_reader *reader, table_role role) {
+    reader->layout = (table_layout){.role = role,
+                                    .first_row_line = 1,
+                                    .declared_rows = UINT64_MAX,
+                                    .target = NO_COLUMN,
+                                    .weight = NO_COLUMN,
+                                    .direction_column = NO_COLUMN};
+    if (barge_rank(reader->context) == 0 && barge_source_open(&reader->source, reader->context, reader->path) &&
+        barge_plan_file(reader)) {
+        reader->layout.has_rows = barge_head_lines(reader).size > 0;
+        reader->layout.is_all_read = reader->source.drained;
+        reader->layout.is_plain_file =
+            reader->source.is_plain_file && role == ROLE_EDGES; /* rows that are kept need their line at once */
+        reader->layout.size = reader->source.size;
+    }
+    return barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout);
+}
+
+void barge_reader_close(file_reader *reader) {
+    for (int worker = 0; reader->parsers && worker < barge_threads(reader->context); worker++)
+        barge_free(reader->parsers[worker].fields);
+    barge_free(reader->parsers);
+    barge_source_close(&reader->source);
+    barge_text_release(&reader->head);
+}
+
+static void create_parsers(file_reader *reader, const row_parser *model) {
+    const int threads = barge_threads(reader->context);
+    reader->parsers = barge_allocate(reader->context, (size_t)threads, sizeof *reader->parsers);
+    for (int worker = 0; reader->parsers && worker < threads; worker++) {
+        row_parser *parser = memcpy(&reader->parsers[worker], model, offsetof(row_parser, edges));
+        parser->layout = &reader->layout;
+        parser->options = reader->options;
+        parser->context = reader->context;
+        parser->worker = worker;
+        parser->kept_rows = model->kept_rows ? &model->kept_rows[worker] : NULL;
+        parser->fields = barge_allocate(reader->context, (size_t)reader->layout.needed_columns + 1, sizeof(field));
+        memset(parser->tally.first_lines, 0xff, sizeof parser->tally.first_lines);
+        for (size_t i = 0; i < reader->options->where_count; i++) {
+            const char *value = strchr(reader->options->where[i], '=') + 1;
+            parser->wanted[i] = (barge_text){value, strlen(value)};
+        }
+    }
+}
+
+static void merge_tallies(void *into, const void *from, size_t count, void *user) {
+    (void)count, (void)user;
+    row_tally *all = into;
+    const row_tally *more = from;
+    for (size_t i = 0; i < EVENTS; i++) all->first_lines[i] = barge_min(all->first_lines[i], more->first_lines[i]);
+    for (size_t i = 0; i < COUNTS; i++) all->counts[i] += more->counts[i];
+}
+
+/* The first rows chose a decimal mark; the whole column has to bear that out. */
+static void check_decimal_marks(const file_reader *reader) {
+    const uint64_t *lines = reader->tally.first_lines;
+    const bool has_point = lines[SIGN_POINT] != UINT64_MAX, has_comma = lines[SIGN_COMMA] != UINT64_MAX;
+    const decimal_mark mark = reader->layout.mark;
+    const uint64_t line =
+        barge_min((mark == MARK_POINT ? has_comma : !has_comma || has_point) ? lines[SIGN_TWO_WAY_COMMA] : UINT64_MAX,
+                  (mark == MARK_COMMA ? has_point : has_comma) ? lines[SIGN_TWO_WAY_POINT] : UINT64_MAX);
+    if (line != UINT64_MAX)
+        barge_reader_refuse(reader, line,
+                            "a weight like 1,500 or 1.500 can be read two ways, and the column does not settle which; "
+                            "save it with decimal points and without thousands separators");
+}
+
+static void check_declarations(const file_reader *reader) {
+    const table_layout *layout = &reader->layout;
+    const uint64_t *counts = reader->tally.counts;
+    if (layout->counts_are_binding && counts[COUNT_ROWS] != layout->declared_rows)
+        barge_reader_refuse(reader, 0, "it declares %llu entries but has %llu; %s",
+                            (unsigned long long)layout->declared_rows, (unsigned long long)counts[COUNT_ROWS],
+                            counts[COUNT_ROWS] < layout->declared_rows ? "it was cut short, so get it again"
+                                                                       : "correct the count");
+    if (counts[COUNT_ASYMMETRY] != 0 && reader->options->direction != BARGE_DIRECTED)
+        barge_reader_refuse(
+            reader, 0,
+            "not every edge is listed at both its ends, as METIS requires; give --directed to take it as it is");
+    if (layout->lacks_banner && reader->options->direction == BARGE_AS_DECLARED &&
+        (counts[COUNT_ABOVE] == 0) != (counts[COUNT_BELOW] == 0))
+        barge_reader_refuse(reader, 0,
+                            "it has no Matrix Market banner, and all its entries are on one side of the diagonal; give "
+                            "--undirected or --directed");
+}
+
+static barge_status judge(file_reader *reader) {
+    const row_parser *const end = reader->parsers + barge_threads(reader->context);
+    reader->tally = reader->parsers[0].tally;
+    for (const row_parser *parser = reader->parsers + 1; parser < end; parser++)
+        merge_tallies(&reader->tally, &parser->tally, 1, NULL);
+    const barge_status status =
+        barge_reduce_with(reader->context, &reader->tally, 1, sizeof reader->tally, merge_tallies, NULL);
+    if (status != BARGE_OK) return status;
+    uint64_t *lines = reader->tally.first_lines;
+    if (reader->layout.doubtful_line > 0) lines[EVENT_DOUBTFUL] = reader->layout.doubtful_line;
+    for (const row_parser *parser = reader->parsers; parser < end; parser++)
+        if (has_met_bad_line(parser) && parser->tally.first_lines[EVENT_BAD] == lines[EVENT_BAD])
+            barge_reader_refuse(reader, lines[EVENT_BAD], "%s", parser->reason);
+    if (lines[EVENT_BAD] == UINT64_MAX) {
+        check_decimal_marks(reader);
+        check_declarations(reader);
+    }
+    return barge_agree(reader->context, "reading a file");
+}
+
+barge_status barge_reader_parse(file_reader *reader, const row_parser *model) {
+    create_parsers(reader, model);
+    barge_status status = barge_agree(reader->context, "reading a file");
+    if (status != BARGE_OK) return status;
+    if (reader->layout.is_all_read && barge_rank(reader->context) == 0) {
+        const barge_text rows = barge_head_lines(reader);
+        reader->parsers[0].line = reader->layout.first_row_line;
+        barge_parse_rows(&reader->parsers[0], rows.bytes, rows.bytes + rows.size);
+    } else if (!reader->layout.is_all_read) {
+        status = reader->layout.is_plain_file ? barge_reader_parse_ranges(reader) : barge_reader_parse_stream(reader);
+    }
+    return status == BARGE_OK ? judge(reader) : status;
+}

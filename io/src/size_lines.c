@@ -1,0 +1,139 @@
+/* Matrix Market, METIS and DIMACS files, which open with a line of sizes and number their vertices from 1. */
+#include "reader.h"
+
+#include <barge/memory.h>
+#include <barge/numbers.h>
+
+#include <strings.h>
+
+enum { MOST_SIZES = 5, BYTES_PER_VERTEX = 64 };
+
+typedef struct size_line {
+    uint64_t line;
+    uint32_t count;
+    char words[MOST_SIZES][24];
+    uint64_t numbers[MOST_SIZES]; /* UINT64_MAX for a word that is none */
+} size_line;
+
+/* The next line that has words; it is passed if `passes`. */
+static size_line read_words(file_reader *reader, bool passes) {
+    const table_layout *layout = &reader->layout;
+    size_line sizes = {0};
+    for (barge_text lines; sizes.count == 0 && (lines = barge_head_lines(reader)).size > 0;) {
+        field fields[MOST_SIZES];
+        row_cursor cursor = barge_row_open(layout, lines.bytes, lines.bytes + lines.size);
+        const uint32_t count = barge_row_split(layout, &cursor, fields, MOST_SIZES).fields;
+        sizes = (size_line){.line = layout->first_row_line,
+                            .count = barge_classify_line(layout, lines.bytes) == LINE_DATA ? count : 0};
+        for (size_t i = 0; i < MOST_SIZES; i++) {
+            APPEND(sizes.words[i], "%.*s", (int)barge_min(fields[i].text.size, sizeof sizes.words[i]),
+                   fields[i].text.bytes);
+            if (!barge_text_to_integer(fields[i].text, &sizes.numbers[i])) sizes.numbers[i] = UINT64_MAX;
+        }
+        if (passes || sizes.count == 0) barge_head_skip_to(reader, cursor.line_end + 1);
+    }
+    return sizes;
+}
+
+static size_line begin(file_reader *reader, const char *name, char comment) {
+    table_layout *layout = &reader->layout;
+    layout->delimiter = layout->separator = ' ';
+    layout->integers = layout->integers_only = layout->counts_are_binding = true;
+    layout->doubtful_line = 0;
+    if (!layout->comment) layout->comment = comment;
+    APPEND(layout->description, "%s", name);
+    return read_words(reader, true);
+}
+
+/* A size is checked before anything is allocated for it. */
+static bool declare(file_reader *reader, const size_line *sizes, uint64_t vertices, uint64_t rows,
+                    const char *expected) {
+    if (vertices == UINT64_MAX || rows == UINT64_MAX || vertices == 0)
+        return barge_reader_refuse(reader, sizes->line,
+                                   "expected the sizes \"%s\" of a %s file; if it is not one, give --format", expected,
+                                   reader->layout.description);
+    if (vertices / (uint64_t)barge_ranks(reader->context) > barge_memory_available() / BYTES_PER_VERTEX)
+        return barge_reader_refuse(
+            reader, sizes->line,
+            "it declares %llu vertices, more than memory can hold; correct that, or use more hosts",
+            (unsigned long long)vertices);
+    if (reader->options->ids == BARGE_IDS_TEXT)
+        return barge_reader_refuse(reader, 0, "a %s file has integer ids; leave out --ids text",
+                                   reader->layout.description);
+    reader->layout.highest_id = vertices;
+    reader->layout.declared_rows = rows;
+    return true;
+}
+
+/* The columns follow from the first row. The one after the ids is the weight if `has_weights`, or if it is asked for.
+ */
+static bool set_columns(file_reader *reader, bool has_weights) {
+    table_layout *layout = &reader->layout;
+    const barge_read_options *options = reader->options;
+    layout->source = layout->row_prefix != 0;
+    layout->target = layout->source + 1;
+    layout->weight = layout->source + 2;
+    const char number[] = {(char)('1' + layout->weight), '\0'};
+    if (options->weight && strcmp(options->weight, number) != 0)
+        return barge_reader_refuse(reader, 0, "the weights of a %s file are in column %s", layout->description, number);
+    layout->weighted = (has_weights || options->weight) && !options->unweighted;
+    layout->needed_columns = layout->weight + layout->weighted;
+    layout->columns = (uint32_t)barge_max(read_words(reader, false).count, layout->needed_columns);
+    if (layout->columns > layout->weight && !layout->weighted && !options->unweighted)
+        APPEND(layout->notes, "Ignored column %s: give --weight %s to use it.\n", number, number);
+    return true;
+}
+
+bool barge_plan_matrix_market(file_reader *reader, const char *banner) {
+    table_layout *layout = &reader->layout;
+    const size_line sizes = begin(reader, "Matrix Market", '%');
+    if (strcasestr(banner, "array"))
+        return barge_reader_refuse(reader, 1, "this is a dense Matrix Market array; save it in coordinate form");
+    if (strcasestr(banner, "complex") && !reader->options->unweighted)
+        return barge_reader_refuse(reader, 1, "its values are complex; give --unweighted");
+    if (!declare(reader, &sizes, sizes.count == 3 ? sizes.numbers[0] : UINT64_MAX, sizes.numbers[2],
+                 "rows columns entries"))
+        return false;
+    if (sizes.numbers[0] != sizes.numbers[1])
+        return barge_reader_refuse(reader, sizes.line,
+                                   "the matrix is not square, so rows and columns number different things; list its "
+                                   "edges with ids of their own");
+    layout->lacks_banner = !banner[0];
+    layout->declares_undirected = strcasestr(banner, "symmetric") || strcasestr(banner, "hermitian");
+    return set_columns(reader, banner[0] ? !strcasestr(banner, "pattern") : read_words(reader, false).count > 2);
+}
+
+bool barge_plan_metis(file_reader *reader) {
+    table_layout *layout = &reader->layout;
+    const size_line sizes = begin(reader, "METIS", '%');
+    /* Three digits say whether rows have a size, vertex weights and edge weights. */
+    const char *flags = sizes.words[2];
+    const size_t length = strlen(flags);
+    const uint64_t vertex_weights = sizes.count > 3 ? sizes.numbers[3] : 1;
+    const bool valid = sizes.count <= 4 && length <= 3 && strspn(flags, "01") == length &&
+                       vertex_weights <= MOST_COLUMNS && sizes.numbers[1] < UINT64_MAX / 2;
+    if (!declare(reader, &sizes, sizes.numbers[0], valid ? 2 * sizes.numbers[1] : UINT64_MAX,
+                 "vertices edges [format [constraints]]"))
+        return false;
+    layout->has_edge_weights = length > 0 && flags[length - 1] == '1';
+    layout->vertex_fields =
+        (uint32_t)((length > 1 && flags[length - 2] == '1' ? vertex_weights : 0) + (length > 2 && flags[0] == '1'));
+    layout->weighted = layout->has_edge_weights && !reader->options->unweighted;
+    layout->declares_undirected = true;
+    return !reader->options->weight ||
+           barge_reader_refuse(reader, 0, "a METIS file declares its own weights; leave out --weight");
+}
+
+bool barge_plan_dimacs(file_reader *reader) {
+    table_layout *layout = &reader->layout;
+    const size_line sizes = begin(reader, "DIMACS", 'c');
+    const char *kind = sizes.words[1];
+    const bool known = sizes.count == 4 && strcmp(sizes.words[0], "p") == 0 &&
+                       (!strcmp(kind, "sp") || !strcmp(kind, "tw") || !strcmp(kind, "edge"));
+    if (!declare(reader, &sizes, known ? sizes.numbers[2] : UINT64_MAX, sizes.numbers[3],
+                 "p sp|tw|edge vertices edges"))
+        return false;
+    layout->row_prefix = (char)(kind[0] == 's' ? 'a' : kind[0] == 'e' ? 'e' : 0);
+    layout->declares_undirected = kind[0] != 's';
+    return set_columns(reader, false);
+}

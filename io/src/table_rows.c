@@ -1,0 +1,132 @@
+/* Rows with columns: those of edge lists, Matrix Market and DIMACS files, and tables of vertices. */
+#include "row_parser.h"
+
+#include <barge/numbers.h>
+
+#include <strings.h>
+
+static bool check_width(row_parser *parser, row_width width) {
+    const table_layout *layout = parser->layout;
+    const bool blanks = layout->delimiter == ' ', of_edges = layout->role == ROLE_EDGES;
+    /* Between blanks, a varying number of names or ids marks an adjacency list. */
+    const bool may_vary = layout->has_dicts || (layout->ends_in_text && (!blanks || layout->integers));
+    const bool too_few =
+        width.fields < (may_vary ? layout->needed_columns - layout->has_dicts * layout->weighted : layout->columns);
+    const bool too_many = width.up_to_last_filled > layout->columns && !(may_vary && blanks);
+    if (!too_many && !(too_few && of_edges)) return true;
+    const char *advice = width.fields == 1 ? "an edge needs two vertices"
+                         : !blanks         ? "put quotes around fields that hold the delimiter, or give --delimiter"
+                         : of_edges
+                             ? "give --format adjacency if rows list neighbours, or --delimiter if names hold spaces"
+                             : "separate the columns with tabs or commas";
+    return barge_refuse_row(parser, "found %u column%s where %u were expected; %s", width.fields,
+                            width.fields == 1 ? "" : "s", layout->columns, advice);
+}
+
+static bool is_kept(row_parser *parser) {
+    for (size_t i = 0; i < parser->options->where_count; i++)
+        if (!barge_text_equal(barge_field_text(&parser->fields[parser->layout->filters[i]]), parser->wanted[i]))
+            return false;
+    return true;
+}
+
+static bool read_weight(row_parser *parser, double *weight) {
+    const table_layout *layout = parser->layout;
+    *weight = 1;
+    barge_text text = layout->weighted || layout->has_dicts
+                          ? parser->fields[layout->has_dicts ? 2 : layout->weight].text
+                          : (barge_text){0};
+    if (layout->has_dicts && (text.size == 0 || text.bytes[0] == '{')) text = barge_dict_weight(text);
+    if (!text.bytes || parser->options->unweighted || (text.size == 0 && layout->role == ROLE_VALUES)) return true;
+    if (!layout->weighted) return barge_refuse_row(parser, "weights start only here; give --weight 3 or --unweighted");
+    return barge_take_weight(parser, text, weight);
+}
+
+static void note_recurrence(row_parser *parser, barge_text source, barge_text target) {
+    const text_print *suspects = parser->suspects;
+    if (parser->ignores_suspect_row && has_print(source, suspects[0]) && has_print(target, suspects[1])) return;
+    parser->tally.counts[COUNT_RECURRENCES] += has_print(source, suspects[0]) || has_print(source, suspects[1]) ||
+                                               has_print(target, suspects[0]) || has_print(target, suspects[1]);
+}
+
+static void take_edge_row(row_parser *parser, barge_text source, barge_text target, double weight) {
+    const table_layout *layout = parser->layout;
+    const barge_text type =
+        layout->direction_column != NO_COLUMN ? parser->fields[layout->direction_column].text : (barge_text){"", 0};
+    const bool both_ways = type.size == 10 && strncasecmp(type.bytes, "undirected", 10) == 0;
+    if (parser->undirected && type.size == 8 && strncasecmp(type.bytes, "directed", 8) == 0)
+        barge_refuse_row(parser, "this edge is directed, after undirected ones; give --undirected or --directed");
+    else if (barge_take_edge(parser, source, target, weight) && both_ways && !parser->undirected &&
+             !barge_text_equal(source, target))
+        barge_take_edge(parser, target, source, weight); // NOLINT(readability-suspicious-call-argument)
+}
+
+static void keep_row(row_parser *parser, barge_text vertex, barge_text label, double value) {
+    text_buffer *rows = parser->kept_rows;
+    const size_t bytes = sizeof(kept_row) + barge_divide_up(vertex.size + label.size, 8) * 8;
+    if (vertex.size == 0 || vertex.size > LONGEST_NAME || label.size > LONGEST_NAME) {
+        barge_refuse_row(parser, "the vertex is empty, or a name is longer than 1 MiB");
+    } else if (barge_text_reserve(parser->context, rows, rows->bytes + bytes)) {
+        kept_row *row = (kept_row *)(rows->text + rows->bytes);
+        *row = (kept_row){parser->line, value, (uint32_t)vertex.size, (uint32_t)label.size};
+        memcpy(mempcpy(row + 1, vertex.bytes, vertex.size), label.bytes, label.size);
+        rows->bytes += bytes;
+    }
+}
+
+/* Undoes, in place, what the writer does to a name. */
+static barge_text unescape(const table_layout *layout, barge_text name) {
+    char *bytes = (char *)name.bytes;
+    if (layout->delimiter == ',')
+        return name.size > 1 && bytes[0] == '\'' && strchr("=+-@\t\r", bytes[1])
+                   ? (barge_text){bytes + 1, name.size - 1}
+                   : name;
+    size_t size = 0;
+    for (size_t i = 0; i < name.size; i++) {
+        const bool escaped = bytes[i] == '\\' && i + 1 < name.size;
+        const char c = bytes[i += escaped];
+        bytes[size++] = (char)(!escaped ? c : c == 't' ? '\t' : c == 'n' ? '\n' : c == 'r' ? '\r' : c);
+    }
+    return (barge_text){bytes, size};
+}
+
+static bool holds_rows(const table_layout *layout, barge_text name) {
+    return layout->delimiter == '\t' && memchr(name.bytes, layout->line_end, name.size) &&
+           memchr(name.bytes, '\t', name.size);
+}
+
+void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
+    const table_layout *layout = parser->layout;
+    const row_width width = barge_row_split(layout, cursor, parser->fields, layout->needed_columns + layout->has_dicts);
+    if (cursor->unclosed)
+        barge_refuse_row(parser, "a quote is not closed%s",
+                         layout->multi_line ? "; close it, or double it inside quotes"
+                                            : " on its line; if fields hold line ends, give --ids text");
+    if (cursor->unclosed || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
+    const barge_text source = barge_field_text(&parser->fields[layout->source]);
+    const barge_text target =
+        layout->target != NO_COLUMN ? barge_field_text(&parser->fields[layout->target]) : (barge_text){"", 0};
+    /* Files that were joined repeat their header. */
+    if (layout->has_header && layout->role == ROLE_EDGES && has_print(source, layout->header_source) &&
+        has_print(target, layout->header_target))
+        return;
+    if (layout->row_prefix && !barge_text_equal(parser->fields[0].text, (barge_text){&layout->row_prefix, 1}))
+        barge_refuse_row(parser, "a row of this DIMACS file must start with \"%c\"", layout->row_prefix);
+    if (cursor->extra_lines > 0 && (holds_rows(layout, source) || holds_rows(layout, target)))
+        barge_refuse_row(
+            parser,
+            "a name starts with a quote that closes only in a later row; quote it whole, doubling its own quotes");
+
+    double weight = 1;
+    parser->tally.counts[COUNT_ROWS]++;
+    if (parser->suspects[0].size > 0 && parser->tally.counts[COUNT_RECURRENCES] < 2)
+        note_recurrence(parser, source, target);
+    if (!is_kept(parser))
+        parser->tally.counts[COUNT_FILTERED]++;
+    else if (has_met_bad_line(parser) || !read_weight(parser, &weight))
+        return;
+    else if (layout->role == ROLE_EDGES)
+        take_edge_row(parser, source, target, weight);
+    else
+        keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
+}
