@@ -133,18 +133,8 @@ static barge_status number_names(graph_build *build, size_t count, uint64_t *ids
 }
 
 static void store_by_ids(graph_build *build, const uint64_t *ids) {
-    if (!barge_store_take(&build->named, &build->pages)) return;
-#pragma omp parallel for schedule(static, 16) num_threads(barge_team(build->context, build->pages.edges))
-    for (size_t i = 0; i < build->pages.count; i++) {
-        const edge_page *page = build->pages.pages[i];
-        const half_edge *numbers = page_low_halves(page);
-        barge_edge edges[MOST_PAGE_EDGES];
-        for (size_t j = 0; j < page->count; j++)
-            edges[j] = (barge_edge){ids[numbers[j].source], ids[numbers[j].target]};
-        if (!barge_failed(build->context))
-            barge_store_append(&build->store, omp_get_thread_num(), edges, page_weights(&build->named, page),
-                               page->count);
-    }
+    if (barge_store_take(&build->named, &build->pages))
+        barge_store_renumber(&build->named, &build->pages, &build->store, NULL, ids);
     barge_store_release(&build->named);
 }
 

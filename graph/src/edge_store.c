@@ -3,6 +3,7 @@
 #include <barge/memory.h>
 #include <barge/numbers.h>
 
+#include <omp.h>
 #include <string.h>
 
 enum { FIRST_SLAB_BYTES = 64 << 10, LARGEST_SLAB_BYTES = (8 << 20) - 64, NARROW = 0, WIDE = 1 };
@@ -172,4 +173,20 @@ BARGE_VECTORIZED static void read_edges(const edge_store *store, const edge_page
 
 void barge_page_read(const edge_store *store, const edge_page *page, barge_edge *edges) {
     read_edges(store, page, edges);
+}
+
+void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, const uint32_t *narrow,
+                          const uint64_t *wide) {
+#pragma omp parallel for schedule(static, 16) num_threads(barge_team(from->context, pages->edges))
+    for (size_t i = 0; i < pages->count; i++) {
+        edge_page *page = pages->pages[i];
+        const half_edge *numbers = page_low_halves(page);
+        barge_edge edges[MOST_PAGE_EDGES];
+        for (size_t j = 0; j < page->count; j++)
+            edges[j] = narrow ? (barge_edge){narrow[numbers[j].source], narrow[numbers[j].target]}
+                              : (barge_edge){wide[numbers[j].source], wide[numbers[j].target]};
+        if (!barge_failed(from->context))
+            barge_store_append(into, omp_get_thread_num(), edges, page_weights(from, page), page->count);
+        barge_store_recycle(from, omp_get_thread_num(), page);
+    }
 }

@@ -44,6 +44,11 @@ bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, 
 /* Replaces `list` by all the pages appended since the last call. */
 bool barge_store_take(edge_store *store, page_list *list);
 
+/* Appends the edges of narrow `pages` from `from` to `into`, with each number replaced by its entry in whichever of the
+ * two tables is given. */
+void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, const uint32_t *narrow,
+                          const uint64_t *wide);
+
 /* Lets `worker` fill a taken page again. */
 void barge_store_recycle(edge_store *store, int worker, edge_page *page);
 

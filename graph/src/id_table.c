@@ -4,10 +4,11 @@
 #include <barge/numbers.h>
 #include <barge/sort.h>
 
+#include <sched.h>
+
 /* Nearly every probe misses the cache, so each is asked for this many ids ahead. */
 enum { LOOK_AHEAD = 32 };
 
-static inline size_t home_of(const id_table *table, uint64_t id) { return barge_mix(id) & (table->capacity - 1); }
 static inline uint64_t id_in(const id_entry *entry) { return atomic_load_explicit(&entry->id, memory_order_relaxed); }
 
 void barge_id_table_release(id_table *table) {
@@ -15,25 +16,34 @@ void barge_id_table_release(id_table *table) {
     table->entries = NULL;
 }
 
-/* True if the id is new. */
-static inline bool insert_one(id_table *table, uint64_t id) {
-    for (size_t at = home_of(table, id);; at = (at + 1) & (table->capacity - 1)) {
-        uint64_t found = id_in(&table->entries[at]);
-        if (found == 0 && atomic_compare_exchange_strong(&table->entries[at].id, &found, id)) return true;
-        if (found == id) return false;
+/* A new id gets the next number, unless `number` gives it one. */
+static inline uint64_t number_of(id_table *table, id_entry *entries, size_t mask, size_t at, uint64_t id,
+                                 uint64_t number) {
+    for (;; at = (at + 1) & mask) {
+        uint64_t found = id_in(&entries[at]);
+        if (found == 0 && atomic_compare_exchange_strong(&entries[at].id, &found, id)) {
+            if (number == 0) number = ++table->count;
+            atomic_store_explicit(&entries[at].number, number, memory_order_relaxed);
+            return number;
+        }
+        if (found != id) continue;
+        while ((number = atomic_load_explicit(&entries[at].number, memory_order_relaxed)) == 0) sched_yield();
+        return number;
     }
 }
 
-void barge_id_table_insert(id_table *table, const uint64_t *ids, size_t count) {
-    size_t added = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count) __builtin_prefetch(&table->entries[home_of(table, ids[i + LOOK_AHEAD])]);
-        if (ids[i] != 0)
-            added += insert_one(table, ids[i]);
-        else if (!table->has_zero)
+void barge_id_table_number(id_table *table, uint64_t *ids, size_t count) {
+    id_entry *entries = table->entries;
+    const size_t mask = table->capacity - 1;
+    size_t homes[LOOK_AHEAD];
+    for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
+        uint64_t *due = i >= LOOK_AHEAD ? &ids[i - LOOK_AHEAD] : NULL;
+        if (due && *due != 0)
+            *due = number_of(table, entries, mask, homes[i % LOOK_AHEAD], *due, 0);
+        else if (due && !table->has_zero)
             table->has_zero = true;
+        if (i < count) __builtin_prefetch(&entries[homes[i % LOOK_AHEAD] = barge_mix(ids[i]) & mask]);
     }
-    table->count += added;
 }
 
 bool barge_id_table_reserve(id_table *table, size_t more) {
@@ -47,40 +57,33 @@ bool barge_id_table_reserve(id_table *table, size_t more) {
     table->capacity = capacity;
 #pragma omp parallel for schedule(static) num_threads(barge_team(table->context, table->count))
     for (size_t at = 0; at < old_capacity; at++)
-        if (id_in(&old[at]) != 0) insert_one(table, id_in(&old[at]));
+        if (id_in(&old[at]) != 0)
+            number_of(table, entries, capacity - 1, barge_mix(id_in(&old[at])) & (capacity - 1), id_in(&old[at]),
+                      old[at].number);
     barge_free(old);
     return true;
 }
 
-uint64_t *barge_id_table_sort(id_table *table, uint64_t *count) {
+uint64_t *barge_id_table_sort(const id_table *table, uint64_t *count, uint32_t **places) {
     const size_t nonzero = table->count, first = table->has_zero;
     barge_pair *pairs = barge_allocate(table->context, nonzero + 1, sizeof *pairs);
     for (size_t at = 0, filled = 0; pairs && at < table->capacity; at++) {
-        pairs[filled] = (barge_pair){id_in(&table->entries[at]), at};
+        pairs[filled] = (barge_pair){id_in(&table->entries[at]), table->entries[at].number};
         filled += pairs[filled].key != 0;
     }
-    uint64_t *ids = pairs && barge_sort(table->context, pairs, nonzero, nonzero)
-                        ? barge_allocate(table->context, first + nonzero, sizeof *ids)
+    uint32_t *place_of = *places = barge_allocate(table->context, nonzero + 1, sizeof **places);
+    uint64_t *ids = pairs && place_of && barge_sort(table->context, pairs, nonzero, nonzero)
+                        ? barge_allocate(table->context, nonzero + 1, sizeof *ids)
                         : NULL;
     if (ids) {
-        if (table->has_zero) ids[0] = 0;
-#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, table->count))
+        ids[0] = place_of[0] = 0;
+#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, nonzero))
         for (size_t i = 0; i < nonzero; i++) {
             ids[first + i] = pairs[i].key;
-            table->entries[pairs[i].value].place = first + i;
+            place_of[pairs[i].value] = (uint32_t)(first + i);
         }
         *count = first + nonzero;
     }
     barge_free(pairs);
     return ids;
-}
-
-void barge_id_table_translate(const id_table *table, uint64_t *ids, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count) __builtin_prefetch(&table->entries[home_of(table, ids[i + LOOK_AHEAD])]);
-        if (ids[i] == 0) continue; /* 0 is first */
-        size_t at = home_of(table, ids[i]);
-        while (id_in(&table->entries[at]) != ids[i]) at = (at + 1) & (table->capacity - 1);
-        ids[i] = table->entries[at].place;
-    }
 }

@@ -1,4 +1,4 @@
-/* A set of sparse ids that many threads fill at once, and that then maps each id to its place in sorted order. */
+/* Numbers the distinct sparse ids that a rank's threads meet. The numbers depend on timing. */
 #ifndef BARGE_ID_TABLE_H
 #define BARGE_ID_TABLE_H
 
@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 typedef struct id_entry {
-    _Atomic uint64_t id; /* 0 marks an empty entry */
-    uint64_t place;
+    _Atomic uint64_t id;     /* 0 marks an empty entry; that id has the number 0 */
+    _Atomic uint64_t number; /* 0 for a moment after the id has been set */
 } id_entry;
 
 /* Starts as {context}. */
@@ -16,21 +16,19 @@ typedef struct id_table {
     barge_context *context;
     id_entry *entries;
     size_t capacity; /* a power of two */
-    atomic_size_t count;
     atomic_bool has_zero;
+    _Alignas(64) atomic_size_t count; /* of the other ids */
 } id_table;
 
 void barge_id_table_release(id_table *table);
 
-/* Makes room for `more` new ids. Not to be called during insertions. */
+/* Makes room for `more` new ids. Not to be called while others are being numbered. */
 bool barge_id_table_reserve(id_table *table, size_t more);
 
-void barge_id_table_insert(id_table *table, const uint64_t *ids, size_t count);
+/* Replaces each id by its number, adding those that are new. */
+void barge_id_table_number(id_table *table, uint64_t *ids, size_t count);
 
-/* Returns the ids in order, for the caller to free, or null. */
-uint64_t *barge_id_table_sort(id_table *table, uint64_t *count);
-
-/* Replaces each id by its place in the last sort. */
-void barge_id_table_translate(const id_table *table, uint64_t *ids, size_t count);
+/* Returns the ids in order, or null, and in `*places` each number's place among them. The caller frees both. */
+uint64_t *barge_id_table_sort(const id_table *table, uint64_t *count, uint32_t **places);
 
 #endif

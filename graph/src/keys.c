@@ -141,66 +141,67 @@ typedef union page_ids {
     uint64_t ids[2 * MOST_PAGE_EDGES];
 } page_ids;
 
-/* Works in waves, between which the table can grow. */
-static bool collect_ids(const graph_build *build, id_table *table) {
+static void number_page(const graph_build *build, id_table *table, size_t index) {
+    edge_page *stored = build->pages.pages[index];
+    page_ids page;
+    barge_page_read(&build->store, stored, page.edges);
+    barge_id_table_number(table, page.ids, 2 * (size_t)stored->count);
+    half_edge *numbers = (half_edge *)page_low_halves(stored);
+    for (size_t i = 0; i < stored->count; i++)
+        numbers[i] = (half_edge){(uint32_t)page.edges[i].source, (uint32_t)page.edges[i].target};
+    stored->wide = false;
+}
+
+/* Replaces the ids in the pages by their numbers, in waves between which the table can grow. */
+static bool number_pages(const graph_build *build, id_table *table) {
     const size_t ids_per_page = 2 * build->store.page_edges;
     for (size_t first = 0, end; first < build->pages.count; first = end) {
         end = barge_min(first + barge_max(table->count / 4 / ids_per_page, 64), build->pages.count);
         if (!barge_id_table_reserve(table, barge_min((end - first) * ids_per_page, 2 * build->pages.edges)))
             return false;
 #pragma omp parallel for schedule(dynamic, 4) num_threads(barge_team(build->context, build->pages.edges))
-        for (size_t i = first; i < end; i++) {
-            page_ids page;
-            barge_page_read(&build->store, build->pages.pages[i], page.edges);
-            barge_id_table_insert(table, page.ids, 2 * (size_t)build->pages.pages[i]->count);
-        }
+        for (size_t i = first; i < end; i++) number_page(build, table, i);
     }
     return true;
 }
 
-static bool sort_ids(graph_build *build, id_table *table) {
+static bool number_ids(id_table *table, uint64_t *ids, size_t count) {
+    enum { RUN = 1 << 16 };
+    for (size_t first = 0; first < count; first += RUN) {
+        if (!barge_id_table_reserve(table, barge_min(RUN, count - first))) return false;
+        barge_id_table_number(table, ids + first, barge_min(RUN, count - first));
+    }
+    return true;
+}
+
+static bool sort_ids(graph_build *build, const id_table *table, uint32_t **key_of_number) {
     barge_free(build->id_of_key);
-    build->id_of_key = barge_id_table_sort(table, &build->keys);
+    barge_free(*key_of_number);
+    build->id_of_key = barge_id_table_sort(table, &build->keys, key_of_number);
     if (build->keys > most_keys)
         barge_fail(build->context, BARGE_ERROR_LIMIT, "rank %d would know more than 2^32 vertices; use more ranks",
                    barge_rank(build->context));
     return !barge_failed(build->context);
 }
 
-static bool add_wanted_ids(graph_build *build, id_table *table) {
-    const size_t run = 1 << 16;
-    for (size_t first = 0; first < announced(build); first += run) {
-        const size_t count = barge_min(run, announced(build) - first);
-        if (!barge_id_table_reserve(table, count)) return false;
-        barge_id_table_insert(table, build->wanted_keys + first, count);
-    }
-    return announced(build) == 0 || sort_ids(build, table);
-}
-
-static bool replace_ids_by_keys(graph_build *build, const id_table *table) {
-    barge_id_table_translate(table, build->ghost_keys, build->ghosts);
-    barge_id_table_translate(table, build->wanted_keys, announced(build));
-    edge_store *store = &build->store;
-#pragma omp parallel for schedule(static, 16) num_threads(barge_team(build->context, build->pages.edges))
-    for (size_t i = 0; i < build->pages.count; i++) {
-        if (barge_failed(build->context)) continue;
-        edge_page *stored = build->pages.pages[i];
-        page_ids page;
-        barge_page_read(store, stored, page.edges);
-        barge_id_table_translate(table, page.ids, 2 * (size_t)stored->count);
-        barge_store_append(store, omp_get_thread_num(), page.edges, page_weights(store, stored), stored->count);
-        barge_store_recycle(store, omp_get_thread_num(), stored);
-    }
-    return !barge_failed(build->context) && barge_store_take(store, &build->pages);
-}
-
 static barge_status find_sparse_keys(graph_build *build) {
     id_table table = {.context = build->context};
-    if (collect_ids(build, &table)) sort_ids(build, &table);
+    uint32_t *keys = NULL;
+    if (number_pages(build, &table)) sort_ids(build, &table, &keys);
     const barge_status status = exchange_boundary(build);
-    const bool has_keys = status == BARGE_OK && add_wanted_ids(build, &table) && replace_ids_by_keys(build, &table);
+    const bool has_keys = status == BARGE_OK && keys && number_ids(&table, build->ghost_keys, build->ghosts) &&
+                          number_ids(&table, build->wanted_keys, announced(build)) &&
+                          (announced(build) == 0 || sort_ids(build, &table, &keys));
     barge_id_table_release(&table);
-    if (has_keys && survey_edges(build)) mark_wanted_keys(build);
+    if (has_keys) {
+        for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] = keys[build->ghost_keys[i]];
+        for (uint64_t i = 0; i < announced(build); i++) build->wanted_keys[i] = keys[build->wanted_keys[i]];
+        barge_store_renumber(&build->store, &build->pages, &build->store, keys, NULL);
+    }
+    barge_free(keys);
+    if (has_keys && !barge_failed(build->context) && barge_store_take(&build->store, &build->pages) &&
+        survey_edges(build))
+        mark_wanted_keys(build);
     return status;
 }
 
