@@ -38,7 +38,7 @@ static void *map_huge_pages(size_t bytes) {
 
 static void *take_from_heap(size_t bytes, bool zeroed) {
     void *base = NULL;
-    if (posix_memalign(&base, ALIGNMENT, bytes + ALIGNMENT) != 0) return NULL;
+    if (posix_memalign(&base, ALIGNMENT, barge_max(bytes, 1) + ALIGNMENT) != 0) return NULL;
     if (zeroed) memset(base, 0, bytes + ALIGNMENT);
     return with_header(base, 0, (char *)base + ALIGNMENT);
 }
