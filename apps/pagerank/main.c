@@ -149,17 +149,17 @@ static barge_status rank_graph(const cli_run *run) {
 }
 
 int main(int count, char **arguments) {
-    static const cli_command command = {
-        .name = "pagerank",
-        .usage = "[OPTIONS] INPUT...",
-        .summary = "rank the vertices of a graph, alone or under mpirun",
-        .description =
-            "Each INPUT is a file, a folder of parts, or - for standard input: an edge list or CSV, an adjacency\n"
-            "list, or a Matrix Market, METIS or DIMACS file, plain or compressed.\n"
-            "Exit codes: 0 done, 1 run-time failure, 2 wrong usage, 3 bad input, 4 not converged.",
-        .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT,
-        .check = check,
-        .run = rank_graph,
-        .not_converged_advice = "; raise --max-iterations or --tol"};
+    static const cli_command command = {.name = "pagerank",
+                                        .usage = "[OPTIONS] INPUT...",
+                                        .summary = "rank the vertices of a graph, alone or under mpirun",
+                                        .description =
+                                            "Each INPUT is a file, a folder of parts, or - for standard input.\n"
+                                            "Formats: edge lists and CSV, adjacency lists, Matrix Market, METIS and\n"
+                                            "DIMACS, plain or compressed. Exit codes: 0 done, 1 run-time failure,\n"
+                                            "2 wrong usage, 3 bad input, 4 not converged.",
+                                        .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT,
+                                        .check = check,
+                                        .run = rank_graph,
+                                        .not_converged_advice = "; raise --max-iterations or --tol"};
     return cli_main(&command, count, arguments);
 }

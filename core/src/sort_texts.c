@@ -53,14 +53,13 @@ static void sort_run(const text_sort *work, size_t first, size_t end, size_t dep
 
 static void sort_long_run(const text_sort *work, size_t first, size_t end, size_t depth) {
     barge_pair *order = work->order;
-    const int threads = barge_team(work->context, end - first);
-#pragma omp parallel for schedule(static) num_threads(threads)
+#pragma omp parallel for schedule(static) num_threads(barge_team(work->context, end - first))
     for (size_t i = first; i < end; i++) order[i].key = key_at(work->texts[order[i].value], depth);
     if (!barge_sort(work->context, order + first, end - first, end - first)) return;
     /* Sorting a run changes its keys, so the runs are listed first. */
     size_t *ends = barge_allocate(work->context, end - first, sizeof *ends), runs = 0;
     for (size_t next = first; ends && next < end;) ends[runs++] = next = run_end(order, next, end);
-#pragma omp parallel for schedule(dynamic, runs / (64 * (size_t)threads) + 1) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, runs / 4096 + 1) num_threads(barge_team(work->context, end - first))
     for (size_t run = 0; run < runs; run++) {
         const size_t start = run > 0 ? ends[run - 1] : first, size = ends[run] - start;
         if (size > 1 && (size < PARALLEL_RUN || depth > DEEPEST)) sort_run(work, start, ends[run], depth + KEY_BYTES);

@@ -79,10 +79,12 @@ static barge_status check_batch(const barge_builder *builder, int worker, const 
     if (!builder) return BARGE_ERROR_ARGUMENT;
     barge_context *context = builder->build.context;
     if (worker < 0 || worker >= barge_threads(context))
-        return barge_fail(context, BARGE_ERROR_ARGUMENT, "the builder has no worker %d", worker);
-    if (count > 0 && (!items || (builder->options.weighted && lacks_weights)))
-        return barge_fail(context, BARGE_ERROR_ARGUMENT, "the edges, their weights or the vertices are null");
-    return BARGE_OK;
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "the builder has no worker %d", worker);
+    else if (count > 0 && (!items || (builder->options.weighted && lacks_weights)))
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "the edges, their weights or the vertices are null");
+    else
+        return BARGE_OK;
+    return BARGE_ERROR_ARGUMENT;
 }
 
 barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,

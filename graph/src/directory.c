@@ -64,7 +64,7 @@ static uint32_t rank_of_name(size_t index, const void *user) {
 /* The splitters point into `*samples`, which the caller frees. */
 static barge_status choose_ranges(barge_context *context, size_t count, const name_ranges *ranges, void **samples) {
     sample own[SAMPLES_PER_RANK] = {0};
-    const size_t taken = barge_failed(context) ? 0 : barge_min(count, SAMPLES_PER_RANK);
+    const size_t taken = ranges->names ? barge_min(count, SAMPLES_PER_RANK) : 0;
     for (size_t i = 0; i < taken; i++) {
         const barge_text name = ranges->names[barge_mix(i) % count];
         own[i].size = (uint8_t)barge_min(name.size, SAMPLE_BYTES);

@@ -55,7 +55,7 @@ static barge_status ask_owners(inquiry *query, size_t count, bool has_place, boo
     if (status == BARGE_OK) status = barge_route_ask(&query->path, query->ids, sizeof(uint64_t), &received);
     const uint64_t *asked = received;
     if (status == BARGE_OK) query->slots = barge_allocate(context, query->path.asked, sizeof *query->slots);
-    const size_t mask = index_mask(graph), answers = query->slots ? query->path.asked : 0;
+    const size_t mask = index_mask(graph), answers = query->slots && asked ? query->path.asked : 0;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, answers))
     for (size_t i = 0; i < answers; i++) query->slots[i] = slot_of(graph, mask, asked[i]);
     for (size_t i = 0; must_exist && i < answers; i++)

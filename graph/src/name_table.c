@@ -69,8 +69,8 @@ void barge_name_table_destroy(name_table *table) {
 static inline size_t shard_of(uint64_t hash) { return (hash >> 32) % SHARDS; }
 
 static inline const name_record *record_of(uint64_t entry) {
-    return (const name_record *)(uintptr_t)(entry &
-                                            (((uint64_t)1 << ADDRESS_BITS) - 1)); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (const name_record *)(uintptr_t)(entry & (((uint64_t)1 << ADDRESS_BITS) - 1));
 }
 
 static inline const name_record *search(const entry_array *array, barge_text name, uint64_t hash) {

@@ -24,10 +24,9 @@ static bool refuse_column(const table *found, const char *problem, barge_text as
     for (uint32_t column = 0; column < barge_min(layout->columns, 60) && row < found->sample.count; column++)
         APPEND(columns, "%s%u \"%s\"", column ? ", " : "", column + 1,
                barge_show(barge_sample_cell(&found->sample, row, column)).text);
-    return barge_reader_refuse(
-        found->reader,
-        layout->first_row_line + barge_count_lines(layout, found->sample.rows[0], found->sample.rows[row]),
-        "%s \"%s\"; choose by name or number among %s", problem, barge_show(asked).text, columns);
+    return barge_reader_refuse(found->reader, barge_sample_line(&found->sample, row),
+                               "%s \"%s\"; choose by name or number among %s", problem, barge_show(asked).text,
+                               columns);
 }
 
 /* Leaves `*column` alone if nothing is asked for. */
@@ -246,6 +245,26 @@ static bool may_be_header(const table *found) {
     return true;
 }
 
+/* pandas turns a column of integers into 12.0 if it has a gap. As names, those would not match the other column's. */
+static bool check_whole_numbers(const table *found) {
+    const table_layout *layout = found->layout;
+    if (layout->role != ROLE_EDGES || layout->format != BARGE_FORMAT_EDGES ||
+        found->reader->options->ids != BARGE_IDS_AUTO)
+        return true;
+    size_t integers = 0, with_point = 0, first_row = 0;
+    for (size_t i = 2 * found->first; i < 2 * found->sample.count; i++) {
+        const barge_text id = barge_sample_cell(&found->sample, i / 2, i % 2 ? layout->target : layout->source);
+        integers += barge_is_integer(id);
+        if (id.size > 2 && memcmp(id.bytes + id.size - 2, ".0", 2) == 0 &&
+            barge_is_integer((barge_text){id.bytes, id.size - 2}) && with_point++ == 0)
+            first_row = i / 2;
+    }
+    return integers == 0 || with_point == 0 || integers + with_point < 2 * (found->sample.count - found->first) ||
+           barge_reader_refuse(found->reader, barge_sample_line(&found->sample, first_row),
+                               "some ids are written like 12.0 and others like 12; write all alike, or give --ids text "
+                               "if those differ");
+}
+
 /* Barge's own tables have names exactly as they are, with nothing quoted and no comments. */
 static void recognise_own_output(table_layout *layout, barge_text lines) {
     layout->is_own_output = layout->role == ROLE_VALUES && lines.size > 15 && memcmp(lines.bytes, "vertex", 6) == 0 &&
@@ -287,6 +306,7 @@ bool barge_plan_table(file_reader *reader) {
         !(layout->role == ROLE_EDGES ? choose_edge_columns(&found) : choose_vertex_columns(&found)))
         return false;
 
+    if (!check_whole_numbers(&found)) return false;
     study_data(&found);
     list_seen_values(&found);
     describe(&found);

@@ -104,7 +104,7 @@ AVX2 static inline size_t convert_two_ids(const char *row, char separator, barge
 /* `rest` is plain, and starts with the separator before the weight. */
 AVX2 static inline bool convert_weight(const char *rest, size_t length, row_shape shape, double *weight) {
     const __m256i bytes = load(rest + 1);
-    const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | 1U << (length - 1));
+    const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | ~_bzhi_u32(~0U, (unsigned)length - 1));
     if (_tzcnt_u32(where_outside(bytes, '0', '9')) < size || size > 15)
         return shape.takes_points && barge_parse_double(rest + 1, size, weight) && *weight >= 0;
     barge_edge whole;

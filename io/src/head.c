@@ -13,7 +13,7 @@ static char choose_line_end(const text_buffer *head) {
         lone_returns +=
             head->text[i] == '\r' && i + 1 < head->bytes && head->text[i + 1] != '\n' && head->text[i + 1] != '\r';
     }
-    return lone_returns > feeds ? '\r' : feeds > 0 ? '\n' : '\0';
+    return (char)(lone_returns > feeds ? '\r' : feeds > 0 ? '\n' : '\0');
 }
 
 static bool read_more(file_reader *reader) {

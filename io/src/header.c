@@ -85,6 +85,13 @@ static size_t count_named(const barge_read_options *options, const table_sample 
     return named;
 }
 
+/* As pandas and R write it: an empty name above a column that counts from 0 or 1. */
+static bool heads_an_index(const table_sample *sample, size_t row) {
+    uint64_t first = 0;
+    return row + 1 < sample->count && sample->widths[row].fields > 2 && barge_sample_cell(sample, row, 0).size == 0 &&
+           barge_text_to_integer(barge_sample_cell(sample, row + 1, 0), &first) && first <= 1;
+}
+
 static bool is_known_header(const file_reader *reader, const table_sample *sample, size_t row) {
     const table_layout *earlier = reader->earlier;
     bool twice;
@@ -93,6 +100,7 @@ static bool is_known_header(const file_reader *reader, const table_sample *sampl
     if (present > 0 && sample->widths[row].up_to_last_filled > 1) return true;
     if (reader->layout.role != ROLE_EDGES)
         return row == 0 && barge_find_familiar(sample, row, MEANS_VERTEX, &twice) == 0;
+    if (row == 0 && heads_an_index(sample, row)) return true;
     if (earlier && earlier->has_header &&
         has_print(barge_sample_cell(sample, row, earlier->source), earlier->header_source) &&
         has_print(barge_sample_cell(sample, row, earlier->target), earlier->header_target))
@@ -146,7 +154,7 @@ bool barge_find_header(file_reader *reader, const table_sample *sample, size_t *
     if (header < candidates && find_data_above(sample, header) < header) {
         if (!has_text_ids(sample, find_data_above(sample, header)) || wish == BARGE_HEADER_AUTO)
             return barge_reader_refuse(
-                reader, layout->first_row_line + barge_count_lines(layout, sample->rows[0], sample->rows[header]),
+                reader, barge_sample_line(sample, header),
                 "this looks like a header, but rows above it look like edges; give --header if they are a title, or "
                 "--no-header");
     } else if (header == candidates) {
@@ -155,8 +163,8 @@ bool barge_find_header(file_reader *reader, const table_sample *sample, size_t *
         for (header = 0; header + 1 < candidates && has_text_ids(sample, header) &&
                          sample->widths[header].up_to_last_filled < barge_min(usual, 2);)
             header++;
-        while (header + 1 < candidates && sample->widths[header].fields != usual && has_text_ids(sample, header) &&
-               is_text_above_numbers(sample, header + 1))
+        while (header + 1 < candidates && sample->widths[header].fields != usual &&
+               !barge_is_number(barge_sample_cell(sample, header, 0)) && is_text_above_numbers(sample, header + 1))
             header++;
         const bool is_wanted = wish == BARGE_HEADER ||
                                (count_named(reader->options, sample, header, &(size_t){0}) > 0 && !reader->earlier);

@@ -4,6 +4,7 @@
 
 void barge_sample_take(table_sample *sample, const table_layout *layout, barge_text lines) {
     sample->layout = layout;
+    sample->start = lines.bytes;
     sample->end = lines.bytes + lines.size;
     sample->count = 0;
     for (const char *row = lines.bytes; row < sample->end && sample->count < SAMPLE_ROWS;) {
@@ -23,6 +24,10 @@ barge_text barge_sample_cell(const table_sample *sample, size_t row, uint32_t co
     for (field found; barge_row_next(sample->layout, &cursor, &found);)
         if (cursor.fields == column + 1) return found.text;
     return (barge_text){"", 0};
+}
+
+uint64_t barge_sample_line(const table_sample *sample, size_t row) {
+    return sample->layout->first_row_line + barge_count_lines(sample->layout, sample->start, sample->rows[row]);
 }
 
 bool barge_is_integer(barge_text text) { return barge_text_to_integer(text, &(uint64_t){0}); }
@@ -55,13 +60,16 @@ static void use_delimiter(table_layout *layout, char delimiter) {
     layout->multi_line = delimiter != ' ' && delimiter != '\n' && layout->format == BARGE_FORMAT_EDGES;
 }
 
+/* URLs may hold commas and semicolons, but no spaces. */
+static bool holds_another_url(barge_text cell) { return memmem(cell.bytes, cell.size, " http", 5) != NULL; }
+
 /* How well a delimiter fits, as evidence of falling weight: it splits most rows; it reveals a familiar header; it gives
  * integers; it is not a blank, which names hold more often; it gives the same width; it gives many columns. */
 static uint64_t fit_of(const table_sample *sample, char delimiter) {
     size_t split = 0, integers = 0;
     bool familiar = false, twice;
     for (size_t row = 0; row < sample->count; row++) {
-        split += sample->widths[row].fields > 1;
+        split += sample->widths[row].fields > 1 && !holds_another_url(barge_sample_cell(sample, row, 1));
         integers +=
             barge_is_integer(barge_sample_cell(sample, row, 0)) && barge_is_integer(barge_sample_cell(sample, row, 1));
         familiar |= row < MOST_TITLE_ROWS && barge_find_familiar(sample, row, MEANS_SOURCE, &twice) != NO_COLUMN &&

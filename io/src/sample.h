@@ -9,7 +9,7 @@ enum { SAMPLE_ROWS = 200, MOST_TITLE_ROWS = 10 };
 /* Comments and empty rows are left out. */
 typedef struct table_sample {
     const table_layout *layout;
-    const char *end;
+    const char *start, *end;
     size_t count;
     const char *rows[SAMPLE_ROWS], *ends[SAMPLE_ROWS];
     row_width widths[SAMPLE_ROWS];
@@ -19,6 +19,8 @@ void barge_sample_take(table_sample *sample, const table_layout *layout, barge_t
 
 /* Empty if the row has no such column. */
 barge_text barge_sample_cell(const table_sample *sample, size_t row, uint32_t column);
+
+uint64_t barge_sample_line(const table_sample *sample, size_t row);
 
 bool barge_is_integer(barge_text text);
 bool barge_is_number(barge_text text);

@@ -14,8 +14,9 @@ static bool check_width(row_parser *parser, row_width width) {
         width.fields < (may_vary ? layout->needed_columns - layout->has_dicts * layout->weighted : layout->columns);
     const bool too_many = width.up_to_last_filled > layout->columns && !(may_vary && blanks);
     if (!too_many && !(too_few && of_edges)) return true;
-    const char *advice = width.fields == 1 ? "an edge needs two vertices"
-                         : !blanks         ? "put quotes around fields that hold the delimiter, or give --delimiter"
+    const char *advice = width.fields == 1    ? "an edge needs two vertices"
+                         : !blanks && too_few ? "the row is cut short; complete or remove it"
+                         : !blanks            ? "put quotes around fields that hold the delimiter, or give --delimiter"
                          : of_edges
                              ? "give --format adjacency if rows list neighbours, or --delimiter if names hold spaces"
                              : "separate the columns with tabs or commas";

@@ -17,9 +17,10 @@ static uint64_t read_with(barge_simd simd, const char *path, unsigned choices) {
     barge_context **context = &contexts[simd == BARGE_SIMD_PLAIN];
     const barge_context_options limits = {.threads = 1, .simd = simd, .may_allocate = is_modest};
     if (!*context && barge_context_create(MPI_COMM_NULL, &limits, context, NULL) != BARGE_OK) abort();
-    const bool of_vertices = FORMAT == BARGE_FORMAT_AUTO, of_edges = FORMAT == BARGE_FORMAT_EDGES;
+    const barge_format format = FORMAT;
+    const bool of_vertices = format == BARGE_FORMAT_AUTO, of_edges = format == BARGE_FORMAT_EDGES;
     const char *where = "3=x", *edges = of_vertices ? "/dev/null" : path;
-    const barge_read_options options = {.format = of_edges && choices & 1 ? BARGE_FORMAT_AUTO : FORMAT,
+    const barge_read_options options = {.format = of_edges && choices & 1 ? BARGE_FORMAT_AUTO : format,
                                         .weight = of_edges && choices & 2 ? "3" : NULL,
                                         .header = choices & 4 ? BARGE_NO_HEADER : BARGE_HEADER_AUTO,
                                         .where = &where,

@@ -259,6 +259,13 @@ TEST_F(Formats, OneNameAnywhereMakesAllIdsText) {
     EXPECT_TRUE(ReadsAs("g", "%C3%89 a#b\na#b c\n", {{"%C3%89", "a#b", 1}, {"a#b", "c", 1}}));
 }
 
+TEST_F(Formats, FirstRowsThatMislead) {
+    EXPECT_TRUE(ReadsAs("g", "My links, 2024\npayer,payee,amount\na,b,1\n", {{"a", "b", 1}}));
+    EXPECT_TRUE(ReadsAs("g", ",0,1\n0,5,6\n", {{"5", "6", 1}}));
+    EXPECT_TRUE(ReadsAs("g", "http://a/x,y http://b\n", {{"http://a/x,y", "http://b", 1}}));
+    EXPECT_TRUE(ReadsAs("g", "c d\np q\nd p\n", {{"c", "d", 1}, {"p", "q", 1}, {"d", "p", 1}}));
+}
+
 TEST_F(Formats, DecimalMarksAreSettledByTheColumn) {
     const std::string top = "source;target;weight\na;b;1,500\n";
     EXPECT_TRUE(ReadsAs("g", top + "b;a;0,25\na;a;2.000\n", {{"a", "b", 1.5}, {"b", "a", 0.25}, {"a", "a", 2000}}));
@@ -288,6 +295,7 @@ TEST_F(Formats, WhatIsAmbiguousOrAbsurdIsRefused) {
         {"g", "payer,payee\na,b\nb,c\n", "g:1: the names in this row appear nowhere else"},
         {"g", "a,b\nfrom,to\nb,c\n", "g:2: this looks like a header"},
         {"g", "source,target\nDoe, J.,b\n", "g:2: found 3 columns"},
+        {"g", "1,2.0\n2,3.0\n", "g:1: some ids are written like 12.0"},
         {"g", "a b c\nb c\n", "--format adjacency"},
         {"g", "source,target\na,\n", "g:2: a vertex is empty"},
         {"g", "source,target\na," + std::string(2 << 20, 'x'), "longer than 1 MiB"},
