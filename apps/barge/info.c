@@ -81,7 +81,7 @@ static double bytes_to_rank(const barge_graph *graph, const uint64_t *facts) {
     const double given = arcs + (double)summary.collapsed_edges * (summary.undirected ? 2 : 1);
     const double names = summary.named ? 3 * (double)facts[NAME_BYTES] + 100 * vertices : 0;
     const double building = given * (12 + 2 * weight +
-                                     (summary.hashed_ids ? 16 + weight
+                                     (summary.hashed_ids ? 8
                                       : summary.named    ? 4
                                                          : 0)) +
                             (summary.hashed_ids ? 64 : 40) * vertices;
