@@ -7,9 +7,10 @@ set(environment OMP_WAIT_POLICY=passive
 function(barge_add_tests target)
     barge_add_program(${target} tests/${target} ${ARGN})
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_compile_options(${target} PRIVATE -O1)
+    # C++17 cannot name the fields that it sets, and the rest are meant to be zero.
+    target_compile_options(${target} PRIVATE -O1 -Wno-missing-field-initializers)
     target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ARCHIVE=$<BOOL:${LibArchive_FOUND}>
-        IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
+        HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
     target_link_libraries(${target} PRIVATE GTest::gtest)
 endfunction()
 

@@ -3,6 +3,6 @@
 
 #include <cli/command.h>
 
-extern const cli_command generate_command, info_command;
+extern const cli_command convert_command, generate_command, info_command, partition_command;
 
 #endif

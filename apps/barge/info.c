@@ -111,7 +111,8 @@ static barge_status print_facts(const cli_job *job, const barge_aggregates *degr
 
 static barge_status describe(const cli_run *run) {
     cli_job job;
-    barge_status status = cli_job_read(run, &job, false);
+    barge_status status =
+        cli_job_read(run, &job, (cli_needs){.layouts = BARGE_TILES | BARGE_OUT_ROWS, .steps = 1, .is_silent = true});
     if (status != BARGE_OK) return status;
     degrees_state *states = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof *states);
     barge_program_report report;

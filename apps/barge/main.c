@@ -8,7 +8,8 @@ static void refuse_command(barge_context *context, const cli_settings *settings)
 }
 
 int main(int count, char **arguments) {
-    static const cli_command *const subcommands[] = {&generate_command, &info_command, NULL};
+    static const cli_command *const subcommands[] = {&info_command, &convert_command, &partition_command,
+                                                     &generate_command, NULL};
     static const cli_command command = {.name = "barge",
                                         .usage = "COMMAND [OPTIONS]",
                                         .summary = "make and examine graphs, alone or under mpirun",

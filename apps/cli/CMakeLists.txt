@@ -1,4 +1,4 @@
-add_library(barge_cli STATIC command.c help.c job.c option_table.c options.c progress.c)
+add_library(barge_cli STATIC command.c help.c job.c launch.c option_table.c options.c progress.c report.c signals.c)
 barge_configure(barge_cli)
 target_include_directories(barge_cli PUBLIC include)
 target_link_libraries(barge_cli PUBLIC barge_static m)

@@ -1,18 +1,17 @@
-#include <cli/command.h>
+#include <cli/job.h>
 
 #include "help.h"
+#include "launch.h"
 #include "progress.h"
+#include "signals.h"
 
 #include <barge/memory.h>
 #include <barge/run.h>
 
-#include <limits.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { EXIT_RUN_TIME = 1, EXIT_USAGE = 2, EXIT_INPUT = 3, EXIT_NOT_CONVERGED = 4 };
 
@@ -24,27 +23,6 @@ static int exit_code(barge_status status) {
     case BARGE_ERROR_NOT_CONVERGED: return EXIT_NOT_CONVERGED;
     default: return EXIT_RUN_TIME;
     }
-}
-
-static char temporary_paths[2][PATH_MAX + 32];
-
-static void remove_temporaries(int signal_number) {
-    for (size_t i = 0; i < 2; i++) unlink(temporary_paths[i]);
-    raise(signal_number);
-}
-
-static void remove_temporaries_on_signals(const cli_run *run) {
-    const barge_output *outputs[] = {run->output, run->report};
-    for (size_t i = 0; i < 2; i++)
-        if (outputs[i])
-            snprintf(temporary_paths[i], sizeof temporary_paths[i], "%s", barge_output_temporary_path(outputs[i]));
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-        struct sigaction previous, action = {.sa_handler = remove_temporaries, .sa_flags = (int)SA_RESETHAND};
-        if (sigaction(signals[i], NULL, &previous) == 0 && previous.sa_handler == SIG_DFL)
-            sigaction(signals[i], &action, NULL);
-    }
-    signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an ordinary write error */
 }
 
 static barge_simd simd_from_environment(barge_error *usage) {
@@ -59,21 +37,32 @@ static barge_simd simd_from_environment(barge_error *usage) {
     return BARGE_SIMD_BEST;
 }
 
+/* The checkpoint is tried as an output too, since it must not replace any other file of the run. */
 static barge_status open_outputs(const cli_command *command, cli_run *run) {
     const cli_settings *settings = &run->settings;
-    const size_t operands = command->groups & CLI_INPUT ? settings->operand_count : 0, count = operands + 3;
+    const char *const others[] = {settings->vertices, settings->personalize, settings->start,
+                                  cli_partitioner(settings) == barge_partition_file ? settings->partition : NULL};
+    const size_t operands = command->groups & CLI_INPUT ? settings->operand_count : 0, count = operands + 4;
     const char **inputs = barge_allocate(run->context, count, sizeof *inputs);
-    const char *const others[] = {settings->vertices, settings->personalize, settings->start};
     for (size_t i = 0; inputs && i < count; i++)
         inputs[i] = i < operands ? settings->operands[i] : others[i - operands];
+    barge_output *saved = NULL;
     barge_status status = barge_output_open(run->context, settings->output, inputs, count, &run->output);
     if (status == BARGE_OK && settings->report)
         status = barge_output_open(run->context, settings->report, inputs, count, &run->report);
+    if (status == BARGE_OK && settings->checkpoint)
+        status = barge_output_open(run->context, settings->checkpoint, inputs, count, &saved);
     barge_free(inputs);
     if (status != BARGE_OK) return status;
     if (run->report && barge_output_same_file(run->output, run->report))
         barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--report and -o name the same file");
-    return barge_agree(run->context, command->name);
+    if (saved &&
+        (barge_output_same_file(run->output, saved) || (run->report && barge_output_same_file(run->report, saved))))
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--checkpoint names the same file as -o or --report");
+    barge_output_destroy(saved);
+    const barge_checkpoint_options options = {settings->checkpoint_every.value, cli_is_told_to_stop, NULL};
+    return settings->checkpoint ? barge_checkpoint_open(run->context, settings->checkpoint, &options, &run->checkpoint)
+                                : barge_agree(run->context, command->name);
 }
 
 typedef struct invocation {
@@ -93,16 +82,19 @@ static barge_status run_command(barge_context *context, void *user) {
     const bool only_describes = settings->help || settings->version || settings->manual || settings->completion;
     if (!only_describes) command->check(run->context, settings);
     barge_status status = barge_agree(run->context, command->name);
+    if (status == BARGE_OK) status = cli_check_same_arguments(run);
     if (status != BARGE_OK) return status;
     if (speaks && only_describes) cli_describe(command, settings);
     if (only_describes) return BARGE_OK;
 
     status = open_outputs(command, run);
+    if (status == BARGE_OK) status = cli_check_binding(run);
     if (status == BARGE_OK) {
-        remove_temporaries_on_signals(run);
+        cli_signals_guard(run);
         if (speaks && !settings->quiet) cli_progress_enable();
         status = command->run(run);
     }
+    barge_checkpoint_close(run->checkpoint, status == BARGE_OK);
     barge_output_destroy(run->output);
     barge_output_destroy(run->report);
     return status;
@@ -111,6 +103,7 @@ static barge_status run_command(barge_context *context, void *user) {
 static void print_error(const barge_error *error, void *user) {
     const cli_command *command = ((const invocation *)user)->command;
     cli_progress_clear();
+    cli_remove_temporaries();
     fprintf(stderr, "%s: %s%s\n", command->name, error->message,
             error->status == BARGE_ERROR_NOT_CONVERGED ? command->not_converged_advice : "");
 }
@@ -122,7 +115,8 @@ int cli_main(const cli_command *command, int count, char **arguments) {
     const bool parsed = cli_options_parse(count, arguments, command->groups, &call.run.settings, &call.usage);
     const barge_context_options options = {.threads = parsed ? (int)call.run.settings.threads.value : 1,
                                            .simd = simd_from_environment(&call.usage),
-                                           .progress = cli_progress_show};
+                                           .progress = cli_progress_show,
+                                           .timeout = parsed ? call.run.settings.timeout.value : 0};
     return exit_code(barge_run(&options, run_command, &call, print_error));
 }
 

@@ -1,10 +1,13 @@
 #include <cli/job.h>
 
-#include <barge/exchange.h>
+#include "signals.h"
+
+#include <barge/names.h>
+#include <barge/partition.h>
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 void cli_job_check(barge_context *context, const cli_settings *settings) {
     if (settings->operand_count == 0)
@@ -13,6 +16,31 @@ void cli_job_check(barge_context *context, const cli_settings *settings) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "give --directed or --undirected, not both");
     if (settings->header && settings->no_header)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "give --header or --no-header, not both");
+    if (settings->checkpoint_every.given && !settings->checkpoint)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--checkpoint-every needs --checkpoint");
+    if (cli_partitioner(settings) == barge_partition_file && barge_rank(context) == 0 &&
+        access(settings->partition, F_OK) != 0)
+        barge_fail(context, strpbrk(settings->partition, "./") ? BARGE_ERROR_INPUT : BARGE_ERROR_ARGUMENT,
+                   "--partition needs auto, range, hash, metis or a file, and there is no file \"%s\"",
+                   settings->partition);
+}
+
+barge_partitioner_fn *cli_partitioner(const cli_settings *settings) {
+    const char *method = settings->partition ? settings->partition : "auto";
+    return strcmp(method, "auto") == 0    ? barge_partition_auto
+           : strcmp(method, "range") == 0 ? barge_partition_range
+           : strcmp(method, "hash") == 0  ? barge_partition_hash
+           : strcmp(method, "metis") == 0 ? barge_partition_metis
+                                          : barge_partition_file;
+}
+
+/* A graph is built by ranges anyway. */
+static barge_arrangement arrange(const cli_settings *settings, const cli_needs *needs) {
+    barge_partitioner_fn *chosen = cli_partitioner(settings);
+    return (barge_arrangement){needs->layouts, needs->keeps_ranges || chosen == barge_partition_range ? NULL : chosen,
+                               chosen == barge_partition_auto   ? (const void *)&needs->steps
+                               : chosen == barge_partition_file ? settings->partition
+                                                                : NULL};
 }
 
 cli_sentence cli_job_account(const cli_job *job) {
@@ -38,9 +66,12 @@ static void describe_input(const cli_job *job) {
             job->read.description[0] ? job->read.description : "vertices only");
     if (job->read.rows != graph.edges) cli_say(job->run, "Rows: %s.", cli_job_account(job).text);
     if (job->read.notes[0]) cli_say(job->run, "%.*s", (int)strlen(job->read.notes) - 1, job->read.notes);
+    if (strcmp(graph.method, "range") != 0 && barge_ranks(job->run->context) > 1)
+        cli_say(job->run, "Partitioned by %s: %.3g%% of the edges are cut, and the imbalance is %.3f.", graph.method,
+                graph.arcs ? 100 * (double)graph.cut_arcs / (double)graph.arcs : 0, graph.imbalance);
 }
 
-barge_status cli_job_read(const cli_run *run, cli_job *job, bool describes) {
+barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
     const cli_settings *settings = &run->settings;
     const barge_read_options options = {.format = (barge_format)settings->format.value,
                                         .source = settings->source,
@@ -62,54 +93,70 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, bool describes) {
                                         .vertices = settings->vertices,
                                         .label = settings->label,
                                         .repeats = settings->duplicates.value ? BARGE_KEEP_LARGEST : BARGE_KEEP_ALL,
-                                        .drop_loops = settings->self_loops.value};
-    *job = (cli_job){.run = run};
+                                        .drop_loops = settings->self_loops.value,
+                                        .lengths = needs.lengths,
+                                        .arrangement = arrange(settings, &needs)};
+    *job = (cli_job){.run = run, .converged = true};
     const barge_status status =
         barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read);
-    if (status == BARGE_OK && describes) describe_input(job);
+    if (status == BARGE_OK) job->summary = barge_graph_summarize(job->graph);
+    if (status == BARGE_OK && !needs.is_silent) describe_input(job);
     job->build_bytes = barge_context_traffic(run->context).bytes;
     job->phase_started = barge_seconds();
     return status;
 }
 
-void cli_job_solved(cli_job *job) {
+barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
+                          barge_address *addresses) {
+    barge_text texts[CLI_LIST_CAPACITY] = {0};
+    for (size_t i = 0; i < count; i++) texts[i] = (barge_text){names[i], strlen(names[i])};
+    const barge_status status = barge_graph_find(job->graph, texts, count, addresses);
+    for (size_t i = 0; status == BARGE_OK && i < count; i++)
+        if (addresses[i].rank == BARGE_NOWHERE)
+            barge_fail(job->run->context, BARGE_ERROR_INPUT,
+                       "%s \"%s\" is not a vertex of the graph; check its spelling, or declare it with --vertices",
+                       option, names[i]);
+    return status == BARGE_OK ? barge_agree(job->run->context, option) : status;
+}
+
+barge_checkpoint *cli_job_checkpoint(const cli_job *job) {
+    if (job->run->checkpoint) cli_signals_hold();
+    return job->run->checkpoint;
+}
+
+void cli_job_solved(cli_job *job, barge_status status) {
+    cli_signals_let_go(status == BARGE_ERROR_INTERRUPTED);
     job->solve_bytes = barge_context_traffic(job->run->context).bytes - job->build_bytes;
     job->solve_seconds = barge_seconds() - job->phase_started;
     job->phase_started += job->solve_seconds;
+    const uint64_t resumed = barge_checkpoint_resumed_steps(job->run->checkpoint);
+    if (resumed > 0)
+        cli_say(job->run, "Resumed from %s, after %s.", job->run->settings.checkpoint,
+                cli_counted(resumed, "step", "steps").text);
 }
 
-barge_status cli_job_report(const cli_job *job) {
-    const cli_run *run = job->run;
-    if (!run->report) return BARGE_OK;
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    enum { READ, BUILD, SOLVE, WRITE, TOTAL, MEMORY, THREADS, MAXIMA };
-    const double now = barge_seconds();
-    double most[MAXIMA] = {job->read.read_seconds,     job->read.build_seconds, job->solve_seconds,
-                           now - job->phase_started,   now - run->started,      (double)usage.ru_maxrss * 1024,
-                           barge_threads(run->context)};
-    unsigned long long sums[] = {job->build_bytes, job->solve_bytes, barge_context_traffic(run->context).messages};
-    barge_status status = barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX);
-    if (status == BARGE_OK) status = barge_reduce(run->context, sums, 3, BARGE_UINT64, BARGE_SUM);
-    if (status != BARGE_OK) return status;
+barge_scores_options cli_job_table(const cli_job *job, const char *column) {
+    const cli_settings *settings = &job->run->settings;
+    return (barge_scores_options){.column = column,
+                                  .digits = (int)settings->digits.value,
+                                  .top = settings->top.value,
+                                  .by_vertex = settings->sort.value,
+                                  .scale = settings->score_scale.value ? (double)job->summary.vertices : 1,
+                                  .format = settings->output_format.given
+                                                ? (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value)
+                                                : BARGE_TABLE_BY_NAME};
+}
 
-    static const char *const simd_names[] = {"", "plain", "avx2", "avx512"};
-    const barge_graph_summary graph = barge_graph_summarize(job->graph);
-    const int ranks = barge_ranks(run->context);
-    char json[1024];
-    snprintf(json, sizeof json,
-             "{\"vertices\": %llu, \"edges\": %llu, \"arcs\": %llu,\n"
-             " \"ranks\": %d, \"threads\": %.0f, \"device\": \"cpu\", \"simd\": \"%s\", \"transport\": \"%s\",\n"
-             " \"partition\": {\"method\": \"%s\", \"cut_edges\": %llu, \"imbalance\": %.4f},\n"
-             " \"iterations\": %llu, \"error_bound\": %.16e, \"converged\": %s,\n"
-             " \"seconds\": {\"read\": %.6f, \"build\": %.6f, \"solve\": %.6f, \"write\": %.6f, \"total\": %.6f},\n"
-             " \"exchange\": {\"build_bytes\": %llu, \"solve_bytes\": %llu, \"messages\": %llu},\n"
-             " \"peak_memory_bytes\": %.0f}\n",
-             (unsigned long long)graph.vertices, (unsigned long long)graph.edges, (unsigned long long)graph.arcs, ranks,
-             most[THREADS], simd_names[barge_context_simd(run->context)], ranks > 1 ? "mpi" : "self", graph.method,
-             (unsigned long long)(graph.undirected ? graph.cut_arcs / 2 : graph.cut_arcs), graph.imbalance,
-             (unsigned long long)job->iterations, job->error_bound, job->converged ? "true" : "false", most[READ],
-             most[BUILD], most[SOLVE], most[WRITE], most[TOTAL], sums[0], sums[1], sums[2], most[MEMORY]);
-    status = barge_output_print(run->report, json);
-    return status == BARGE_OK ? barge_output_commit(run->report) : status;
+barge_status cli_job_commit(const cli_job *job, const char *done) {
+    const cli_run *run = job->run;
+    if (job->formulas > 0)
+        cli_say(run, "Put an apostrophe before %s that a spreadsheet would run as a formula.",
+                cli_counted(job->formulas, "name", "names").text);
+    barge_status status = cli_job_report(job);
+    if (status == BARGE_OK) status = barge_output_commit(run->output);
+    if (status == BARGE_OK)
+        cli_say(run, "%s; %.3g s in all, on %s of %s.", done, barge_seconds() - run->started,
+                cli_counted((uint64_t)barge_ranks(run->context), "rank", "ranks").text,
+                cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text);
+    return status;
 }

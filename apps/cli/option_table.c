@@ -20,7 +20,7 @@ const option_entry cli_options[] = {
     {CLI_PAGERANK, "dangling", "teleport|uniform", CHOICE, FIELD(dangling),
      .help = "where the scores of vertices without out-edges go"},
     {CLI_PAGERANK, "start", "FILE", PATH, FIELD(start), .help = "start from earlier output"},
-    {CLI_INPUT, "format", "auto|edges|adjacency|mtx|metis|dimacs", CHOICE, FIELD(format),
+    {CLI_INPUT, "format", "auto|edges|adjacency|mtx|metis|dimacs|barge", CHOICE, FIELD(format),
      .help = "auto goes by the content, then the file name"},
     {CLI_INPUT, "source", "COLUMN", WORD, FIELD(source), .help = "by header name, or by number from 1"},
     {CLI_INPUT, "target", "COLUMN", WORD, FIELD(target), .help = "likewise"},
@@ -45,6 +45,14 @@ const option_entry cli_options[] = {
     {CLI_INPUT, "duplicates", "keep|collapse", CHOICE, FIELD(duplicates),
      .help = "collapsing keeps the largest weight"},
     {CLI_INPUT, "self-loops", "keep|drop", CHOICE, FIELD(self_loops), .help = "their vertices stay either way"},
+    {CLI_INPUT, "partition", "METHOD", PATH, FIELD(partition),
+     .help = "auto, range, hash, metis, or a file from barge partition or gpmetis"},
+    {CLI_PARTS, "parts", "K", COUNT, FIELD(parts), .help = "how many parts (default: one for each rank)", .least = 1,
+     .most = 1 << 24},
+    {CLI_CHECKPOINT, "checkpoint", "FILE", PATH, FIELD(checkpoint),
+     .help = "save progress here now and then, and resume from it"},
+    {CLI_CHECKPOINT, "checkpoint-every", "SECONDS", POSITIVE, FIELD(checkpoint_every),
+     .help = "default: as often as costs little, at most once a second"},
     {CLI_GENERATE, "scale", "S", COUNT, FIELD(scale), .help = "2^S vertices (default 16)", .least = 1, .most = 40},
     {CLI_GENERATE, "edge-factor", "K", COUNT, FIELD(edge_factor),
      .help = "edges per vertex (default 16; citation 12; not for grid)", .least = 1, .most = 4096},
@@ -63,6 +71,8 @@ const option_entry cli_options[] = {
     {CLI_REPORT, "report", "FILE", PATH, FIELD(report), .help = "write sizes, times and traffic as JSON"},
     {CLI_ALWAYS, "threads", "N", COUNT, FIELD(threads), .help = "threads per rank (default: its share of the cores)",
      .least = 1, .most = BARGE_MAX_THREADS},
+    {CLI_ALWAYS, "timeout", "SECONDS", POSITIVE, FIELD(timeout),
+     .help = "end the job if a rank is silent for so long (default 120)"},
     {CLI_ALWAYS, "quiet", NULL, FLAG, FIELD(quiet), .help = "no summary and no progress"},
     {CLI_ALWAYS, "help", NULL, FLAG, FIELD(help), .help = "show this help", .letter = 'h'},
     {CLI_ALWAYS, "manual", NULL, FLAG, FIELD(manual), .help = "print the man page's source"},
@@ -71,4 +81,4 @@ const option_entry cli_options[] = {
 };
 
 const size_t cli_option_count = sizeof cli_options / sizeof *cli_options;
-_Static_assert(sizeof cli_options / sizeof *cli_options <= MOST_OPTIONS, "the parser has room for all");
+_Static_assert(sizeof cli_options / sizeof *cli_options <= CLI_MOST_OPTIONS, "the parser has room for all");

@@ -16,8 +16,6 @@ typedef struct option_entry {
     char letter;
 } option_entry;
 
-enum { MOST_OPTIONS = 64 };
-
 extern const option_entry cli_options[];
 extern const size_t cli_option_count;
 

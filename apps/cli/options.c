@@ -2,6 +2,7 @@
 
 #include <barge/numbers.h>
 #include <barge/read.h>
+#include <barge/texts.h>
 
 #include <errno.h>
 #include <getopt.h>
@@ -70,7 +71,12 @@ static bool store_in_list(const option_entry *entry, const char *text, cli_list 
     return true;
 }
 
+static void add_to_print(uint64_t *print, const char *text) {
+    *print = barge_mix(*print + 1) + (text ? barge_text_hash((barge_text){text, strlen(text)}) : 0);
+}
+
 static bool store(const option_entry *entry, const char *text, cli_settings *settings, barge_error *error) {
+    add_to_print(&settings->prints[entry - cli_options], text);
     void *field = (char *)settings + entry->offset;
     switch (entry->kind) {
     case FLAG: return *(bool *)field = true;
@@ -129,7 +135,7 @@ static const option_entry *entry_for(int code, const char *word) {
 }
 
 bool cli_options_parse(int count, char **arguments, unsigned groups, cli_settings *settings, barge_error *error) {
-    struct option accepted[MOST_OPTIONS + 1] = {0};
+    struct option accepted[CLI_MOST_OPTIONS + 1] = {0};
     for (int i = 0, filled = 0; i < (int)cli_option_count; i++)
         if (cli_options[i].group & groups)
             accepted[filled++] =
@@ -150,5 +156,7 @@ bool cli_options_parse(int count, char **arguments, unsigned groups, cli_setting
         if (!store(entry, optarg, settings, error)) return false;
     }
     while (optind < count) arguments[1 + settings->operand_count++] = arguments[optind++];
+    for (size_t i = 0; i < settings->operand_count; i++)
+        add_to_print(&settings->prints[CLI_MOST_OPTIONS], settings->operands[i]);
     return true;
 }

@@ -68,9 +68,9 @@ barge_status barge_correction_begin(correction *run, double residual) {
     const size_t slots = barge_graph_slots(graph), stride = (barge_divide_up(slots, 16) | 1) * 16;
     if (!run->sweeper) {
         run->storage = barge_allocate(barge_graph_context(graph), MIXED_STEPS * stride, sizeof(float));
-        const barge_status status = barge_sweeper_create(graph, &change_combiner, BARGE_IN_PLACE, &run->sweeper);
+        const barge_status status =
+            barge_pagerank_create_sweeper(run->state, &change_combiner, BARGE_IN_PLACE, &run->sweeper);
         if (status != BARGE_OK) return status;
-        barge_sweeper_set_weights(run->sweeper, run->state->weights);
     }
     lay_out_vectors(run, slots, stride);
     run->steps = 0;
@@ -178,13 +178,13 @@ BARGE_VECTORIZED static void add_correction(barge_span span, void *user) {
     load_outgoing_doubles(run->state, span, outgoing);
     const float *restrict corrected = run->shares + span.first_slot, *restrict known =
                                                                          run->last_change + span.first_slot;
-    double *restrict shares = run->state->shares + span.first_slot;
-    const double unit = run->unit;
+    const double *shares = run->state->shares + span.first_slot, unit = run->unit;
+    double *sum = run->sum + span.first_slot;
     double scores[BARGE_SPAN_SLOTS];
     for (size_t i = 0; i < span.count; i++) {
         const double degree = DIVISOR(outgoing[i]), share = shares[i] + unit * (corrected[i] - known[i] / degree);
-        shares[i] = share > 0 ? share : 0;
-        scores[i] = shares[i] * degree;
+        sum[i] = share > 0 ? share : 0;
+        scores[i] = sum[i] * degree;
     }
     span.totals->sum[TOTAL] = sum_doubles(scores, span.count);
 }
@@ -206,10 +206,16 @@ BARGE_VECTORIZED static void rescale(barge_span span, void *user) {
 /* M leaves the sum of the scores open, so it is set back to 1 here. */
 barge_status barge_correction_end(correction *run) {
     barge_totals totals = {0};
+    run->sum = run->state->shares;
     barge_status status = visit_and_note(run, add_correction, run);
     if (status == BARGE_OK) status = barge_visit(run->sweeper, rescale, run, &totals);
     run->state->dangling = totals.sum[DANGLING];
     return status;
+}
+
+barge_status barge_correction_peek(correction *run, double *shares) {
+    run->sum = shares;
+    return barge_visit(run->sweeper, add_correction, run, NULL);
 }
 
 void barge_correction_release(correction *run) {

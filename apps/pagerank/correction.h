@@ -17,6 +17,7 @@ typedef struct correction {
     float *shares;               /* z, over the out-degrees */
     float *changes[MIXED_STEPS]; /* of z, in each step since the last blend */
     size_t steps;
+    double *sum; /* where the corrected iterate goes */
     double unit, residual;
     double total, passed_on; /* the sum of z, and the part of it on vertices with out-edges */
 } correction;
@@ -25,6 +26,7 @@ typedef struct correction {
 barge_status barge_correction_begin(correction *run, double residual);
 barge_status barge_correction_step(correction *run);
 barge_status barge_correction_end(correction *run);
+barge_status barge_correction_peek(correction *run, double *shares); /* what ending it would give, but for the scale */
 void barge_correction_release(correction *run);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/names.h>
 #include <barge/pagerank.h>
 #include <barge/scores.h>
 
@@ -14,14 +13,21 @@ static double round_up_to_two_digits(double number) {
     return ceil(number / unit) * unit;
 }
 
+static double damping_of(const cli_settings *settings) {
+    return settings->damping.given ? settings->damping.value : BARGE_DEFAULT_DAMPING;
+}
+
+static double tolerance_of(const cli_settings *settings) {
+    return settings->tolerance.given ? settings->tolerance.value : BARGE_DEFAULT_TOLERANCE;
+}
+
 static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
     if (settings->iterations.given && (settings->tolerance.given || settings->max_iterations.given || settings->start))
         barge_fail(
             context, BARGE_ERROR_ARGUMENT,
             "--iterations fixes the steps and their start, so it does not go with --tol, --max-iterations or --start");
-    const double damping = settings->damping.given ? settings->damping.value : BARGE_DEFAULT_DAMPING;
-    const double tolerance = settings->tolerance.given ? settings->tolerance.value : BARGE_DEFAULT_TOLERANCE;
+    const double damping = damping_of(settings), tolerance = tolerance_of(settings);
     const double least = barge_pagerank_least_tolerance(damping);
     if (!settings->iterations.given && tolerance < least)
         barge_fail(context, BARGE_ERROR_ARGUMENT,
@@ -32,18 +38,10 @@ static void check(barge_context *context, const cli_settings *settings) {
 static barge_status add_seeds(const cli_job *job, double *teleport) {
     barge_context *context = job->run->context;
     const cli_list *seeds = &job->run->settings.seeds;
-    barge_text names[CLI_LIST_CAPACITY];
     barge_address addresses[CLI_LIST_CAPACITY];
-    for (size_t i = 0; i < seeds->count; i++) names[i] = (barge_text){seeds->items[i], strlen(seeds->items[i])};
-    const barge_status status = barge_graph_find(job->graph, names, seeds->count, addresses);
-    for (size_t i = 0; status == BARGE_OK && i < seeds->count; i++) {
-        if (addresses[i].rank == BARGE_NOWHERE)
-            barge_fail(context, BARGE_ERROR_INPUT,
-                       "--seed \"%s\" is not a vertex of the graph; check its spelling, or declare it with --vertices",
-                       seeds->items[i]);
-        else if (addresses[i].rank == (uint32_t)barge_rank(context))
-            teleport[addresses[i].slot] += 1;
-    }
+    const barge_status status = cli_job_find(job, "--seed", seeds->items, seeds->count, addresses);
+    for (size_t i = 0; status == BARGE_OK && i < seeds->count; i++)
+        if (addresses[i].rank == (uint32_t)barge_rank(context)) teleport[addresses[i].slot] += 1;
     return status;
 }
 
@@ -87,46 +85,36 @@ static barge_status solve(cli_job *job, const double *teleport, double *scores) 
                                             .iterations = settings->iterations.value,
                                             .teleport = teleport,
                                             .start = settings->start ? scores : NULL,
-                                            .dangling_uniform = settings->dangling.value};
+                                            .dangling_uniform = settings->dangling.value,
+                                            .checkpoint = cli_job_checkpoint(job)};
     barge_pagerank_report reached = {0};
     const barge_status status = barge_pagerank(job->graph, &options, scores, &reached);
-    cli_job_solved(job);
+    cli_job_solved(job, status);
     job->iterations = reached.iterations;
     job->error_bound = reached.error_bound;
     job->converged = reached.converged;
     return status;
 }
 
-/* The scores are committed last, so that a run that fails in any way leaves none. */
-static barge_status write_results(const cli_job *job, const double *scores) {
-    const cli_run *run = job->run;
-    const cli_settings *settings = &run->settings;
-    const barge_scores_options options = {
-        .column = "pagerank",
-        .digits = (int)settings->digits.value,
-        .top = settings->top.value,
-        .by_vertex = settings->sort.value,
-        .scale = settings->score_scale.value ? (double)barge_graph_summarize(job->graph).vertices : 1,
-        .format = settings->output_format.given ? (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value)
-                                                : BARGE_TABLE_BY_NAME};
-    uint64_t formulas = 0;
-    barge_status status = barge_scores_write(run->output, job->graph, scores, &options, &formulas);
-    if (formulas > 0)
-        cli_say(run, "Put an apostrophe before %s that a spreadsheet would run as a formula.",
-                cli_counted(formulas, "name", "names").text);
-    if (status == BARGE_OK) status = cli_job_report(job);
-    if (status == BARGE_OK) status = barge_output_commit(run->output);
-    if (status == BARGE_OK)
-        cli_say(run, "Ranked in %s, to an L1 error of at most %.2g; %.3g s in all, on %s of %s.",
-                cli_counted(job->iterations, "iteration", "iterations").text, round_up_to_two_digits(job->error_bound),
-                barge_seconds() - run->started, cli_counted((uint64_t)barge_ranks(run->context), "rank", "ranks").text,
-                cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text);
-    return status;
+static barge_status write_results(cli_job *job, const double *scores) {
+    const barge_scores_options options = cli_job_table(job, "pagerank");
+    const barge_status status = barge_scores_write(job->run->output, job->graph, scores, &options, &job->formulas);
+    char done[128] = "";
+    BARGE_APPEND(done, "Ranked in %s, to an L1 error of at most %.2g",
+                 cli_counted(job->iterations, "iteration", "iterations").text,
+                 round_up_to_two_digits(job->error_bound));
+    return status == BARGE_OK ? cli_job_commit(job, done) : status;
+}
+
+/* On the graphs that partition well, acceleration about halves the steps of plain iteration. */
+static uint64_t expected_steps(const cli_settings *settings) {
+    if (settings->iterations.given) return settings->iterations.value;
+    return (uint64_t)fmin(fmax(log(tolerance_of(settings)) / log(damping_of(settings)) / 2, 1), 1e12);
 }
 
 static barge_status rank_graph(const cli_run *run) {
     cli_job job;
-    barge_status status = cli_job_read(run, &job, true);
+    barge_status status = cli_job_read(run, &job, (cli_needs){.steps = expected_steps(&run->settings)});
     if (status != BARGE_OK) return status;
     double *scores = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof *scores);
     const bool personalized = run->settings.seeds.count > 0 || run->settings.personalize;
@@ -149,17 +137,17 @@ static barge_status rank_graph(const cli_run *run) {
 }
 
 int main(int count, char **arguments) {
-    static const cli_command command = {.name = "pagerank",
-                                        .usage = "[OPTIONS] INPUT...",
-                                        .summary = "rank the vertices of a graph, alone or under mpirun",
-                                        .description =
-                                            "Each INPUT is a file, a folder of parts, or - for standard input.\n"
-                                            "Formats: edge lists and CSV, adjacency lists, Matrix Market, METIS and\n"
-                                            "DIMACS, plain or compressed. Exit codes: 0 done, 1 run-time failure,\n"
-                                            "2 wrong usage, 3 bad input, 4 not converged.",
-                                        .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT,
-                                        .check = check,
-                                        .run = rank_graph,
-                                        .not_converged_advice = "; raise --max-iterations or --tol"};
+    static const cli_command command = {
+        .name = "pagerank",
+        .usage = "[OPTIONS] INPUT...",
+        .summary = "rank the vertices of a graph, alone or under mpirun",
+        .description = "Each INPUT is a file, a folder of parts, or - for standard input.\n"
+                       "Formats: edge lists and CSV, adjacency lists, Matrix Market, METIS and\n"
+                       "DIMACS, plain or compressed; and what barge convert stores. Exit codes:\n"
+                       "0 done, 1 run-time failure, 2 wrong usage, 3 bad input, 4 not converged.",
+        .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT | CLI_CHECKPOINT,
+        .check = check,
+        .run = rank_graph,
+        .not_converged_advice = "; raise --max-iterations or --tol"};
     return cli_main(&command, count, arguments);
 }

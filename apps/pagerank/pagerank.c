@@ -2,6 +2,9 @@
 #include <barge/pagerank.h>
 
 #include "correction.h"
+#include "saving.h"
+
+#include <barge/memory.h>
 
 #include <float.h>
 #include <math.h>
@@ -40,6 +43,7 @@ typedef struct solver {
     barge_pagerank_report report;
     pagerank_state state;
     correction correction;
+    saving saved;
     double residual, previous_residual; /* of the last two steps */
 } solver;
 
@@ -60,7 +64,12 @@ static barge_status take_step(solver *work, step_kind kind) {
     count_step(work, step.residual);
     work->report.error_bound = step.error_bound;
     work->report.converged = step.error_bound <= work->options.tolerance;
-    return BARGE_OK;
+    const barge_pagerank_options *options = &work->options;
+    const uint64_t steps = work->report.iterations;
+    const bool is_done = options->fixed_steps ? steps == options->iterations : work->report.converged;
+    return is_done ? BARGE_OK
+                   : barge_saving_step(&work->saved, steps, NULL,
+                                       !options->fixed_steps && steps >= options->max_iterations);
 }
 
 static bool is_done_within(const solver *work, int steps) {
@@ -83,6 +92,8 @@ static barge_status correct(solver *work) {
     for (int since_best = 0; status == BARGE_OK;) {
         status = barge_correction_step(&work->correction);
         count_step(work, work->correction.residual);
+        if (status == BARGE_OK)
+            status = barge_saving_step(&work->saved, work->report.iterations, &work->correction, false);
         since_best = work->residual < best ? 0 : since_best + 1;
         best = fmin(best, work->residual);
         if (since_best > PATIENCE || !keeps_pace(work) || work->report.iterations + 1 >= work->options.max_iterations ||
@@ -129,7 +140,7 @@ static barge_status solve(solver *work) {
     while (status == BARGE_OK && work->report.iterations < work->options.iterations)
         status = take_step(work, (step_kind){0});
     /* This also returns a failure to converge, with the scores filled in. */
-    return status == BARGE_OK ? barge_pagerank_finish(&work->state) : status;
+    return status == BARGE_OK ? barge_pagerank_unshare(&work->state, work->state.shares, work->state.scores) : status;
 }
 
 barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
@@ -142,11 +153,17 @@ barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *op
                    .residual = 2};
     check_arguments(graph, &work.options, scores);
     barge_status status = barge_agree(barge_graph_context(graph), __func__);
+    if (status == BARGE_OK) status = barge_graph_prepare(graph, BARGE_TILES);
     if (status == BARGE_OK && !is_empty) {
         status = barge_pagerank_pose(&work.state, graph, &work.options, scores);
-        if (status == BARGE_OK) status = barge_pagerank_start(&work.state, &work.options);
+        if (status == BARGE_OK) status = barge_saving_resume(&work.saved, &work.state, &work.options);
+        work.report.iterations = work.saved.snapshot.steps;
+        if (status == BARGE_OK)
+            status =
+                barge_pagerank_start(&work.state, &work.options, work.report.iterations > 0 ? work.saved.scores : NULL);
         if (status == BARGE_OK) status = solve(&work);
         barge_correction_release(&work.correction);
+        barge_free(work.saved.scores);
         barge_pagerank_release(&work.state);
     }
     if (report) *report = work.report;

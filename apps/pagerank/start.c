@@ -63,11 +63,14 @@ BARGE_VECTORIZED static void start_span(barge_span span, void *user) {
     span.totals->sum[0] = sum_doubles(dangling, span.count);
 }
 
-barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options) {
+barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options, const double *resumed) {
     bool warm = false, is_zero = true;
     barge_status status = barge_pagerank_is_given(state, options->fixed_steps ? NULL : options->start, &warm);
-    if (status == BARGE_OK && warm) status = take_earlier_scores(state, options->start, &is_zero);
-    beginning from = {state, options->fixed_steps ? NULL : is_zero ? state->teleport : state->spare};
+    if (status == BARGE_OK && resumed)
+        status = barge_pagerank_normalize(state, resumed, state->spare, &is_zero);
+    else if (status == BARGE_OK && warm)
+        status = take_earlier_scores(state, options->start, &is_zero);
+    beginning from = {state, !is_zero ? state->spare : options->fixed_steps ? NULL : state->teleport};
     barge_totals totals = {0};
     if (status == BARGE_OK) status = barge_visit(state->sweeper, start_span, &from, &totals);
     state->dangling = totals.sum[0];

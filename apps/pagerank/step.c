@@ -29,8 +29,11 @@ typedef double part_message;
 #define BARGE_ALONG(value, weight, user) part_of((value) * (weight), ((const update *)(user))->coarse)
 #include <barge/combiner.inc>
 
-barge_status barge_pagerank_create_sweeper(const pagerank_state *state, bool exact, barge_sweeper **created) {
-    return barge_sweeper_create(state->graph, exact ? &part_combiner : &share_combiner, BARGE_SYNCHRONOUS, created);
+barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
+                                           barge_sweep_mode mode, barge_sweeper **created) {
+    const barge_status status =
+        barge_sweeper_create(state->graph, combiner ? combiner : &share_combiner, mode, created);
+    return status == BARGE_OK ? barge_sweeper_set_weights(*created, state->weights) : status;
 }
 
 BARGE_VECTORIZED static void update_span(barge_span span, void *user) {
@@ -67,11 +70,11 @@ static void keep_coarse_sums(barge_span span, void *user) {
 
 /* Leaves the coarse sums in `next_shares`. */
 static barge_status sweep_coarse_parts(pagerank_state *state) {
-    barge_status status =
-        state->exact_sweeper ? BARGE_OK : barge_pagerank_create_sweeper(state, true, &state->exact_sweeper);
+    barge_status status = state->exact_sweeper ? BARGE_OK
+                                               : barge_pagerank_create_sweeper(state, &part_combiner, BARGE_SYNCHRONOUS,
+                                                                               &state->exact_sweeper);
     if (status != BARGE_OK) return status;
     barge_totals totals = {0};
-    barge_sweeper_set_weights(state->exact_sweeper, state->weights);
     status =
         barge_sweep(state->exact_sweeper, state->shares, keep_coarse_sums, &(update){state, .coarse = true}, &totals);
     state->dangling = totals.sum[DANGLING] + totals.sum[FINE_DANGLING];
@@ -85,7 +88,7 @@ double barge_pagerank_rounding(const pagerank_state *state, step_kind kind) {
     const barge_graph_summary graph = barge_graph_summarize(state->graph);
     const double vertices = state->vertices, ranks = barge_ranks(barge_graph_context(state->graph));
     const double longest_sum = (double)barge_graph_fan_in_bound(state->graph) + fmin(vertices, BARGE_SPAN_SLOTS) +
-                               vertices / BARGE_SPAN_SLOTS + 2 * ranks;
+                               vertices / BARGE_SPAN_SLOTS + 3 * ranks;
     const double inexact_mass = kind.exact ? ((double)graph.arcs + vertices) * unit_roundoff : 1;
     const double operations = 9 + (graph.weighted ? 3 : 0) + (state->teleport ? 6 : 0);
     return (operations + 1.01 * longest_sum * inexact_mass) * unit_roundoff / (1 - state->damping);
@@ -112,14 +115,20 @@ barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_res
     return BARGE_OK;
 }
 
-static void finish_span(barge_span span, void *user) {
-    const pagerank_state *state = user;
+typedef struct conversion {
+    const pagerank_state *state;
+    const double *shares;
+    double *scores;
+} conversion;
+
+static void unshare_span(barge_span span, void *user) {
+    const conversion *work = user;
     double outgoing[BARGE_SPAN_SLOTS];
-    load_outgoing_doubles(state, span, outgoing);
+    load_outgoing_doubles(work->state, span, outgoing);
     for (size_t i = 0, slot = span.first_slot; i < span.count; i++, slot++)
-        state->scores[slot] = state->shares[slot] * DIVISOR(outgoing[i]);
+        work->scores[slot] = work->shares[slot] * DIVISOR(outgoing[i]);
 }
 
-barge_status barge_pagerank_finish(pagerank_state *state) {
-    return barge_visit(state->sweeper, finish_span, state, NULL);
+barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *scores) {
+    return barge_visit(state->sweeper, unshare_span, &(conversion){state, shares, scores}, NULL);
 }

@@ -31,12 +31,15 @@ typedef struct step_result {
     double error_bound; /* for the new iterate */
 } step_result;
 
-/* These are collective. The state works in `scores`, and is released whether or not it could be posed. */
+/* These are collective. The state works in `scores`, and is released whether or not it could be posed. It starts from
+ * the `resumed` scores, unless they are null. */
 barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, const barge_pagerank_options *options,
                                  double *scores);
-barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options);
+barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options, const double *resumed);
 barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_result *result);
-barge_status barge_pagerank_finish(pagerank_state *state);
+
+/* Turns `shares` into `scores`; the two may be the same. */
+barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *scores);
 
 /* Whether any rank has `vector`; it is an error if only some that need it do. */
 barge_status barge_pagerank_is_given(const pagerank_state *state, const double *vector, bool *given);
@@ -44,7 +47,9 @@ barge_status barge_pagerank_is_given(const pagerank_state *state, const double *
 /* Scales `given` into `scaled` so that it sums to 1, unless it is all zeros. The two may be the same. */
 barge_status barge_pagerank_normalize(const pagerank_state *state, const double *given, double *scaled, bool *is_zero);
 
-barge_status barge_pagerank_create_sweeper(const pagerank_state *state, bool exact, barge_sweeper **created);
+/* A null combiner adds up doubles. */
+barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
+                                           barge_sweep_mode mode, barge_sweeper **created);
 
 void barge_pagerank_release(pagerank_state *state);
 

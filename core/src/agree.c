@@ -73,29 +73,21 @@ static void spread_error(barge_context *context, barge_error *error) {
     barge_fold_over_ranks(context, error, &scratch, (barge_fold){keep_first_error, 1, sizeof *error, NULL});
 }
 
-__attribute__((format(printf, 2, 3))) static void append(barge_error *error, const char *format, ...) {
-    const size_t used = strlen(error->message);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
-    va_end(arguments);
-}
-
 /* Lists the ranks from `first` on that are in the same call, as "rank 1" or "ranks 0, 2-4", and strikes them out. */
 static void append_ranks(barge_error *error, uint64_t *calls, int first, int ranks) {
     enum { MOST_RUNS = 8 };
     const uint64_t call = calls[first];
     int members = 0, runs = 0;
     for (int rank = first; rank < ranks; rank++) members += calls[rank] == call;
-    append(error, members > 1 ? "ranks " : "rank ");
+    BARGE_APPEND(error->message, members > 1 ? "ranks " : "rank ");
     for (int rank = first; rank < ranks; rank++) {
         const int start = rank;
         while (rank < ranks && calls[rank] == call) calls[rank++] = 0;
         if (rank == start || runs++ >= MOST_RUNS) continue;
-        append(error, "%s%d", runs > 1 ? ", " : "", start);
-        if (rank - start > 1) append(error, "-%d", rank - 1);
+        BARGE_APPEND(error->message, "%s%d", runs > 1 ? ", " : "", start);
+        if (rank - start > 1) BARGE_APPEND(error->message, "-%d", rank - 1);
     }
-    if (runs > MOST_RUNS) append(error, " and others");
+    if (runs > MOST_RUNS) BARGE_APPEND(error->message, " and others");
 }
 
 static void describe_mismatch(barge_context *context, const char *call, uint64_t call_hash, barge_error *error) {
@@ -106,12 +98,13 @@ static void describe_mismatch(barge_context *context, const char *call, uint64_t
     for (int rank = 0, listed = 0; rank < context->ranks && listed < MOST_CALLS; rank++) {
         if (calls[rank] == 0) continue;
         barge_error name = {rank == context->rank ? BARGE_ERROR_MISMATCH : BARGE_OK, ""};
-        append(&name, "%s", call);
-        if (context->gathers > 0) append(&name, " after %llu of barge_collect", (unsigned long long)context->gathers);
+        BARGE_APPEND(name.message, "%s", call);
+        if (context->gathers > 0)
+            BARGE_APPEND(name.message, " after %llu of barge_collect", (unsigned long long)context->gathers);
         spread_error(context, &name);
-        if (listed++ > 0) append(error, "; ");
+        if (listed++ > 0) BARGE_APPEND(error->message, "; ");
         append_ranks(error, calls, rank, context->ranks);
-        append(error, " in %s", name.message);
+        BARGE_APPEND(error->message, " in %s", name.message);
     }
 }
 
@@ -143,6 +136,7 @@ barge_status barge_agree_and_fold(barge_context *context, const char *call, void
     const barge_status usable = barge_check_usable(context, call);
     if (usable != BARGE_OK) return usable;
     context->agreements++;
+    barge_watch_note(context->watch, NULL, call);
     const uint64_t call_hash = barge_hash_text(call) ^ barge_mix(context->gathers) >> 1;
     const bool failed_here = barge_failed(context);
     const size_t bytes = failed_here ? 0 : fold.count * fold.size;

@@ -46,7 +46,8 @@ static void release(barge_context *context) {
     barge_letters_release(context);
     barge_transfer_release(&context->reduction);
     barge_transfer_release(&context->exchange);
-    barge_free(context->rank_numbers);
+    barge_watch_release(context->watch);
+    barge_free(context->counts_scratch);
     barge_free(context);
 }
 
@@ -64,11 +65,25 @@ static barge_context *allocate_context(barge_context *starting) {
     barge_transfer_init(&context->exchange, starting, TAG_EXCHANGE);
     context->reduction.context = context->exchange.context = context;
     barge_letters_init(context, starting);
-    context->rank_numbers = barge_allocate(starting, (1 + SCRATCH_ARRAYS) * entries, sizeof(uint64_t));
-    if (!context->rank_numbers) return context;
-    for (size_t i = 0; i < entries; i++) context->rank_numbers[i] = i;
-    for (size_t i = 0; i < SCRATCH_ARRAYS; i++) context->rank_scratch[i] = context->rank_numbers + (i + 1) * entries;
+    context->counts_scratch = barge_allocate(starting, (1 + SCRATCH_ARRAYS) * entries, sizeof(uint64_t));
+    for (size_t i = 0; context->counts_scratch && i < SCRATCH_ARRAYS; i++)
+        context->rank_scratch[i] = context->counts_scratch + (i + 1) * entries;
     return context;
+}
+
+/* All ranks must keep the same pace, and all must have a thread for it or none. */
+static barge_status start_watch(barge_context *context) {
+    int granted = MPI_THREAD_SINGLE;
+    if (context->ranks > 1) MPI_Query_thread(&granted);
+    double least[] = {context->options.timeout > 0 ? -1 / context->options.timeout : 1, granted == MPI_THREAD_MULTIPLE};
+    barge_status status = barge_reduce(context, least, 2, BARGE_DOUBLE, BARGE_MIN);
+    if (status != BARGE_OK) return status;
+    const bool has_thread = least[1] > 0;
+    const double timeout = least[0] < 0 ? -1 / least[0] : least[0] > 0 && has_thread ? BARGE_DEFAULT_TIMEOUT : 0;
+    if (context->ranks > 1 && timeout > 0) context->watch = barge_watch_create(context, timeout, has_thread);
+    status = barge_agree(context, "barge_context_create");
+    if (status == BARGE_OK) barge_watch_start(context->watch, context);
+    return status;
 }
 
 static barge_status choose_resources(barge_context *context) {
@@ -76,7 +91,8 @@ static barge_status choose_resources(barge_context *context) {
     const barge_simd best = barge_host_simd();
     if (options->simd == BARGE_SIMD_BEST || options->simd > best) options->simd = best;
     int fair = 1;
-    const barge_status status = barge_host_fair_threads(context, &fair);
+    barge_status status = barge_host_survey(context, &context->placement, &fair);
+    if (status == BARGE_OK) status = start_watch(context);
     if (options->threads == 0) options->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : fair;
     if (options->threads > BARGE_MAX_THREADS) options->threads = BARGE_MAX_THREADS;
     return status;
@@ -92,6 +108,8 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
     if (!created) barge_fail(&starting, BARGE_ERROR_ARGUMENT, "barge_context_create: `created` is null");
     if (starting.options.threads < 0 || starting.options.threads > BARGE_MAX_THREADS)
         barge_fail(&starting, BARGE_ERROR_ARGUMENT, "the thread count must be from 1 to %d", BARGE_MAX_THREADS);
+    if (!(starting.options.timeout >= 0))
+        barge_fail(&starting, BARGE_ERROR_ARGUMENT, "the timeout must not be negative");
 
     barge_context *context = allocate_context(&starting);
     size_t limit = 0;
@@ -116,6 +134,7 @@ void barge_context_destroy(barge_context *context) {
     if (!context) return;
     barge_agree(context, __func__);
     if (!context->broken) barge_letters_close(context);
+    barge_watch_stop(context->watch);
     if (context->communicator != MPI_COMM_NULL) MPI_Comm_free(&context->communicator);
     release(context);
 }
@@ -126,6 +145,7 @@ int barge_threads(const barge_context *context) { return context->options.thread
 int barge_team(const barge_context *context, uint64_t work) { return work < TEAM_WORK ? 1 : context->options.threads; }
 barge_simd barge_context_simd(const barge_context *context) { return context->options.simd; }
 barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
+barge_placement barge_context_placement(const barge_context *context) { return context->placement; }
 
 const char *barge_context_message(const barge_context *context) {
     if (!context) return "the context is null";
@@ -133,8 +153,9 @@ const char *barge_context_message(const barge_context *context) {
 }
 
 void barge_progress(const barge_context *context, const char *phase, double fraction) {
-    if (context->options.progress && pthread_equal(context->owner, pthread_self()))
-        context->options.progress(phase, fraction, context->options.user);
+    if (!pthread_equal(context->owner, pthread_self())) return;
+    barge_watch_note(context->watch, phase, NULL);
+    if (context->options.progress) context->options.progress(phase, fraction, context->options.user);
 }
 
 double barge_seconds(void) {

@@ -3,8 +3,10 @@
 
 #include "letters.h"
 #include "transfer.h"
+#include "watch.h"
 
 #include <barge/exchange.h>
+#include <barge/texts.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,6 +16,8 @@ struct barge_context {
     int rank, ranks;
     barge_context_options options; /* with the defaults filled in */
     pthread_t owner;
+    barge_placement placement;
+    rank_watch *watch;
 
     atomic_bool failed;  /* set by the thread that then fills `pending` */
     barge_error pending; /* known to this rank only */
@@ -22,8 +26,8 @@ struct barge_context {
 
     barge_transfer reduction, exchange;
     barge_traffic traffic;
-    uint64_t *rank_numbers;    /* 0 to ranks */
     uint64_t *rank_scratch[3]; /* ranks + 1 each, so that reporting a failure needs no memory */
+    uint64_t *counts_scratch;  /* likewise, for barge_transfer_counts alone */
     post_office post;
     remote_calls *remote;
     collections *collections;

@@ -52,8 +52,14 @@ barge_halo_arrivals barge_halo_incoming(const barge_halo *halo) {
     return (barge_halo_arrivals){halo->receive_starts, halo->slots};
 }
 
+const uint64_t *barge_halo_outgoing(const barge_halo *halo) { return halo->send_starts; }
+
 void barge_halo_begin(barge_halo *halo, const void *send, void *receive, size_t size) {
     barge_transfer_exchange(&halo->transfer, send, halo->send_starts, receive, halo->receive_starts, size);
+}
+
+void barge_halo_begin_back(barge_halo *halo, const void *send, void *receive, size_t size) {
+    barge_transfer_exchange(&halo->transfer, send, halo->receive_starts, receive, halo->send_starts, size);
 }
 
 void barge_halo_advance(barge_halo *halo) { barge_transfer_poll(&halo->transfer); }

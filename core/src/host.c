@@ -70,29 +70,43 @@ uint64_t barge_memory_available(void) {
     return barge_min(memory, tightest_cgroup_allowance(cgroup_memory)) + swap;
 }
 
-typedef struct placement {
-    char host[HOST_NAME_MAX + 8];
+typedef struct binding {
+    char host[BARGE_HOST_BYTES];
     cpu_set_t cores;
-} placement;
+} binding;
 
-barge_status barge_host_fair_threads(barge_context *context, int *threads) {
-    placement own = {0};
-    gethostname(own.host, HOST_NAME_MAX);
+/* Asked for all cores, the kernel grants those of the job's control group. */
+static int count_permitted_cores(const cpu_set_t *own) {
+    cpu_set_t all;
+    memset(&all, 0xff, sizeof all);
+    const bool known = sched_setaffinity(0, sizeof all, &all) == 0 && sched_getaffinity(0, sizeof all, &all) == 0;
+    sched_setaffinity(0, sizeof *own, own);
+    return CPU_COUNT(known ? &all : own);
+}
+
+barge_status barge_host_survey(barge_context *context, barge_placement *found, int *threads) {
+    binding own = {0};
+    gethostname(own.host, sizeof own.host - 1);
     sched_getaffinity(0, sizeof own.cores, &own.cores);
     void *received = NULL;
     const barge_status status = barge_allgather(context, &own, sizeof own, &received, NULL);
     if (status != BARGE_OK) return status;
-    const placement *places = received;
+    const binding *bindings = received;
     uint64_t on_host = 1, on_same_cores = 1;
+    cpu_set_t used = own.cores, shared;
     for (int rank = 0; rank < barge_ranks(context); rank++) {
-        if (rank == barge_rank(context) || strcmp(places[rank].host, own.host) != 0) continue;
-        cpu_set_t shared;
-        CPU_AND(&shared, &places[rank].cores, &own.cores);
+        if (rank == barge_rank(context) || strcmp(bindings[rank].host, own.host) != 0) continue;
+        CPU_AND(&shared, &bindings[rank].cores, &own.cores);
+        CPU_OR(&used, &used, &bindings[rank].cores);
         on_host++;
         on_same_cores += CPU_COUNT(&shared) > 0;
     }
     barge_free(received);
     const uint64_t cores = (uint64_t)omp_get_num_procs(), quota = tightest_cgroup_allowance(cgroup_cores);
+    const uint64_t permitted = barge_min((uint64_t)count_permitted_cores(&own.cores), quota);
+    const uint64_t busy = barge_max((uint64_t)CPU_COUNT(&used), cores); /* OMP_PROC_BIND narrows this thread alone */
+    *found = (barge_placement){"", (int)on_host, (int)cores, (int)(permitted - barge_min(permitted, busy))};
+    memcpy(found->host, own.host, sizeof own.host);
     *threads = (int)barge_max(barge_min(cores / on_same_cores, quota / on_host), 1);
     return BARGE_OK;
 }

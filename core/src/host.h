@@ -4,8 +4,8 @@
 
 #include <barge/context.h>
 
-/* Collective. This rank's share of the cores, given the other ranks on its host. */
-barge_status barge_host_fair_threads(barge_context *context, int *threads);
+/* Collective. Finds where this rank runs, and its share of the cores, given the other ranks on its host. */
+barge_status barge_host_survey(barge_context *context, barge_placement *found, int *threads);
 
 barge_simd barge_host_simd(void);
 

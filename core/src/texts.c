@@ -4,6 +4,9 @@
 #include <barge/memory.h>
 #include <barge/numbers.h>
 
+#include <stdarg.h>
+#include <stdio.h>
+
 static inline uint64_t fold_product(uint64_t a, uint64_t b) {
     __extension__ const unsigned __int128 product = (unsigned __int128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
@@ -22,6 +25,14 @@ uint64_t barge_text_hash(barge_text text) {
         memcpy(words, text.bytes + text.size - sizeof words, sizeof words);
     }
     return barge_mix(fold_product(words[0] ^ first_key, words[1] ^ second_key ^ hash));
+}
+
+void barge_append(char *text, size_t capacity, const char *format, ...) {
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
 }
 
 void barge_text_list_release(barge_text_list *list) {

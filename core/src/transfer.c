@@ -23,16 +23,19 @@ bool barge_mpi_succeeded(barge_context *context, int code) {
 /* Spins for a prompt peer, yields to one that shares this core, and naps through a long wait. */
 barge_status barge_wait_until(barge_context *context, bool (*done)(void *state), void *state) {
     const double spin_seconds = 5e-6, yield_seconds = 0.05;
-    double started = 0;
+    double started = 0, quiet_since = 0;
     while (!done(state) && context->broken != BARGE_ERROR_TRANSPORT) {
+        if (started == 0) started = quiet_since = barge_seconds();
         barge_remote_send_queued(context);
-        if (barge_letters_poll(context) || started == 0) started = barge_seconds();
-        const double waited = barge_seconds() - started;
+        if (barge_letters_poll(context)) quiet_since = barge_seconds();
+        barge_watch_check(context->watch);
+        const double waited = barge_seconds() - quiet_since;
         if (waited > yield_seconds)
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
         else if (waited > spin_seconds)
             sched_yield();
     }
+    if (started > 0) context->traffic.waiting_seconds += barge_seconds() - started;
     return context->broken == BARGE_ERROR_TRANSPORT ? BARGE_ERROR_TRANSPORT : BARGE_OK;
 }
 
@@ -115,10 +118,25 @@ void barge_transfer_exchange(barge_transfer *transfer, const void *send, const u
         memcpy((char *)receive + receive_starts[rank] * size, (const char *)send + send_starts[rank] * size, kept);
 }
 
+/* Bruck's algorithm: a number travels by the powers of two in its distance. So ranks that have nothing for each other
+ * do not have to say so directly. */
 barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *send, uint64_t *receive) {
-    const uint64_t *one_each = transfer->context->rank_numbers;
-    barge_transfer_exchange(transfer, send, one_each, receive, one_each, sizeof *send);
-    return barge_transfer_wait(transfer);
+    const int rank = transfer->context->rank, ranks = transfer->context->ranks;
+    uint64_t *held = receive, *outgoing = transfer->context->counts_scratch, *incoming = outgoing + ranks / 2;
+    for (int distance = 0; distance < ranks; distance++) held[distance] = send[(rank + distance) % ranks];
+    for (int hop = 1; hop < ranks; hop *= 2) {
+        size_t count = 0;
+        for (int distance = hop; distance < ranks; distance = (distance + 1) | hop) outgoing[count++] = held[distance];
+        barge_transfer_receive(transfer, (rank + ranks - hop) % ranks, incoming, count * sizeof *held);
+        barge_transfer_send(transfer, (rank + hop) % ranks, outgoing, count * sizeof *held);
+        if (barge_transfer_wait(transfer) != BARGE_OK) return BARGE_ERROR_TRANSPORT;
+        count = 0;
+        for (int distance = hop; distance < ranks; distance = (distance + 1) | hop) held[distance] = incoming[count++];
+    }
+    memcpy(outgoing, held, (size_t)ranks * sizeof *held);
+    for (int distance = 0; distance < ranks; distance++)
+        receive[(rank + ranks - distance) % ranks] = outgoing[distance];
+    return BARGE_OK;
 }
 
 bool barge_transfer_poll(barge_transfer *transfer) {

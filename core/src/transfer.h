@@ -4,7 +4,7 @@
 
 #include <barge/context.h>
 
-enum { TAG_REDUCE, TAG_EXCHANGE, TAG_MAILBOX, TAG_LETTERS, TAG_FIRST_HALO, HALO_TAGS = 30000 };
+enum { TAG_REDUCE, TAG_EXCHANGE, TAG_MAILBOX, TAG_LETTERS, TAG_WATCH, TAG_FIRST_HALO, HALO_TAGS = 30000 };
 
 /* Bytes on their way to or from one peer, one message at a time. */
 typedef struct transfer_stream {
@@ -35,7 +35,7 @@ void barge_transfer_receive(barge_transfer *transfer, int peer, void *data, uint
 void barge_transfer_exchange(barge_transfer *transfer, const void *send, const uint64_t *send_starts, void *receive,
                              const uint64_t *receive_starts, size_t size);
 
-/* Sends one number to each rank and waits for one from each. */
+/* Sends one number to each rank and waits for one from each, in log(ranks) messages. The arrays must differ. */
 barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *send, uint64_t *receive);
 
 /* Advances all streams; true once they are complete or the context is broken. */

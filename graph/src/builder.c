@@ -34,8 +34,8 @@ barge_status barge_builder_create(barge_context *context, const barge_graph_opti
         builder->build.name_table = barge_name_table_create(context);
     }
     char call[96];
-    snprintf(call, sizeof call, "%s with options %d, %d, %d, %d", __func__, chosen.undirected, chosen.weighted,
-             chosen.drop_loops, chosen.repeats);
+    snprintf(call, sizeof call, "%s with options %d, %d, %d, %d, %u, %d", __func__, chosen.undirected, chosen.weighted,
+             chosen.drop_loops, chosen.repeats, chosen.arrangement.layouts, chosen.arrangement.partitioner != NULL);
     const barge_status status = barge_agree(context, call);
     if (created) *created = status == BARGE_OK ? builder : NULL;
     if (status != BARGE_OK) barge_builder_destroy(builder);
@@ -134,8 +134,7 @@ barge_status barge_builder_add_named_vertices(barge_builder *builder, int worker
     return status;
 }
 
-/* Frees all that only the stages up to the rows need. */
-static void release_keys(graph_build *build) {
+void barge_build_release(graph_build *build) {
     barge_store_release(&build->store);
     barge_store_release(&build->declared);
     barge_store_release(&build->named);
@@ -145,67 +144,43 @@ static void release_keys(graph_build *build) {
                       build->present,     build->row_cursors,          build->ghost_keys,          build->ghost_counts,
                       build->wanted_keys, build->wanted_counts,        build->target_of_key};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    *build = (graph_build){.context = build->context,
-                           .graph = build->graph,
-                           .row_targets = build->row_targets,
-                           .edges_into_span = build->edges_into_span,
-                           .spans = build->spans};
+    *build = (graph_build){.context = build->context, .graph = build->graph};
 }
 
 void barge_builder_destroy(barge_builder *builder) {
     if (!builder) return;
-    release_keys(&builder->build);
-    barge_free(builder->build.row_targets);
-    barge_free(builder->build.edges_into_span);
+    barge_build_release(&builder->build);
     barge_graph_destroy(builder->build.graph);
     barge_free(builder->given);
     barge_free(builder);
 }
 
 static barge_status summarize(const barge_builder *builder, barge_graph *graph) {
-    barge_context *context = graph->context;
-    enum { VERTICES, GIVEN, DROPPED, COLLAPSED, COLLAPSED_LOOPS, ARCS, CUT, FAN_IN, HASHED, SUMS };
-    uint64_t most_arcs = graph->arcs;
-    uint64_t sums[SUMS] = {graph->slots,
-                           0,
-                           0,
-                           builder->build.collapsed_arcs,
-                           builder->build.collapsed_loops,
-                           graph->arcs,
-                           graph->cut_arcs,
-                           graph->fan_in_bound,
-                           graph->summary.hashed_ids};
-    for (int worker = 0; worker < barge_threads(context); worker++) {
+    enum { COLLAPSED, COLLAPSED_LOOPS, HASHED, GIVEN, DROPPED, SUMS };
+    barge_graph_summary *summary = &graph->summary;
+    uint64_t sums[SUMS] = {builder->build.collapsed_arcs, builder->build.collapsed_loops, summary->hashed_ids};
+    for (int worker = 0; worker < barge_threads(graph->context); worker++) {
         sums[GIVEN] += builder->given[worker].edges;
         sums[DROPPED] += builder->given[worker].dropped_loops;
     }
-    barge_status status = barge_reduce(context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
-    if (status == BARGE_OK) status = barge_reduce(context, &most_arcs, 1, BARGE_UINT64, BARGE_MAX);
-    const uint64_t collapsed =
-        builder->options.undirected ? (sums[COLLAPSED] + sums[COLLAPSED_LOOPS]) / 2 : sums[COLLAPSED];
-    graph->summary = (barge_graph_summary){
-        .vertices = sums[VERTICES],
-        .edges = sums[GIVEN] - collapsed,
-        .dropped_loops = sums[DROPPED],
-        .collapsed_edges = collapsed,
-        .arcs = sums[ARCS],
-        .cut_arcs = sums[CUT],
-        .imbalance = sums[ARCS] ? (double)most_arcs * barge_ranks(context) / (double)sums[ARCS] : 1,
-        .method = "range",
-        .undirected = builder->options.undirected,
-        .weighted = builder->options.weighted,
-        .named = graph->names.items != NULL,
-        .hashed_ids = sums[HASHED] > 0};
-    graph->fan_in_bound = sums[FAN_IN];
-    return status;
+    const barge_status status = barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
+    summary->collapsed_edges = summary->undirected ? (sums[COLLAPSED] + sums[COLLAPSED_LOOPS]) / 2 : sums[COLLAPSED];
+    summary->edges = sums[GIVEN] - summary->collapsed_edges;
+    summary->dropped_loops = sums[DROPPED];
+    summary->named = graph->names.items != NULL;
+    summary->hashed_ids = sums[HASHED] > 0;
+    return status == BARGE_OK ? barge_graph_take_stock(graph) : status;
 }
 
-static barge_status run_stages(barge_builder *builder) {
+static barge_status run_stages(barge_builder *builder, const uint64_t *first_ids) {
     graph_build *build = &builder->build;
+    const barge_graph_options *options = &builder->options;
     build->graph->context = build->context;
+    build->graph->summary =
+        (barge_graph_summary){.method = "range", .undirected = options->undirected, .weighted = options->weighted};
     barge_progress(build->context, "building", 0);
     barge_status status = barge_build_directory(build);
-    if (status == BARGE_OK) status = barge_build_distribute(build);
+    if (status == BARGE_OK) status = barge_build_distribute(build, first_ids);
     if (status == BARGE_OK) status = barge_build_keys(build);
     if (status != BARGE_OK) return status;
     barge_progress(build->context, "building", 0.25);
@@ -213,28 +188,44 @@ static barge_status run_stages(barge_builder *builder) {
     status = barge_build_ghosts(build);
     if (status == BARGE_OK) status = barge_build_names(build);
     if (status != BARGE_OK) return status;
-    bool has_rows = barge_build_rows(build);
-    release_keys(build);
-    if (has_rows && builder->options.repeats != BARGE_KEEP_ALL)
-        has_rows = barge_build_collapse(build, builder->options.repeats == BARGE_KEEP_LARGEST);
+    const bool has_rows = barge_build_rows(build);
+    barge_build_release(build);
+    if (has_rows && options->repeats != BARGE_KEEP_ALL) barge_build_collapse(build, options->repeats);
     barge_progress(build->context, "building", 0.75);
-    if (has_rows) barge_build_tiles(build);
     return summarize(builder, build->graph);
+}
+
+static barge_status finish_rows(barge_builder *builder, const uint64_t *first_ids, barge_graph **created) {
+    graph_build *build = &builder->build;
+    build->graph = barge_allocate_zeroed(build->context, 1, sizeof *build->graph);
+    barge_status status = barge_agree(build->context, "barge_builder_finish");
+    if (status == BARGE_OK) status = run_stages(builder, first_ids);
+    *created = status == BARGE_OK ? build->graph : NULL;
+    if (status == BARGE_OK) build->graph = NULL;
+    barge_builder_destroy(builder);
+    return status;
+}
+
+barge_status barge_builder_finish_placed(barge_builder *builder, const uint64_t *first_places, barge_graph **created) {
+    const int rank = barge_rank(builder->build.context);
+    for (uint64_t place = first_places[rank]; place < first_places[rank + 1]; place++)
+        if (barge_builder_add_vertices(builder, 0, &place, 1) != BARGE_OK) break;
+    const barge_status status = finish_rows(builder, first_places, created);
+    if (status != BARGE_OK || barge_ranks((*created)->context) == 1) return status;
+    barge_free((*created)->first_ids);
+    (*created)->first_ids = NULL;
+    return BARGE_OK;
 }
 
 barge_status barge_builder_finish(barge_builder *builder, barge_graph **created) {
     if (created) *created = NULL;
     if (!builder) return BARGE_ERROR_ARGUMENT;
-    graph_build *build = &builder->build;
-    if (!created) barge_fail(build->context, BARGE_ERROR_ARGUMENT, "the place for the new graph is null");
-    build->graph = barge_allocate_zeroed(build->context, 1, sizeof *build->graph);
-    barge_status status = barge_agree(build->context, __func__);
-    if (status == BARGE_OK) status = run_stages(builder);
-    if (status == BARGE_OK && created) {
-        *created = build->graph;
-        build->graph = NULL;
-    }
-    barge_builder_destroy(builder);
+    if (!created) barge_fail(builder->build.context, BARGE_ERROR_ARGUMENT, "the place for the new graph is null");
+    const barge_arrangement wanted = builder->options.arrangement;
+    barge_graph *graph = NULL;
+    barge_status status = finish_rows(builder, NULL, &graph);
+    if (status == BARGE_OK) status = barge_graph_arrange(&graph, wanted);
+    if (created) *created = graph;
     return status;
 }
 

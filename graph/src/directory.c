@@ -119,12 +119,10 @@ static barge_status number_names(graph_build *build, size_t count, uint64_t *ids
     barge_name_table_destroy(build->name_table);
     build->name_table = NULL;
 
-    uint64_t *places = status == BARGE_OK ? sort_directory(context, &build->directory) : NULL, first = 0;
-    void *first_ids = NULL;
-    if (status == BARGE_OK) status = barge_prefix_sum(context, build->directory.count, &first, NULL);
-    if (status == BARGE_OK) status = barge_allgather(context, &first, sizeof first, &first_ids, NULL);
-    build->directory_first_ids = first_ids;
-    for (size_t i = 0; status == BARGE_OK && i < path.asked; i++) places[i] += first;
+    uint64_t *places = status == BARGE_OK ? sort_directory(context, &build->directory) : NULL;
+    if (status == BARGE_OK) status = barge_first_places(context, build->directory.count, &build->directory_first_ids);
+    for (size_t i = 0; status == BARGE_OK && i < path.asked; i++)
+        places[i] += build->directory_first_ids[barge_rank(context)];
     if (status == BARGE_OK) status = barge_route_answer(&path, places, sizeof *places, ids);
     barge_route_release(&path);
     void *arrays[] = {names, ranges.splitters, samples, places};

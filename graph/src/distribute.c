@@ -24,11 +24,22 @@ static size_t sample_pages(const edge_store *store, const page_list *pages, uint
         const edge_page *page = pages->pages[i];
         for (; index < page->count; index += stride) {
             const barge_edge edge = page_edge(store, page, index);
-            samples[count++] = (barge_pair){edge.source, barge_mix(edge.target)};
+            samples[count++] = (barge_pair){edge.source, edge.target};
         }
         index -= page->count;
     }
     return count;
+}
+
+/* The edges of a dominant source will be swept by their targets' owners, so they count there. The samples are sorted.
+ */
+static void place_samples(barge_pair *samples, size_t count, uint64_t dominant_samples) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && samples[end].key == samples[first].key) end++;
+        for (size_t i = first; i < end; i++)
+            samples[i] = (barge_pair){end - first < dominant_samples ? samples[i].key : samples[i].value,
+                                      barge_mix(samples[i].key + barge_mix(samples[i].value) + i)};
+    }
 }
 
 static barge_status choose_ranges(graph_build *build) {
@@ -43,9 +54,13 @@ static barge_status choose_ranges(graph_build *build) {
     barge_pair *splitters = barge_allocate(context, ranks, sizeof *splitters);
     size_t count = samples ? sample_pages(&build->store, &build->pages, stride, samples) : 0;
     if (samples) count += sample_pages(&build->declared, &build->declared_pages, stride, samples + count);
-    barge_sort(context, samples, count, count);
-    status = barge_splitters_find(context, samples, count, splitters);
-    /* A splitter that falls among a source's edges moves to the nearer end of them; the hashed target tells which. */
+    status = barge_sort_across(context, &samples, &count, UINT64_MAX);
+    if (status == BARGE_OK) {
+        place_samples(samples, count, barge_divide_up(dominant_degree(edges, ranks), stride));
+        barge_sort(context, samples, count, count);
+        status = barge_splitters_find(context, samples, count, splitters);
+    }
+    /* A splitter that falls among a source's edges moves to the nearer end of them; the hash tells which. */
     for (size_t rank = 1; status == BARGE_OK && rank < ranks; rank++) {
         const uint64_t id = splitters[rank].key + (splitters[rank].value >> 63 && splitters[rank].key < UINT64_MAX);
         build->graph->first_ids[rank] = barge_max(id, build->graph->first_ids[rank - 1]);
@@ -129,7 +144,7 @@ static barge_status send_to_owners(shipment *goods) {
     return barge_agree(build->context, "barge_builder_finish");
 }
 
-barge_status barge_build_distribute(graph_build *build) {
+barge_status barge_build_distribute(graph_build *build, const uint64_t *first_ids) {
     barge_context *context = build->context;
     build->graph->first_ids = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint64_t));
     barge_store_take(&build->store, &build->pages);
@@ -141,7 +156,10 @@ barge_status barge_build_distribute(graph_build *build) {
     build->lowest_id = barge_min(~extremes[0], extremes[1]);
     build->highest_id = extremes[1];
     if (status != BARGE_OK || barge_ranks(context) == 1) return status;
-    status = choose_ranges(build);
+    if (first_ids)
+        memcpy(build->graph->first_ids, first_ids, (size_t)barge_ranks(context) * sizeof *first_ids);
+    else
+        status = choose_ranges(build);
     if (status == BARGE_OK) status = send_to_owners(&(shipment){build, &build->store, &build->pages});
     if (status == BARGE_OK && extremes[2] > 0)
         status = send_to_owners(&(shipment){build, &build->declared, &build->declared_pages});

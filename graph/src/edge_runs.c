@@ -8,14 +8,14 @@ enum { PART_EDGES = 1 << 18 }; /* few enough for what belongs to their sources t
 
 static void visit_sources(const barge_graph *graph, uint32_t first, uint32_t end, barge_edge_run_fn *visit,
                           void *user) {
-    const barge_block *const last_block = graph->blocks + graph->slot_blocks + graph->ghost_blocks;
-    for (const barge_block *block = graph->blocks; block < last_block; block++) {
+    const barge_block *const last_block = graph->tiles.own.blocks + graph->tiles.own.block_count;
+    for (const barge_block *block = graph->tiles.own.blocks; block < last_block; block++) {
         /* Of the tiles that start before `first`, only the last can reach it. */
         size_t i;
         BARGE_BISECT(i, 0, block->tile_count, block->tiles[i].first_source < first);
         for (i -= i > 0; i < block->tile_count && block->tiles[i].first_source < end; i++) {
             const barge_tile *tile = &block->tiles[i];
-            const barge_tile_edge *edges = graph->edges + tile->first_edge;
+            const barge_tile_edge *edges = graph->tiles.own.edges + tile->first_edge;
             uint32_t from, to;
             BARGE_BISECT(from, 0, tile->edge_count, tile->first_source + edges[from].source < first);
             BARGE_BISECT(to, from, tile->edge_count, tile->first_source + edges[to].source < end);

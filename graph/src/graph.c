@@ -2,20 +2,24 @@
 
 #include <barge/memory.h>
 
+static void release_rows(graph_rows *rows) {
+    barge_rows_drop_edges(rows);
+    barge_halo_destroy(rows->halo);
+    barge_free(rows->ghost_slots);
+    barge_free(rows->neighbors);
+}
+
 void barge_graph_destroy(barge_graph *graph) {
     if (!graph) return;
-    barge_halo_destroy(graph->halo);
-    barge_graph_release_rows(graph);
-    barge_free((void *)graph->id_index);
+    release_rows(&graph->out);
+    barge_tiles_release(&graph->tiles);
     barge_text_list_release(&graph->names);
     barge_text_list_release(&graph->labels);
-    barge_free(graph->first_ids);
-    barge_free(graph->ids);
-    barge_free(graph->out_degrees);
-    barge_free(graph->edges);
-    barge_free(graph->weights);
-    barge_free(graph->tiles);
-    barge_free(graph->blocks);
+    void *arrays[] = {graph->first_ids,        graph->ids,
+                      graph->out_degrees,      graph->edges_into_span,
+                      graph->directory.ids,    (void *)graph->directory.index.entries,
+                      graph->directory.owners, (void *)graph->slot_index.entries};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
     barge_free(graph);
 }
 
@@ -25,5 +29,8 @@ uint32_t barge_graph_slots(const barge_graph *graph) { return graph->slots; }
 const uint64_t *barge_graph_ids(const barge_graph *graph) { return graph->ids; }
 const uint32_t *barge_graph_out_degrees(const barge_graph *graph) { return graph->out_degrees; }
 uint64_t barge_graph_fan_in_bound(const barge_graph *graph) { return graph->fan_in_bound; }
-const double *barge_graph_weights(const barge_graph *graph) { return graph->weights; }
+const double *barge_graph_weights(const barge_graph *graph) { return graph->tiles.own.weights; }
 uint64_t barge_graph_own_arcs(const barge_graph *graph) { return graph->arcs; }
+uint64_t barge_graph_load(const barge_graph *graph) {
+    return graph->tiles.halo ? graph->tiles.swept_arcs : graph->arcs;
+}

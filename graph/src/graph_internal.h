@@ -1,57 +1,95 @@
 #ifndef BARGE_GRAPH_INTERNAL_H
 #define BARGE_GRAPH_INTERNAL_H
 
-#include <barge/halo.h>
+#include "tiles.h"
+
 #include <barge/names.h>
-#include <barge/sweep.h>
 #include <barge/vertices.h>
 
 #include <stdatomic.h>
 
-enum { BLOCK_WIDTH = 1 << 16, MOST_WAVES = 4 };
-
+/* Edges in order of slot. A target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are
+ * numbered from the graph's `first_ghost`, by owner and then in the owner's slot order. */
 typedef struct graph_rows {
-    uint64_t *starts;
+    uint32_t ghosts;
+    uint32_t *ghost_slots; /* on their owners */
+    barge_halo *halo;      /* from the ghosts to their owners */
+    /* The rest is null while it is not needed. */
     uint32_t *targets;
     double *weights;
-    barge_neighbor *ghosts;
+    uint64_t *starts;
+    barge_neighbor *neighbors; /* per ghost */
 } graph_rows;
 
-/* An edge's target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are numbered from
- * `first_ghost`, by owner and then in the owner's slot order. */
+/* Finds an id's place in `ids`. An entry is a place plus 1. */
+typedef struct id_index {
+    const uint64_t *ids;
+    size_t mask;
+    _Atomic uint32_t *entries;
+} id_index;
+
+/* Who owns the ids that hash to this rank. */
+typedef struct owner_directory {
+    uint64_t *ids;
+    uint32_t *owners;
+    id_index index;
+} owner_directory;
+
 struct barge_graph {
     barge_context *context;
     barge_graph_summary summary;
-    uint64_t *first_ids; /* per rank: it owns the ids from its own first up to the next rank's */
+    uint64_t *first_ids; /* per rank: it owns the ids from its own first up to the next rank's; null if not by ranges */
 
     bool has_locality; /* many edges join ids that are close to each other */
-    uint32_t slots;
+    uint32_t slots, first_ghost;
     uint64_t *ids;
     barge_text_list names, labels; /* by slot; empty if there are none */
     uint32_t *out_degrees;
-    uint32_t first_ghost, ghosts;
-    barge_halo *halo;
-
-    uint64_t arcs, cut_arcs;
+    uint64_t arcs;
+    uint64_t *edges_into_span; /* of slots and ghosts */
     uint64_t fan_in_bound;
-    barge_tile_edge *edges;
-    double *weights;
-    barge_tile *tiles;
-    barge_block *blocks; /* those of slots, then those of ghosts */
-    size_t slot_blocks, ghost_blocks;
-    size_t waves, wave_starts[MOST_WAVES + 1]; /* among the blocks of slots */
+
+    /* At least one of these holds the edges, and gives the other when that is asked for. */
+    graph_rows out;
+    graph_tiles tiles;
 
     /* Built on first use. */
-    _Atomic uint32_t *id_index;
-    graph_rows rows;
+    id_index slot_index;
+    owner_directory directory;
 };
 
 /* barge_graph_locate, except that an unknown id is just BARGE_NOWHERE. */
 barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses);
 
-void barge_graph_release_rows(barge_graph *graph);
+/* Local. Gives the graph's out-edges their `targets`, `weights` and `starts`, unless it records a failure. */
+bool barge_graph_require_rows(barge_graph *graph);
+
+/* barge_ghosts_fetch, without an adjacency. */
+barge_status barge_rows_fetch(const barge_graph *graph, const graph_rows *rows, void *values, size_t size);
+
+/* Frees all but the ghosts. */
+void barge_rows_drop_edges(graph_rows *rows);
+
+/* Sets the summary's facts about the layout, from the ranks' rows. */
+barge_status barge_graph_take_stock(barge_graph *graph);
 
 static inline size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
+static inline size_t spans_up_to(uint64_t targets) { return (targets + BARGE_SPAN_SLOTS - 1) / BARGE_SPAN_SLOTS; }
+static inline uint64_t target_count(const barge_graph *graph) {
+    return (uint64_t)graph->first_ghost + graph->out.ghosts;
+}
+
+/* Each thread counts edges into spans for itself, `stride` after the thread before it. */
+typedef struct span_tally {
+    uint64_t *counts;
+    size_t spans, stride;
+    int threads;
+} span_tally;
+
+span_tally barge_tally_start(const barge_graph *graph, uint64_t targets);
+
+/* Leaves the sums first in `counts`, and returns that for the caller to free. */
+uint64_t *barge_tally_finish(span_tally tally);
 
 /* barge_visit for some spans only. */
 barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
@@ -60,11 +98,21 @@ barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, si
 /* What a span added up when it was last visited or swept. */
 const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span);
 
+/* Sets `picked[i]` to `values[slots[i]]`, on all threads. */
+void barge_pick(const barge_context *context, const void *values, size_t size, const uint32_t *slots, size_t count,
+                void *picked);
+
 /* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */
 static inline uint32_t owner_of_id(const uint64_t *first_ids, uint32_t ranks, uint64_t id) {
     uint32_t owner = 0;
     for (uint32_t left = ranks; left > 1; left -= left / 2) owner += first_ids[owner + left / 2] <= id ? left / 2 : 0;
     return owner;
+}
+
+/* From this degree on, one vertex's edges would unbalance the rank that had to sweep them. */
+static inline uint64_t dominant_degree(uint64_t all_arcs, uint64_t ranks) {
+    const uint64_t least = 1024, part_of_share = all_arcs / ranks / 32;
+    return part_of_share > least ? part_of_share : least;
 }
 
 #endif

@@ -9,9 +9,6 @@
 
 #include <omp.h>
 
-enum { SHORT_EDGE_SPAN = 1 << 14 };
-static const uint64_t most_keys = UINT32_MAX - 4 * BARGE_SPAN_SLOTS;
-
 static bool ids_are_dense(const graph_build *build) {
     return build->highest_id < most_keys &&
            build->highest_id - build->lowest_id < 4 * build->pages.edges + 2 * build->declared_pages.edges + 4096;
@@ -39,7 +36,7 @@ static uint64_t survey_page(const graph_build *build, size_t index, uint64_t *re
         __builtin_prefetch(page_low_halves(following) + i);
         degrees[edges[i].source - own_base]++;
         seen[key / 64] |= (uint64_t)1 << (key % 64);
-        short_edges += edges[i].source - edges[i].target + SHORT_EDGE_SPAN < 2 * SHORT_EDGE_SPAN;
+        short_edges += is_short_edge(edges[i].source, edges[i].target);
     }
     return short_edges;
 }
@@ -72,7 +69,7 @@ static bool survey_edges(graph_build *build) {
 static bool list_ghost_ids(graph_build *build) {
     const int ranks = barge_ranks(build->context), own = barge_rank(build->context);
     const uint64_t own_keys = first_key_of_rank(build, own + 1) - first_key_of_rank(build, own);
-    const uint64_t most_ghosts = barge_min(build->keys - own_keys, build->pages.edges);
+    const uint64_t most_ghosts = barge_min(build->keys - own_keys, build->graph->arcs);
     build->ghost_keys = barge_allocate(build->context, most_ghosts + 1, sizeof(uint64_t));
     build->ghost_counts = barge_allocate_zeroed(build->context, (size_t)ranks, sizeof(uint64_t));
     build->wanted_counts = barge_allocate(build->context, (size_t)ranks, sizeof(uint64_t));
@@ -124,16 +121,20 @@ static void mark_wanted_keys(graph_build *build) {
         build->present[build->wanted_keys[i] / 64] |= (uint64_t)1 << (build->wanted_keys[i] % 64);
 }
 
-static barge_status find_dense_keys(graph_build *build) {
-    build->key_base = (uint32_t)build->lowest_id;
-    build->keys = build->highest_id - build->lowest_id + 1;
-    survey_edges(build);
+barge_status barge_build_dense_boundary(graph_build *build) {
     const barge_status status = exchange_boundary(build);
     if (status != BARGE_OK) return status;
     for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] -= build->key_base;
     for (uint64_t i = 0; i < announced(build); i++) build->wanted_keys[i] -= build->key_base;
     mark_wanted_keys(build);
     return BARGE_OK;
+}
+
+static barge_status find_dense_keys(graph_build *build) {
+    build->key_base = (uint32_t)build->lowest_id;
+    build->keys = build->highest_id - build->lowest_id + 1;
+    survey_edges(build);
+    return barge_build_dense_boundary(build);
 }
 
 typedef union page_ids {
@@ -206,6 +207,7 @@ static barge_status find_sparse_keys(graph_build *build) {
 }
 
 barge_status barge_build_keys(graph_build *build) {
+    build->graph->arcs = build->pages.edges;
     build->graph->summary.hashed_ids = !ids_are_dense(build);
     const barge_status status = build->graph->summary.hashed_ids ? find_sparse_keys(build) : find_dense_keys(build);
     return status == BARGE_OK ? barge_agree(build->context, "barge_builder_finish") : status;

@@ -1,4 +1,5 @@
-/* Questions about ids go to their owners, which answer from a hash table of their slots. */
+/* Questions about ids go to their owners, which answer from a hash table of their slots. Where owners do not follow
+ * from ranges, the rank that an id hashes to knows who owns it. */
 #include "graph_internal.h"
 #include "route.h"
 
@@ -7,38 +8,84 @@
 
 static const uint32_t no_slot = UINT32_MAX;
 
-static size_t index_mask(const barge_graph *graph) { return ((size_t)2 << barge_bit_width(graph->slots)) - 1; }
-
-/* An entry is a slot plus 1. */
-static void build_index(barge_graph *graph) {
-    const size_t mask = index_mask(graph);
-    _Atomic uint32_t *index = graph->id_index = barge_allocate_zeroed(graph->context, mask + 1, sizeof *index);
-    if (!index) return;
-#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
-    for (uint32_t slot = 0; slot < graph->slots; slot++) {
+static void build_index(barge_context *context, id_index *index, const uint64_t *ids, uint32_t count) {
+    const size_t mask = ((size_t)2 << barge_bit_width(count)) - 1;
+    *index = (id_index){ids, mask, barge_allocate_zeroed(context, mask + 1, sizeof *index->entries)};
+    if (!index->entries) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
+    for (uint32_t place = 0; place < count; place++) {
         uint32_t empty = 0;
-        for (size_t at = barge_mix(graph->ids[slot]);
-             !atomic_compare_exchange_strong(&index[at & mask], &empty, slot + 1); at++)
+        for (size_t at = barge_mix(ids[place]);
+             !atomic_compare_exchange_strong(&index->entries[at & mask], &empty, place + 1); at++)
             empty = 0;
     }
 }
 
-static uint32_t slot_of(const barge_graph *graph, size_t mask, uint64_t id) {
+static uint32_t place_of(const id_index *index, uint64_t id) {
     for (size_t at = barge_mix(id);; at++) {
-        const uint32_t slot = atomic_load_explicit(&graph->id_index[at & mask], memory_order_relaxed) - 1;
-        if (slot == no_slot || graph->ids[slot] == id) return slot;
+        const uint32_t place = atomic_load_explicit(&index->entries[at & index->mask], memory_order_relaxed) - 1;
+        if (place == no_slot || index->ids[place] == id) return place;
     }
 }
 
 typedef struct inquiry {
     barge_graph *graph;
     const uint64_t *ids;
+    uint32_t *owners; /* of `ids`, if they had to be asked for */
     route path;
     uint32_t *slots; /* of the ids that this rank was asked about */
 } inquiry;
 
+static uint32_t home_of(size_t index, const void *user) {
+    const inquiry *query = user;
+    return (uint32_t)((barge_mix(query->ids[index]) >> 40) % (uint64_t)barge_ranks(query->graph->context));
+}
+
+static barge_status build_directory(barge_graph *graph) {
+    barge_context *context = graph->context;
+    route path = barge_route_plan(context, graph->slots, home_of, &(inquiry){graph, .ids = graph->ids});
+    void *ids = NULL;
+    barge_status status = barge_route_ask(&path, graph->ids, sizeof *graph->ids, &ids);
+    owner_directory made = {ids, .owners = barge_allocate(context, path.asked, sizeof(uint32_t))};
+    if (status == BARGE_OK && made.owners) {
+        for (uint64_t rank = 0, i = 0; rank < (uint64_t)barge_ranks(context); rank++)
+            for (const uint64_t end = i + path.asked_counts[rank]; i < end; i++) made.owners[i] = (uint32_t)rank;
+        build_index(context, &made.index, ids, (uint32_t)path.asked);
+    }
+    barge_route_release(&path);
+    if (status == BARGE_OK) status = barge_agree(context, "barge_graph_locate");
+    void *arrays[] = {ids, made.owners, (void *)made.index.entries};
+    for (size_t i = 0; status != BARGE_OK && i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
+    if (status == BARGE_OK) graph->directory = made;
+    return status;
+}
+
+/* An id that nobody owns is left to its home, which will not find it. */
+static barge_status ask_directory(inquiry *query, size_t count) {
+    barge_graph *graph = query->graph;
+    barge_context *context = graph->context;
+    barge_status status = graph->directory.ids ? BARGE_OK : build_directory(graph);
+    if (status != BARGE_OK) return status;
+    query->owners = barge_allocate(context, count, sizeof *query->owners);
+    route path = barge_route_plan(context, count, home_of, query);
+    void *asked = NULL;
+    status = barge_route_ask(&path, query->ids, sizeof *query->ids, &asked);
+    uint32_t *answers = status == BARGE_OK ? barge_allocate(context, path.asked, sizeof *answers) : NULL;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, path.asked))
+    for (size_t i = 0; i < (answers ? path.asked : 0); i++) {
+        const uint32_t place = place_of(&graph->directory.index, ((const uint64_t *)asked)[i]);
+        answers[i] = place == no_slot ? (uint32_t)barge_rank(context) : graph->directory.owners[place];
+    }
+    if (status == BARGE_OK) status = barge_route_answer(&path, answers, sizeof *answers, query->owners);
+    barge_route_release(&path);
+    barge_free(asked);
+    barge_free(answers);
+    return status;
+}
+
 static uint32_t owner_of(size_t index, const void *user) {
     const inquiry *query = user;
+    if (query->owners) return query->owners[index];
     return owner_of_id(query->graph->first_ids, (uint32_t)barge_ranks(query->graph->context), query->ids[index]);
 }
 
@@ -48,16 +95,17 @@ static barge_status ask_owners(inquiry *query, size_t count, bool has_place, boo
     barge_context *context = graph->context;
     if (!has_place || (count > 0 && !query->ids))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the ids or the place for the answers are null", call);
-    if (!graph->id_index) build_index(graph);
-    query->path = barge_route_plan(context, count, owner_of, query);
-    void *received = NULL;
+    if (!graph->slot_index.entries) build_index(context, &graph->slot_index, graph->ids, graph->slots);
     barge_status status = barge_agree(context, call);
+    if (status == BARGE_OK && !graph->first_ids) status = ask_directory(query, count);
+    if (status == BARGE_OK) query->path = barge_route_plan(context, count, owner_of, query);
+    void *received = NULL;
     if (status == BARGE_OK) status = barge_route_ask(&query->path, query->ids, sizeof(uint64_t), &received);
     const uint64_t *asked = received;
     if (status == BARGE_OK) query->slots = barge_allocate(context, query->path.asked, sizeof *query->slots);
-    const size_t mask = index_mask(graph), answers = query->slots && asked ? query->path.asked : 0;
+    const size_t answers = query->slots && asked ? query->path.asked : 0;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, answers))
-    for (size_t i = 0; i < answers; i++) query->slots[i] = slot_of(graph, mask, asked[i]);
+    for (size_t i = 0; i < answers; i++) query->slots[i] = place_of(&graph->slot_index, asked[i]);
     for (size_t i = 0; must_exist && i < answers; i++)
         if (query->slots[i] == no_slot)
             barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph", (unsigned long long)asked[i]);
@@ -75,6 +123,7 @@ static void *room_for_answers(const inquiry *query, barge_status status, size_t 
 static barge_status conclude(inquiry *query, void *answers, barge_status status) {
     barge_free(answers);
     barge_free(query->slots);
+    barge_free(query->owners);
     barge_route_release(&query->path);
     return status;
 }

@@ -11,6 +11,7 @@
 static const barge_address nowhere = {BARGE_NOWHERE, 0};
 
 const barge_text *barge_graph_names(const barge_graph *graph) { return graph->names.items; }
+const barge_text *barge_graph_labels(const barge_graph *graph) { return graph->labels.items; }
 
 typedef struct text_spread {
     const barge_text *texts;

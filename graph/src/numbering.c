@@ -98,7 +98,7 @@ bool barge_build_slots(graph_build *build) {
     graph->arcs = totals.edge;
     graph->ids = barge_allocate(context, graph->slots, sizeof *graph->ids);
     graph->out_degrees = barge_allocate(context, graph->slots, sizeof *graph->out_degrees);
-    build->target_of_key = barge_allocate(context, build->keys, sizeof *build->target_of_key);
+    build->target_of_key = barge_allocate_zeroed(context, build->keys, sizeof *build->target_of_key);
     if (!barge_failed(context)) {
 #pragma omp parallel for num_threads(parts)
         for (size_t part = 0; part < parts; part++)
@@ -138,12 +138,10 @@ static void order_ghosts(graph_build *build, uint32_t *remote_slots) {
 barge_status barge_build_ghosts(graph_build *build) {
     barge_graph *graph = build->graph;
     graph->first_ghost = (uint32_t)barge_divide_up(graph->slots, BARGE_SPAN_SLOTS) * BARGE_SPAN_SLOTS;
-    graph->ghosts = (uint32_t)build->ghosts;
+    graph->out.ghosts = (uint32_t)build->ghosts;
     void *remote_slots = NULL;
-    barge_status status = ask_owners(build, &remote_slots);
+    const barge_status status = ask_owners(build, &remote_slots);
     if (status != BARGE_OK) return status;
-    order_ghosts(build, remote_slots);
-    status = barge_halo_create(build->context, build->ghost_counts, remote_slots, &graph->halo);
-    barge_free(remote_slots);
-    return status;
+    order_ghosts(build, graph->out.ghost_slots = remote_slots);
+    return barge_halo_create(build->context, build->ghost_counts, remote_slots, &graph->out.halo);
 }

@@ -118,7 +118,40 @@ static bool chooses_sparse(program_run *run) {
     const double saving = 1 - sparse / ((double)graph.arcs + DENSE_VERTEX_COST * (double)graph.vertices);
     if (saving <= 0) return false;
     run->missed_savings += saving;
-    return run->graph->rows.starts || run->missed_savings > ADJACENCY_COST;
+    return run->graph->out.targets || run->missed_savings > ADJACENCY_COST;
+}
+
+static barge_snapshot snapshot_of(program_run *run, const barge_program_options *options, uint64_t steps) {
+    const barge_program *program = run->program;
+    const uint64_t question =
+        barge_mix(barge_text_hash((barge_text){program->name, strlen(program->name)}) + options->max_steps) +
+        barge_text_hash((barge_text){options->parameters, options->parameter_bytes});
+    return (barge_snapshot){run->graph,
+                            question,
+                            steps,
+                            &run->totals,
+                            sizeof run->totals,
+                            {run->frame.states, run->frame.messages, run->frame.marks},
+                            {program->state_size, program->combiner->value_size, 1}};
+}
+
+static void count_active(barge_span span, void *frame) {
+    const uint8_t *marks = ((const barge_program_frame *)frame)->marks + span.first_slot;
+    for (uint32_t i = 0; i < span.count; i++) span.totals->sum[BARGE_TOTAL_ACTIVE] += marks[i];
+}
+
+static barge_status resume(program_run *run, const barge_program_options *options, barge_program_report *report) {
+    barge_snapshot saved = snapshot_of(run, options, 0);
+    const barge_status status = options->checkpoint->resume(options->checkpoint, &saved);
+    report->steps = saved.steps;
+    return status == BARGE_OK && saved.steps > 0 ? barge_visit(run->sweeper, count_active, &run->frame, NULL) : status;
+}
+
+static barge_status save_if_due(program_run *run, const barge_program_options *options, uint64_t steps) {
+    bool due = false;
+    const barge_status status = options->checkpoint->is_due(options->checkpoint, &due);
+    const barge_snapshot snapshot = snapshot_of(run, options, steps);
+    return status == BARGE_OK && due ? options->checkpoint->save(options->checkpoint, &snapshot) : status;
 }
 
 static barge_status take_steps(program_run *run, const barge_program_options *options, barge_program_report *report) {
@@ -137,6 +170,7 @@ static barge_status take_steps(program_run *run, const barge_program_options *op
         report->sparse_steps += sparse;
         barge_status status = sparse && !run->mailbox ? prepare_sparse_steps(run) : BARGE_OK;
         if (status == BARGE_OK) status = sparse ? sparse_step(run) : dense_step(run);
+        if (status == BARGE_OK && options->checkpoint) status = save_if_due(run, options, report->steps);
         if (status != BARGE_OK) return status;
     }
 }
@@ -147,10 +181,14 @@ barge_status barge_program_run(barge_graph *graph, const barge_program *program,
     if (!states && graph->slots > 0)
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", program->name);
     const barge_program_options chosen = options ? *options : (barge_program_options){0};
+    if (chosen.checkpoint && !chosen.parameters != !chosen.parameter_bytes)
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: a checkpoint needs the size of the parameters",
+                   program->name);
     program_run run = {graph, program, .frame = {.parameters = chosen.parameters, .states = states}};
     barge_program_report reached = {0};
     barge_status status = barge_agree(graph->context, program->name);
     if (status == BARGE_OK) status = start(&run);
+    if (status == BARGE_OK && chosen.checkpoint) status = resume(&run, &chosen, &reached);
     if (status == BARGE_OK) status = take_steps(&run, &chosen, &reached);
     if (report) *report = reached;
 

@@ -17,7 +17,7 @@ static inline __attribute__((always_inline)) void place_page(const graph_build *
     const double *weights = page_weights(&build->store, page);
     const uint32_t *restrict target_of_key = build->target_of_key;
     uint64_t *restrict cursors = build->row_cursors;
-    uint32_t *restrict rows = build->row_targets;
+    uint32_t *restrict rows = build->graph->out.targets;
     const uint32_t base = build->key_base, own_base = base + (uint32_t)build->first_own_key;
     uint64_t places[MOST_PAGE_EDGES];
     for (size_t i = 0, count = page->count; i < count + LOOK_AHEAD; i++) {
@@ -31,36 +31,47 @@ static inline __attribute__((always_inline)) void place_page(const graph_build *
         const size_t due = i - LOOK_AHEAD;
         const uint32_t target = target_of_key[edges[due].target - base];
         rows[places[due]] = target;
-        if (weighted) build->graph->weights[places[due]] = weights[due];
+        if (weighted) build->graph->out.weights[places[due]] = weights[due];
         into_span[target / BARGE_SPAN_SLOTS]++;
     }
 }
 
-bool barge_build_rows(graph_build *build) {
-    barge_context *context = build->context;
-    barge_graph *graph = build->graph;
-    const size_t threads = (size_t)barge_team(context, graph->arcs);
-    const size_t spans = build->spans = barge_divide_up((uint64_t)graph->first_ghost + graph->ghosts, BARGE_SPAN_SLOTS);
-    uint64_t *counts = build->edges_into_span = barge_allocate_zeroed(context, threads * (spans + 8), sizeof *counts);
-    build->row_targets = barge_allocate(context, graph->arcs, sizeof *build->row_targets);
-    if (build->store.weighted) graph->weights = barge_allocate(context, graph->arcs, sizeof *graph->weights);
-    if (barge_failed(context)) return false;
-#pragma omp parallel num_threads(threads)
-    {
-        uint64_t *own_counts = counts + (size_t)omp_get_thread_num() * (spans + 8);
-#pragma omp for schedule(dynamic)
-        for (size_t bin = 0; bin < STORE_BINS; bin++) {
-            for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++) {
+span_tally barge_tally_start(const barge_graph *graph, uint64_t targets) {
+    const size_t spans = spans_up_to(targets), stride = spans + 8;
+    const int threads = barge_team(graph->context, graph->arcs);
+    return (span_tally){barge_allocate_zeroed(graph->context, (size_t)threads * stride, sizeof(uint64_t)), spans,
+                        stride, threads};
+}
 
-                if (build->store.weighted)
-                    place_page(build, i, true, own_counts);
-                else
-                    place_page(build, i, false, own_counts);
-            }
+uint64_t *barge_tally_finish(span_tally tally) {
+#pragma omp parallel for schedule(static) num_threads(tally.threads)
+    for (size_t span = 0; span < tally.spans; span++)
+        for (size_t thread = 1; thread < (size_t)tally.threads; thread++)
+            tally.counts[span] += tally.counts[thread * tally.stride + span];
+    return tally.counts;
+}
+
+span_tally barge_build_begin_rows(barge_graph *graph) {
+    const span_tally tally = barge_tally_start(graph, target_count(graph));
+    graph->edges_into_span = tally.counts;
+    graph->out.targets = barge_allocate(graph->context, graph->arcs, sizeof(uint32_t));
+    if (graph->summary.weighted) graph->out.weights = barge_allocate(graph->context, graph->arcs, sizeof(double));
+    return tally;
+}
+
+bool barge_build_rows(graph_build *build) {
+    const span_tally tally = barge_build_begin_rows(build->graph);
+    if (barge_failed(build->context)) return false;
+#pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
+    for (size_t bin = 0; bin < STORE_BINS; bin++) {
+        uint64_t *into_span = tally.counts + (size_t)omp_get_thread_num() * tally.stride;
+        for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++) {
+            if (build->store.weighted)
+                place_page(build, i, true, into_span);
+            else
+                place_page(build, i, false, into_span);
         }
-#pragma omp for schedule(static)
-        for (size_t span = 0; span < spans; span++)
-            for (size_t thread = 1; thread < threads; thread++) counts[span] += counts[thread * (spans + 8) + span];
     }
+    barge_tally_finish(tally);
     return true;
 }

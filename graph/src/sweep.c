@@ -10,8 +10,10 @@
 
 struct barge_sweeper {
     const barge_graph *graph;
+    const graph_tiles *tiles;
     barge_combiner combiner;
-    const double *weights;
+    const double *weights, *borrowed_weights;
+    double *shipped_weights;
     int threads;
     bool updates_at_once;
     size_t widest_block;
@@ -19,6 +21,7 @@ struct barge_sweeper {
      * an update has to wait for other ranks' values, or for other threads to be done with the old ones. */
     char *combined;
     char *arrived;
+    char *mirrored, *mirrors, *borrowed; /* with loans: values to send, those received, and what these combine to */
     barge_totals *span_totals;
     char call[48];
 };
@@ -39,31 +42,41 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
     if (!sweeper) return NULL;
     sweeper->graph = graph;
     sweeper->combiner = *combiner;
-    sweeper->weights = graph->weights;
-    sweeper->threads = barge_team(context, graph->arcs + graph->slots);
-    for (size_t i = 0; i < graph->slot_blocks; i++)
-        sweeper->widest_block = barge_max(sweeper->widest_block, graph->blocks[i].width);
+    const graph_tiles *tiles = sweeper->tiles = &graph->tiles;
+    sweeper->weights = tiles->own.weights;
+    sweeper->borrowed_weights = tiles->loans.borrowed.weights;
+    sweeper->threads = barge_team(context, tiles->swept_arcs + graph->slots);
+    for (size_t i = 0; i < graph->tiles.slot_blocks; i++)
+        sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
     const int ranks = barge_ranks(context);
     sweeper->updates_at_once = ranks == 1 && mode == BARGE_SYNCHRONOUS;
     const size_t combined = sweeper->updates_at_once ? (size_t)sweeper->threads * sweeper->widest_block
-                                                     : (size_t)graph->first_ghost + graph->ghosts;
-    sweeper->combined = barge_allocate(context, combined, combiner->value_size);
-    sweeper->arrived = barge_allocate(context, barge_halo_incoming(graph->halo).starts[ranks], combiner->value_size);
+                                                     : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
+    const size_t size = combiner->value_size;
+    sweeper->combined = barge_allocate(context, combined, size);
+    sweeper->arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
+    if (tiles->loans.lent) {
+        sweeper->mirrored = barge_allocate(context, barge_halo_outgoing(tiles->loans.mirrors)[ranks], size);
+        sweeper->mirrors = barge_allocate(context, barge_halo_incoming(tiles->loans.mirrors).starts[ranks], size);
+        sweeper->borrowed = barge_allocate(context, barge_halo_incoming(tiles->loans.lent).starts[ranks], size);
+    }
     sweeper->span_totals = barge_allocate(context, span_count(graph), sizeof(barge_totals));
     return sweeper;
 }
 
-barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
+barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
                                   barge_sweeper **created) {
     if (created) *created = NULL;
     if (!graph) return BARGE_ERROR_ARGUMENT;
+    barge_status status = barge_graph_prepare(graph, BARGE_TILES);
+    if (status != BARGE_OK) return status;
     barge_sweeper *sweeper = NULL;
     if (created && combiner && combiner->value_size > 0 && combiner->gather && combiner->merge)
         sweeper = allocate_sweeper(graph, combiner, mode);
     else
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", __func__);
-    const barge_status status = barge_agree(graph->context, __func__);
+    status = barge_agree(graph->context, __func__);
     if (status == BARGE_OK && created)
         *created = sweeper;
     else
@@ -73,13 +86,28 @@ barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner
 
 void barge_sweeper_destroy(barge_sweeper *sweeper) {
     if (!sweeper) return;
-    barge_free(sweeper->combined);
-    barge_free(sweeper->arrived);
-    barge_free(sweeper->span_totals);
-    barge_free(sweeper);
+    void *arrays[] = {sweeper->combined, sweeper->arrived,     sweeper->mirrored,        sweeper->mirrors,
+                      sweeper->borrowed, sweeper->span_totals, sweeper->shipped_weights, sweeper};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
 }
 
-void barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights) { sweeper->weights = weights; }
+barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights) {
+    if (!sweeper) return BARGE_ERROR_ARGUMENT;
+    const graph_tiles *tiles = sweeper->tiles;
+    barge_context *context = sweeper->graph->context;
+    if (!weights != !tiles->own.weights)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: give weights if, and only if, the graph has them", __func__);
+    uint64_t changes = weights != sweeper->weights;
+    barge_status status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_MAX);
+    double *shipped = NULL;
+    if (status == BARGE_OK && changes && tiles->loans.lent)
+        status = barge_loans_ship_weights(sweeper->graph, tiles, weights, &shipped);
+    if (status != BARGE_OK || !changes) return status;
+    barge_free(sweeper->shipped_weights);
+    sweeper->weights = weights;
+    sweeper->borrowed_weights = sweeper->shipped_weights = shipped;
+    return BARGE_OK;
+}
 
 static void gather_into(const pass *work, barge_block block, void *combined) {
     block.weights = work->sweeper->weights;
@@ -128,11 +156,11 @@ static void sweep_at_once(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_graph *graph = sweeper->graph;
 #pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
-    for (size_t i = 0; i < graph->slot_blocks; i++) {
+    for (size_t i = 0; i < graph->tiles.slot_blocks; i++) {
         char *combined =
             sweeper->combined + (size_t)omp_get_thread_num() * sweeper->widest_block * sweeper->combiner.value_size;
-        gather_into(work, graph->blocks[i], combined);
-        call_for_spans(work, &graph->blocks[i], combined);
+        gather_into(work, graph->tiles.own.blocks[i], combined);
+        call_for_spans(work, &graph->tiles.own.blocks[i], combined);
     }
 }
 
@@ -147,12 +175,14 @@ static void gather_block(const pass *work, const barge_block *block) {
 static void sweep_in_waves(const pass *work) {
     const barge_graph *graph = work->sweeper->graph;
 #pragma omp parallel num_threads(work->sweeper->threads)
-    for (const size_t *start = graph->wave_starts; start < graph->wave_starts + graph->waves; start++) {
+    for (const size_t *start = graph->tiles.wave_starts; start < graph->tiles.wave_starts + graph->tiles.waves;
+         start++) {
 #pragma omp for schedule(dynamic)
-        for (size_t i = start[0]; i < start[1]; i++) gather_block(work, &graph->blocks[i]);
+        for (size_t i = start[0]; i < start[1]; i++) gather_block(work, &graph->tiles.own.blocks[i]);
 #pragma omp for schedule(dynamic)
         for (size_t i = start[0]; i < start[1]; i++)
-            call_for_spans(work, &graph->blocks[i], combined_at(work->sweeper, graph->blocks[i].first_slot));
+            call_for_spans(work, &graph->tiles.own.blocks[i],
+                           combined_at(work->sweeper, graph->tiles.own.blocks[i].first_slot));
     }
 }
 
@@ -162,41 +192,82 @@ static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t
     return first;
 }
 
-static void merge_arrivals(const barge_sweeper *sweeper, const barge_block *block) {
-    const barge_halo_arrivals arrivals = barge_halo_incoming(sweeper->graph->halo);
+static void merge_arrivals(const barge_sweeper *sweeper, const barge_halo *halo, const char *values,
+                           const barge_block *block) {
+    const barge_halo_arrivals arrivals = barge_halo_incoming(halo);
     for (int rank = 0, ranks = barge_ranks(sweeper->graph->context); rank < ranks; rank++) {
         const uint64_t last = arrivals.starts[rank + 1];
         const uint64_t first = first_arrival_from(arrivals.slots, arrivals.starts[rank], last, block->first_slot);
         const uint64_t end = first_arrival_from(arrivals.slots, first, last, block->first_slot + block->width);
-        sweeper->combiner.merge(arrivals.slots + first, sweeper->arrived + first * sweeper->combiner.value_size,
-                                end - first, sweeper->combined);
+        if (first < end)
+            sweeper->combiner.merge(arrivals.slots + first, values + first * sweeper->combiner.value_size, end - first,
+                                    sweeper->combined);
     }
 }
 
-/* Ghosts go first, so that their values travel while the rank's own slots are gathered. */
+static void advance_halos(const graph_tiles *tiles) {
+    if (omp_get_thread_num() != 0) return;
+    if (tiles->loans.lent) barge_halo_advance(tiles->loans.mirrors);
+    barge_halo_advance(tiles->halo);
+}
+
+static void send_mirrors(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const barge_context *context = sweeper->graph->context;
+    const graph_loans *loans = &sweeper->tiles->loans;
+    const size_t size = sweeper->combiner.value_size, count = barge_halo_outgoing(loans->mirrors)[barge_ranks(context)];
+    barge_pick(context, work->values, size, loans->mirrored_slots, count, sweeper->mirrored);
+    barge_halo_begin(loans->mirrors, sweeper->mirrored, sweeper->mirrors, size);
+}
+
+/* For every thread of the team. */
+static void gather_borrowed(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const graph_loans *loans = &sweeper->tiles->loans;
+#pragma omp master
+    barge_halo_end(loans->mirrors);
+#pragma omp barrier
+#pragma omp for schedule(dynamic) nowait
+    for (size_t i = 0; i < loans->borrowed.block_count; i++) {
+        barge_block block = loans->borrowed.blocks[i];
+        block.weights = sweeper->borrowed_weights;
+        sweeper->combiner.gather(&block, sweeper->mirrors,
+                                 sweeper->borrowed + block.first_slot * sweeper->combiner.value_size, work->user);
+        advance_halos(sweeper->tiles);
+    }
+}
+
+/* Mirrors leave at once, and ghosts are gathered first, so that values travel while the rest is swept. A transport
+ * error stays with the context, and the closing reduction returns it. */
 static void sweep_with_halo(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
-    const barge_graph *graph = sweeper->graph;
+    const graph_tiles *tiles = sweeper->tiles;
+    const barge_block *blocks = tiles->own.blocks;
+    if (tiles->loans.lent) send_mirrors(work);
 #pragma omp parallel num_threads(sweeper->threads)
     {
 #pragma omp for schedule(dynamic)
-        for (size_t i = 0; i < graph->ghost_blocks; i++) gather_block(work, &graph->blocks[graph->slot_blocks + i]);
+        for (size_t i = 0; i < tiles->ghost_blocks; i++) {
+            gather_block(work, &blocks[tiles->slot_blocks + i]);
+            advance_halos(tiles);
+        }
 #pragma omp master
-        barge_halo_begin(graph->halo, combined_at(sweeper, graph->first_ghost), sweeper->arrived,
+        barge_halo_begin(tiles->halo, combined_at(sweeper, sweeper->graph->first_ghost), sweeper->arrived,
                          sweeper->combiner.value_size);
 #pragma omp for schedule(dynamic) nowait
-        for (size_t i = 0; i < graph->slot_blocks; i++) {
-            gather_block(work, &graph->blocks[i]);
-            if (omp_get_thread_num() == 0) barge_halo_advance(graph->halo);
+        for (size_t i = 0; i < tiles->slot_blocks; i++) {
+            gather_block(work, &blocks[i]);
+            advance_halos(tiles);
         }
-        /* A transport error stays with the context, and the closing reduction returns it. */
+        if (tiles->loans.lent) gather_borrowed(work);
 #pragma omp master
-        barge_halo_end(graph->halo);
+        barge_halo_end(tiles->halo);
 #pragma omp barrier
 #pragma omp for schedule(dynamic) nowait
-        for (size_t i = 0; i < graph->slot_blocks; i++) {
-            merge_arrivals(sweeper, &graph->blocks[i]);
-            call_for_spans(work, &graph->blocks[i], combined_at(sweeper, graph->blocks[i].first_slot));
+        for (size_t i = 0; i < tiles->slot_blocks; i++) {
+            merge_arrivals(sweeper, tiles->halo, sweeper->arrived, &blocks[i]);
+            if (tiles->loans.lent) merge_arrivals(sweeper, tiles->loans.lent, sweeper->borrowed, &blocks[i]);
+            call_for_spans(work, &blocks[i], combined_at(sweeper, blocks[i].first_slot));
         }
     }
 }
@@ -225,7 +296,7 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     const pass work = {sweeper, NULL, visit, user};
     if (visit) {
 #pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
-        for (size_t i = 0; i < graph->slot_blocks; i++) call_for_spans(&work, &graph->blocks[i], NULL);
+        for (size_t i = 0; i < graph->tiles.slot_blocks; i++) call_for_spans(&work, &graph->tiles.own.blocks[i], NULL);
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }

@@ -1,6 +1,6 @@
 /* Cuts the rows into tiles. Targets are grouped into blocks and sources into strips; a tile is what one strip sends to
  * one block. Each strip's edges are regrouped where they lie, and only tiles that have edges are listed. */
-#include "build.h"
+#include "graph_internal.h"
 
 #include <barge/memory.h>
 #include <barge/numbers.h>
@@ -36,10 +36,11 @@ typedef struct span_place {
 } span_place;
 
 typedef struct tiling {
-    graph_build *build;
-    barge_graph *graph;
+    const barge_graph *graph;
+    const uint64_t *edges_into_span;
+    graph_tiles *layout;
+    tile_set *set;
     span_place *places; /* per span */
-    size_t blocks;
     strip *strips;
     size_t strip_count;
     uint64_t strip_edges;
@@ -47,7 +48,7 @@ typedef struct tiling {
 
 static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) {
     uint64_t total = (end_span - first_span) * EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
-    for (size_t span = first_span; span < end_span; span++) total += work->build->edges_into_span[span];
+    for (size_t span = first_span; span < end_span; span++) total += work->edges_into_span[span];
     return total;
 }
 
@@ -60,42 +61,55 @@ static size_t take_share(const tiling *work, size_t span, size_t end, size_t mos
     return span;
 }
 
-/* Blocks are as wide as offsets allow, since each reads through all sources, but they have to share out evenly. */
-static void cut_blocks(tiling *work, size_t span, size_t end, uint64_t end_target) {
-    barge_graph *graph = work->graph;
-    const uint64_t threads = (uint64_t)barge_threads(graph->context);
-    uint64_t left = work_in(work, span, end);
+/* Blocks are as wide as offsets allow, since each reads through all sources, but they have to share out evenly. The
+ * targets are one of `groups` that threads work on together. */
+static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_target, uint64_t groups) {
+    const uint64_t threads = (uint64_t)barge_threads(work->graph->context);
+    size_t span = spans_up_to(first_target);
+    const size_t end = spans_up_to(end_target);
+    uint64_t left = span < end ? work_in(work, span, end) : 0;
     uint64_t shares =
-        threads * barge_max(barge_divide_up(end - span, threads * BLOCK_SPANS), BLOCKS_PER_THREAD / graph->waves);
-    for (; span<end; shares -= shares> 1) {
+        barge_max(threads * barge_divide_up(end - span, threads * BLOCK_SPANS), threads * BLOCKS_PER_THREAD / groups);
+    while (span < end) {
         const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
-        const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS);
+        const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS), block = (uint32_t)work->set->block_count++;
         const uint32_t width = (uint32_t)barge_min(next * BARGE_SPAN_SLOTS, end_target) - first;
-        graph->blocks[work->blocks] = (barge_block){.first_slot = first, .width = width};
-        for (; span < next; span++) work->places[span] = (span_place){(uint32_t)work->blocks, first};
-        work->blocks++;
+        work->set->blocks[block] = (barge_block){.first_slot = first, .width = width};
+        for (; span < next; span++) work->places[span] = (span_place){block, first};
+        shares = barge_max(shares - 1, 1);
     }
 }
 
 /* Waves decide results, so unlike blocks they do not depend on the number of threads. They gain nothing where
  * most edges would stay within one, and several ranks use the time to wait for each other's values. */
-static void cut_waves(tiling *work) {
-    barge_graph *graph = work->graph;
-    const size_t slot_spans = span_count(graph), spans = work->build->spans;
-    graph->waves = graph->has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
-    uint64_t left = work_in(work, 0, slot_spans);
-    for (size_t wave = 0, span = 0, next; wave < graph->waves; wave++, span = next) {
-        next = take_share(work, span, slot_spans, slot_spans, graph->waves - wave, &left);
-        cut_blocks(work, span, next, graph->slots);
-        graph->wave_starts[wave + 1] = work->blocks;
+static void cut_waves(const tiling *work) {
+    const barge_graph *graph = work->graph;
+    graph_tiles *layout = work->layout;
+    const size_t spans = span_count(graph);
+    layout->waves = graph->has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
+    uint64_t left = work_in(work, 0, spans);
+    for (size_t wave = 0, span = 0, next; wave < layout->waves; wave++, span = next) {
+        next = take_share(work, span, spans, spans, layout->waves - wave, &left);
+        cut_blocks(work, span * BARGE_SPAN_SLOTS, barge_min(next * BARGE_SPAN_SLOTS, graph->slots), layout->waves);
+        layout->wave_starts[wave + 1] = work->set->block_count;
     }
-    graph->slot_blocks = work->blocks;
-    cut_blocks(work, slot_spans, spans, (uint64_t)graph->first_ghost + graph->ghosts);
-    graph->ghost_blocks = work->blocks - graph->slot_blocks;
-    for (size_t span = 0; span < spans; span++) {
-        graph->fan_in_bound = barge_max(graph->fan_in_bound, work->build->edges_into_span[span]);
-        if (span >= slot_spans) graph->cut_arcs += work->build->edges_into_span[span];
+    layout->slot_blocks = work->set->block_count;
+}
+
+static void cut_ghost_blocks(const tiling *work) {
+    const size_t ranks = (size_t)barge_ranks(work->graph->context);
+    graph_tiles *layout = work->layout;
+    const graph_loans *loans = &layout->loans;
+    cut_blocks(work, work->graph->first_ghost, work->graph->first_ghost + barge_halo_outgoing(layout->halo)[ranks], 1);
+    layout->ghost_blocks = work->set->block_count - layout->slot_blocks;
+    if (!loans->lent) return;
+    const uint64_t *starts = barge_halo_outgoing(loans->lent);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        loans->first_blocks[rank] = work->set->block_count;
+        cut_blocks(work, loans->first_targets[rank], loans->first_targets[rank] + starts[rank + 1] - starts[rank],
+                   ranks);
     }
+    loans->first_blocks[ranks] = work->set->block_count;
 }
 
 static void cut_strips(tiling *work) {
@@ -141,10 +155,10 @@ static void expand_sources(const barge_graph *graph, const strip *own, uint16_t 
 /* Lists the strip's tiles, and turns the counts per block into places. */
 static bool list_tiles(const tiling *work, strip *own, uint32_t *cursors) {
     size_t count = 0;
-    for (size_t block = 0; block < work->blocks; block++) count += cursors[block] > 0;
+    for (size_t block = 0; block < work->set->block_count; block++) count += cursors[block] > 0;
     own->tiles = barge_allocate(work->graph->context, count, sizeof *own->tiles);
     if (!own->tiles) return false;
-    for (uint32_t block = 0, start = 0; block < work->blocks; block++) {
+    for (uint32_t block = 0, start = 0; block < work->set->block_count; block++) {
         const uint32_t edges = cursors[block];
         if (edges > 0) own->tiles[own->tile_count++] = (strip_tile){block, edges};
         cursors[block] = start;
@@ -157,11 +171,11 @@ static void tile_strip(const tiling *work, strip *own, strip_scratch scratch) {
     const size_t count = own->edge_count;
     const span_place *restrict places = work->places;
     uint32_t *restrict cursors = scratch.cursors;
-    barge_tile_edge *restrict edges = work->graph->edges + own->first_edge;
-    double *weights = work->graph->weights ? work->graph->weights + own->first_edge : NULL;
+    barge_tile_edge *restrict edges = work->set->edges + own->first_edge;
+    double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
     memcpy(scratch.targets, edges, count * sizeof *edges);
     if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
-    memset(cursors, 0, work->blocks * sizeof *cursors);
+    memset(cursors, 0, work->set->block_count * sizeof *cursors);
     for (size_t i = 0; i < count; i++) cursors[places[scratch.targets[i] / BARGE_SPAN_SLOTS].block]++;
     if (!list_tiles(work, own, cursors)) return;
     expand_sources(work->graph, own, scratch.sources);
@@ -180,8 +194,8 @@ static void tile_strips(const tiling *work) {
     {
         const strip_scratch scratch = {barge_allocate(context, edges, sizeof(uint32_t)),
                                        barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
-                                       barge_allocate(context, work->graph->weights ? edges : 0, sizeof(double)),
-                                       barge_allocate(context, work->blocks, sizeof(uint32_t))};
+                                       barge_allocate(context, work->set->weights ? edges : 0, sizeof(double)),
+                                       barge_allocate(context, work->set->block_count, sizeof(uint32_t))};
         const bool has_scratch = scratch.targets && scratch.sources && scratch.weights && scratch.cursors;
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < work->strip_count; i++)
@@ -194,42 +208,43 @@ static void tile_strips(const tiling *work) {
 }
 
 static void group_tiles_by_block(const tiling *work) {
-    barge_graph *graph = work->graph;
+    tile_set *set = work->set;
     const strip *const end = work->strips + work->strip_count;
     size_t total = 0;
     for (const strip *own = work->strips; own < end; total += own++->tile_count)
-        for (size_t i = 0; i < own->tile_count; i++) graph->blocks[own->tiles[i].block].tile_count++;
-    graph->tiles = barge_allocate(graph->context, total, sizeof *graph->tiles);
-    if (!graph->tiles) return;
-    for (size_t i = 0, start = 0; i < work->blocks; i++) {
-        barge_block *block = &graph->blocks[i];
-        block->edges = graph->edges;
-        block->tiles = graph->tiles + start;
+        for (size_t i = 0; i < own->tile_count; i++) set->blocks[own->tiles[i].block].tile_count++;
+    set->tiles = barge_allocate(work->graph->context, total, sizeof *set->tiles);
+    if (!set->tiles) return;
+    for (size_t i = 0, start = 0; i < work->set->block_count; i++) {
+        barge_block *block = &set->blocks[i];
+        block->edges = set->edges;
+        block->tiles = set->tiles + start;
         start += block->tile_count;
         block->tile_count = 0;
     }
     for (const strip *own = work->strips; own < end; own++) {
         for (uint64_t i = 0, edge = own->first_edge; i < own->tile_count; edge += own->tiles[i++].edge_count) {
-            barge_block *block = &graph->blocks[own->tiles[i].block];
-            graph->tiles[(size_t)(block->tiles - graph->tiles) + block->tile_count++] =
+            barge_block *block = &set->blocks[own->tiles[i].block];
+            set->tiles[(size_t)(block->tiles - set->tiles) + block->tile_count++] =
                 (barge_tile){edge, own->tiles[i].edge_count, own->first_source};
         }
     }
 }
 
-bool barge_build_tiles(graph_build *build) {
-    barge_context *context = build->context;
-    barge_graph *graph = build->graph;
-    graph->edges = (barge_tile_edge *)build->row_targets;
-    build->row_targets = NULL;
+bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles) {
+    barge_context *context = graph->context;
     const uint64_t share = graph->arcs / (16 * (uint64_t)barge_threads(context));
-    tiling work = {build, graph, .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
+    tiling work = {graph, edges_into_span, tiles, &tiles->own,
+                   .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
     const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
-    graph->blocks = barge_allocate(context, build->spans, sizeof *graph->blocks);
-    work.places = barge_allocate(context, build->spans, sizeof *work.places);
+    const size_t spans =
+        spans_up_to(tiles->loans.lent ? tiles->loans.first_targets[barge_ranks(context)] : target_count(graph));
+    tiles->own.blocks = barge_allocate(context, spans, sizeof(barge_block));
+    work.places = barge_allocate(context, spans, sizeof *work.places);
     work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
     if (!barge_failed(context)) {
         cut_waves(&work);
+        cut_ghost_blocks(&work);
         cut_strips(&work);
         tile_strips(&work);
     }

@@ -5,6 +5,7 @@
 
 #include <barge/memory.h>
 #include <barge/numbers.h>
+#include <barge/texts.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,8 +22,8 @@ static bool fail_with_errno(const byte_source *source) {
         barge_fail(source->context, BARGE_ERROR_INPUT, "cannot read %s: %s", source->name, strerror(errno));
     else
         barge_fail(source->context, BARGE_ERROR_INPUT,
-                   "rank %d cannot read %s: %s; put it where every host sees it, or give it on standard input", rank,
-                   source->name, strerror(errno));
+                   "rank %d on %s cannot read %s: %s; put it where every host sees it, or give text on standard input",
+                   rank, barge_context_placement(source->context).host, source->name, strerror(errno));
     return false;
 }
 
@@ -120,8 +121,34 @@ bool barge_source_open(byte_source *source, barge_context *context, const char *
 
     recognise_compression(source);
     recognise_encoding(source);
-    source->is_plain_file = source->size > 0 && !source->compression && !source->utf16 && !is_private_to_process(path);
+    source->is_shared = source->size > 0 && !is_private_to_process(path);
+    source->is_plain_file = source->is_shared && !source->compression && !source->utf16;
     return !barge_failed(context);
+}
+
+uint64_t barge_source_print(int descriptor) {
+    char ends[2][4096] = {0};
+    struct stat file;
+    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) return 0;
+    const size_t bytes = barge_min((uint64_t)file.st_size, sizeof *ends);
+    if (pread(descriptor, ends[0], bytes, 0) < 0 || pread(descriptor, ends[1], bytes, file.st_size - (off_t)bytes) < 0)
+        return 0;
+    return (barge_text_hash((barge_text){(const char *)ends, sizeof ends}) + barge_mix((uint64_t)file.st_size)) | 1;
+}
+
+bool barge_source_is_same(const char *path, uint64_t print) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const bool is_same = barge_source_print(descriptor) == print;
+    if (descriptor >= 0) close(descriptor);
+    return is_same;
+}
+
+bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t print) {
+    if (!barge_source_open(source, context, path)) return false;
+    if (barge_source_print(source->descriptor) == print) return true;
+    barge_fail(context, BARGE_ERROR_INPUT, "%s: it has changed, or is not the same file on rank %d as on rank 0",
+               source->name, barge_rank(context));
+    return false;
 }
 
 void barge_source_close(byte_source *source) {

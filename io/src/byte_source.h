@@ -19,6 +19,7 @@ typedef struct byte_source {
     barge_context *context;
     const char *name; /* for messages */
     int descriptor;
+    bool is_shared;     /* a regular file, which others may open too */
     bool is_plain_file; /* so any range of it can be read, by anyone */
     uint64_t size;      /* of a regular file */
     uint64_t raw_bytes_read;
@@ -33,8 +34,13 @@ typedef struct byte_source {
 
 const char *barge_source_name(const char *path);
 
-/* Close it whether or not this succeeds. */
+/* Tells a regular file from others of its name, by its size and both its ends; 0 for anything else. */
+uint64_t barge_source_print(int descriptor);
+bool barge_source_is_same(const char *path, uint64_t print);
+
+/* Close it whether or not these succeed. The second also needs the file to have this `print`. */
 bool barge_source_open(byte_source *source, barge_context *context, const char *path);
+bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t print);
 void barge_source_close(byte_source *source);
 
 /* These fill the buffer, or all but a character of it, except at the end or on a failure. */

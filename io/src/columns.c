@@ -22,8 +22,8 @@ static bool refuse_column(const table *found, const char *problem, barge_text as
     char columns[600] = "";
     const size_t row = found->first - layout->has_header;
     for (uint32_t column = 0; column < barge_min(layout->columns, 60) && row < found->sample.count; column++)
-        APPEND(columns, "%s%u \"%s\"", column ? ", " : "", column + 1,
-               barge_show(barge_sample_cell(&found->sample, row, column)).text);
+        BARGE_APPEND(columns, "%s%u \"%s\"", column ? ", " : "", column + 1,
+                     barge_show(barge_sample_cell(&found->sample, row, column)).text);
     return barge_reader_refuse(found->reader, barge_sample_line(&found->sample, row),
                                "%s \"%s\"; choose by name or number among %s", problem, barge_show(asked).text,
                                columns);
@@ -74,10 +74,6 @@ static bool choose_ends(const table *found) {
            refuse_column(found, "source and target cannot both be", column_name(found, layout->source));
 }
 
-static bool is_word(barge_text text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
-}
-
 /* Gephi says for each edge whether it is directed. */
 static void choose_direction_column(const table *found) {
     table_layout *layout = found->layout;
@@ -91,7 +87,8 @@ static void choose_direction_column(const table *found) {
     if (undirected + directed == 0 || found->reader->options->direction != BARGE_AS_DECLARED) return;
     layout->direction_column = column;
     layout->declares_undirected = directed == 0;
-    if (directed > 0 && undirected > 0) APPEND(layout->notes, "Edges of type Undirected count as two directed ones.\n");
+    if (directed > 0 && undirected > 0)
+        BARGE_APPEND(layout->notes, "Edges of type Undirected count as two directed ones.\n");
 }
 
 static bool choose_edge_columns(const table *found) {
@@ -128,6 +125,7 @@ static bool choose_vertex_columns(const table *found) {
     if (layout->role == ROLE_VERTICES) return choose_column(found, label, label ? strlen(label) : 0, &layout->target);
     if (!choose_role(found, NULL, MEANS_WEIGHT, &layout->weight)) return false;
     if (layout->weight == NO_COLUMN) layout->weight = layout->source + 1;
+    layout->has_values = layout->weight < layout->columns;
     layout->columns = (uint32_t)barge_max(layout->columns, 2);
     return true;
 }
@@ -139,13 +137,13 @@ static void list_seen_values(const table *found) {
         const char *filter = found->reader->options->where[i];
         barge_text seen[MOST_VALUES];
         size_t count = 0;
-        APPEND(layout->seen_values, "%s%.*s has", i ? "; " : "", (int)strcspn(filter, "="), filter);
+        BARGE_APPEND(layout->seen_values, "%s%.*s has", i ? "; " : "", (int)strcspn(filter, "="), filter);
         for (size_t row = found->first; row < found->sample.count && count < MOST_VALUES; row++) {
             seen[count] = barge_sample_cell(&found->sample, row, layout->filters[i]);
             size_t earlier = 0;
             while (!barge_text_equal(seen[earlier], seen[count])) earlier++;
             if (earlier < count) continue;
-            APPEND(layout->seen_values, "%s \"%s\"", count ? "," : "", barge_show(seen[count]).text);
+            BARGE_APPEND(layout->seen_values, "%s \"%s\"", count ? "," : "", barge_show(seen[count]).text);
             count++;
         }
     }
@@ -198,31 +196,33 @@ static void describe(const table *found) {
     table_layout *layout = found->layout;
     const barge_read_options *options = found->reader->options;
     const char delimiter[] = {'"', layout->delimiter, '"', '\0'};
-    APPEND(layout->description, "%s, split at %s, %s header",
-           layout->format == BARGE_FORMAT_EDGES ? "edge list" : "adjacency list",
-           layout->delimiter == ' '    ? "blanks"
-           : layout->delimiter == '\t' ? "tabs"
-                                       : delimiter,
-           layout->has_header ? "with a" : "no");
+    BARGE_APPEND(layout->description, "%s, split at %s, %s header",
+                 layout->format == BARGE_FORMAT_EDGES ? "edge list" : "adjacency list",
+                 layout->delimiter == ' '    ? "blanks"
+                 : layout->delimiter == '\t' ? "tabs"
+                                             : delimiter,
+                 layout->has_header ? "with a" : "no");
     const uint32_t used[] = {layout->source, layout->target, layout->weight};
     for (size_t i = 0; i < 3 && used[i] != NO_COLUMN && layout->format == BARGE_FORMAT_EDGES; i++) {
-        APPEND(layout->description, "%s %s in column %u", i ? "," : ";",
-               (const char *[]){"source", "target", "weight"}[i], used[i] + 1);
-        if (layout->has_header) APPEND(layout->description, " (%s)", barge_show(column_name(found, used[i])).text);
+        BARGE_APPEND(layout->description, "%s %s in column %u", i ? "," : ";",
+                     (const char *[]){"source", "target", "weight"}[i], used[i] + 1);
+        if (layout->has_header)
+            BARGE_APPEND(layout->description, " (%s)", barge_show(column_name(found, used[i])).text);
     }
     if (found->first > layout->has_header)
-        APPEND(layout->notes, "Skipped a title: \"%s\".\n", barge_show(barge_sample_cell(&found->sample, 0, 0)).text);
+        BARGE_APPEND(layout->notes, "Skipped a title: \"%s\".\n",
+                     barge_show(barge_sample_cell(&found->sample, 0, 0)).text);
     if (layout->format == BARGE_FORMAT_EDGES && layout->columns > 2 && !layout->weighted && !layout->has_dicts &&
         !options->unweighted && !options->source)
-        APPEND(layout->notes, "Ignored %s: every edge counts once, unless --weight names a column.\n",
-               layout->columns > 3 || layout->needed_columns > 2 ? "the other columns" : "column 3");
+        BARGE_APPEND(layout->notes, "Ignored %s: every edge counts once, unless --weight names a column.\n",
+                     layout->columns > 3 || layout->needed_columns > 2 ? "the other columns" : "column 3");
 }
 
 /* A doubtful line above the table is a comment after all if it has another width, or is a header in a comment. */
 static void judge_doubtful_line(const table *found) {
     table_layout *layout = found->layout, plain = *layout;
     char line[sizeof found->reader->last_doubtful + TEXT_PADDING] = "";
-    APPEND(line, "%s%c", found->reader->last_doubtful, layout->line_end);
+    BARGE_APPEND(line, "%s%c", found->reader->last_doubtful, layout->line_end);
     plain.comment = BARGE_NO_COMMENTS;
     table_sample alone;
     barge_sample_take(&alone, &plain, (barge_text){line, strlen(line)});
@@ -268,7 +268,7 @@ static bool check_whole_numbers(const table *found) {
 /* Barge's own tables have names exactly as they are, with nothing quoted and no comments. */
 static void recognise_own_output(table_layout *layout, barge_text lines) {
     layout->is_own_output = layout->role == ROLE_VALUES && lines.size > 15 && memcmp(lines.bytes, "vertex", 6) == 0 &&
-                            memcmp(lines.bytes + 7, "pagerank", 8) == 0;
+                            (memcmp(lines.bytes + 7, "pagerank", 8) == 0 || memcmp(lines.bytes + 7, "part", 4) == 0);
     if (!layout->is_own_output) return;
     layout->delimiter = lines.bytes[6];
     layout->quotes = layout->multi_line = layout->delimiter != '\t';

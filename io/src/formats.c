@@ -1,5 +1,6 @@
 /* Tells what kind of file this is, by its content and then its name, and reads the comments above its rows. */
 #include "reader.h"
+#include "stored.h"
 
 #include <barge/numbers.h>
 
@@ -43,7 +44,7 @@ static bool starts_with(barge_text text, const char *start) {
 
 static bool is_named(const file_reader *reader, const char *endings) {
     char pattern[96] = "";
-    APPEND(pattern, "*.@(%s)?(.gz|.zst|.xz|.bz2)", endings);
+    BARGE_APPEND(pattern, "*.@(%s)?(.gz|.zst|.xz|.bz2)", endings);
     return *endings && fnmatch(pattern, reader->path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
@@ -77,7 +78,8 @@ typedef struct preamble {
 static bool read_declaration(file_reader *reader, const char *line, preamble *found) {
     table_layout *layout = &reader->layout;
     const barge_text text = {line, strlen(line)};
-    if (starts_with(text, "%%MatrixMarket") || starts_with(text, "%MatrixMarket")) APPEND(found->banner, "%s", line);
+    if (starts_with(text, "%%MatrixMarket") || starts_with(text, "%MatrixMarket"))
+        BARGE_APPEND(found->banner, "%s", line);
     if (found->is_konect && layout->declared_rows == UINT64_MAX && starts_with(text, "% ") && is_digit(line[2]))
         layout->declared_rows = number_after(line, "% ");
     if (starts_with(text, "# Nodes: ")) layout->declared_rows = number_after(line, "Edges: ");
@@ -98,7 +100,7 @@ static bool read_preamble(file_reader *reader, preamble *found) {
     for (barge_text lines; (lines = barge_head_lines(reader)).size > 0;) {
         const row_cursor cursor = barge_row_open(layout, lines.bytes, lines.bytes + lines.size);
         char line[sizeof reader->last_doubtful] = "";
-        APPEND(line, "%.*s", (int)barge_min((size_t)(cursor.line_end - cursor.next), sizeof line), cursor.next);
+        BARGE_APPEND(line, "%.*s", (int)barge_min((size_t)(cursor.line_end - cursor.next), sizeof line), cursor.next);
         const line_kind kind = barge_classify_line(layout, lines.bytes);
         const bool is_empty =
             line[strspn(line, " \t\r")] == '\0' && cursor.line_end - cursor.next < (ptrdiff_t)sizeof line;
@@ -137,6 +139,10 @@ static barge_format recognise(file_reader *reader, const preamble *found) {
     return is_named(reader, "adjlist|adj") ? BARGE_FORMAT_ADJACENCY : BARGE_FORMAT_EDGES;
 }
 
+static bool is_stored(const file_reader *reader) {
+    return starts_with((barge_text){reader->head.text, reader->head.bytes}, STORED_MAGIC) || is_named(reader, "barge");
+}
+
 bool barge_plan_file(file_reader *reader) {
     table_layout *layout = &reader->layout;
     const barge_read_options *options = reader->options;
@@ -144,6 +150,12 @@ bool barge_plan_file(file_reader *reader) {
     layout->integers_only = options->ids == BARGE_IDS_INTEGER;
     const barge_text start = barge_head_lines(reader);
     const bool is_open = options->format == BARGE_FORMAT_AUTO;
+    if (layout->role == ROLE_EDGES && (options->format == BARGE_FORMAT_STORED || (is_open && is_stored(reader)))) {
+        layout->format = BARGE_FORMAT_STORED;
+        return reader->source.is_plain_file ||
+               barge_reader_refuse(reader, 0,
+                                   "a stored graph cannot be empty, compressed or piped; give it as a plain file");
+    }
     preamble found = {0};
     if ((is_open && refuse_foreign(reader, start, false)) || refuse_binary(reader, start) ||
         !read_preamble(reader, &found))

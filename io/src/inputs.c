@@ -31,7 +31,7 @@ static void add_path(barge_context *context, const char *path, int depth, text_b
     if (count < 0) barge_fail(context, BARGE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
     for (int i = 0; i < count; i++) {
         char part[PATH_MAX + NAME_MAX + 2] = "";
-        APPEND(part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entries[i]->d_name);
+        BARGE_APPEND(part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entries[i]->d_name);
         if (!barge_failed(context)) add_path(context, part, depth + 1, list);
         free(entries[i]);
     }

@@ -5,6 +5,8 @@
 #include <barge/read.h>
 #include <barge/texts.h>
 
+#include <strings.h>
+
 enum {
     LONGEST_ROW = 64 << 20,
     LONGEST_NAME = 1 << 20,
@@ -34,6 +36,7 @@ typedef struct table_layout {
     char comment;   /* 0 for # and %, with care */
     char row_prefix;
     bool quotes, multi_line; /* fields may be quoted, and then hold line ends */
+    bool has_values;         /* in a table of vertices, a column for them */
     bool is_own_output;      /* names are escaped as Barge writes them */
 
     uint32_t columns, needed_columns;
@@ -45,7 +48,7 @@ typedef struct table_layout {
     decimal_mark mark;
 
     bool integers, integers_only; /* the first row's ids are integers, or most rows' are; all must be */
-    bool weighted, declares_undirected;
+    bool weighted, has_lengths, declares_undirected;
     uint64_t highest_id;    /* if the file declares vertices from 1 to this */
     uint64_t declared_rows; /* or UINT64_MAX */
     bool counts_are_binding;
@@ -61,6 +64,7 @@ typedef struct table_layout {
     bool has_rows, is_plain_file;
     bool is_all_read; /* so short that rank 0 already has it */
     uint64_t size, first_row_offset;
+    uint64_t print;          /* 0 unless others may open the file too */
     uint64_t first_row_line; /* from 1 */
 
     char description[400], notes[400];
@@ -73,12 +77,12 @@ static inline bool has_print(barge_text text, text_print print) {
     return text.size == print.size && barge_text_hash(text) == print.hash;
 }
 
+static inline bool is_word(barge_text text, const char *word) {
+    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
+}
+
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-/* Adds to a string, as far as it fits. */
-void barge_append(char *text, size_t capacity, const char *format, ...) __attribute__((format(printf, 3, 4)));
-#define APPEND(array, ...) barge_append(array, sizeof(array), __VA_ARGS__)
 
 /* A text fit for a message: shortened, and with control bytes spelt out. */
 typedef struct shown_text {

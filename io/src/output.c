@@ -182,6 +182,8 @@ barge_status barge_output_commit(barge_output *output) {
     barge_context *context = output->context;
     barge_status status = barge_output_start(output);
     if (status != BARGE_OK) return status;
+    if (output->must_reach_disk && output->started && output->descriptor >= 0 && fdatasync(output->descriptor) != 0)
+        barge_output_fail(output);
     close_descriptor(output); /* network file systems report a full disk only now */
     if (output->damaged) barge_fail(context, BARGE_ERROR_OUTPUT, "%s is incomplete", output->target.name);
     status = barge_agree(context, __func__);

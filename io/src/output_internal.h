@@ -22,7 +22,8 @@ struct barge_output {
     bool damaged; /* a write failed, so it must not be committed */
     bool shared;  /* every rank has the temporary file open */
     bool made_folder;
-    uint64_t length; /* of a shared file so far */
+    bool must_reach_disk; /* before it replaces the old file */
+    uint64_t length;      /* of a shared file so far */
 };
 
 /* Collective. Creates the temporary file the first time; until then a killed run leaves nothing behind. */

@@ -33,8 +33,8 @@ void barge_parts_name(barge_output *output, const char *extension) {
     output_target *target = &output->target;
     const int rank = barge_rank(output->context);
     target->final_path[0] = target->temporary[0] = '\0';
-    APPEND(target->final_path, "%s/part-%05d-barge.%s", target->name, rank, extension);
-    APPEND(target->temporary, "%s/.barge-%d-%d.tmp", target->name, rank, (int)getpid());
+    BARGE_APPEND(target->final_path, "%s/part-%05d-barge.%s", target->name, rank, extension);
+    BARGE_APPEND(target->temporary, "%s/.barge-%d-%d.tmp", target->name, rank, (int)getpid());
 }
 
 /* Every rank does this, since hosts may each have a folder of that name. */
@@ -57,7 +57,7 @@ barge_status barge_parts_commit(barge_output *output) {
     status = barge_agree(context, "barge_output_commit");
     if (status != BARGE_OK) return status;
     char marker[PATH_MAX + sizeof success] = "";
-    APPEND(marker, "%s/%s", output->target.name, success);
+    BARGE_APPEND(marker, "%s/%s", output->target.name, success);
     const int descriptor = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0 || close(descriptor) != 0) barge_output_fail(output);
     return barge_agree(context, "barge_output_commit");

@@ -1,5 +1,6 @@
 /* Reads a graph from all its files, and makes the checks that need all of them. */
 #include "reader.h"
+#include "stored.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
@@ -24,6 +25,9 @@ typedef struct graph_reader {
     file_line first_name_row, doubtful;
     uint64_t recurrences;
     vertex_table declared;
+    file_reader *waiting; /* parts that will be read together */
+    size_t waiting_count;
+    barge_graph *stored;
 } graph_reader;
 
 static barge_status create_builder(graph_reader *all, const file_reader *reader) {
@@ -31,11 +35,14 @@ static barge_status create_builder(graph_reader *all, const file_reader *reader)
     const barge_direction direction = all->options.direction;
     all->first = *layout;
     all->first_name = barge_source_name(reader->path);
-    all->kind = (barge_graph_options){direction == BARGE_AS_DECLARED ? layout->declares_undirected
-                                                                     : direction == BARGE_UNDIRECTED,
-                                      layout->weighted, all->options.drop_loops, all->options.repeats};
-    APPEND(all->report.description, "%s", layout->description);
-    APPEND(all->report.notes, "%s", layout->notes);
+    all->kind = (barge_graph_options){
+        direction == BARGE_AS_DECLARED ? layout->declares_undirected : direction == BARGE_UNDIRECTED, layout->weighted,
+        all->options.drop_loops,
+        layout->has_lengths && all->options.repeats ? BARGE_KEEP_SMALLEST : all->options.repeats,
+        all->options.arrangement};
+    all->report.has_lengths = layout->has_lengths;
+    BARGE_APPEND(all->report.description, "%s", layout->description);
+    BARGE_APPEND(all->report.notes, "%s", layout->notes);
     return barge_builder_create(all->context, &all->kind, &all->builder);
 }
 
@@ -66,7 +73,6 @@ static void note_first(file_line *place, const file_reader *reader, uint64_t lin
 static void account_for(graph_reader *all, const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const uint64_t *counts = reader->tally.counts;
-    all->latest = *layout;
     all->report.rows +=
         counts[COUNT_ROWS] - (layout->format == BARGE_FORMAT_METIS && all->kind.undirected ? counts[COUNT_BELOW] : 0);
     all->report.filtered_rows += counts[COUNT_FILTERED];
@@ -75,42 +81,73 @@ static void account_for(graph_reader *all, const file_reader *reader) {
     note_first(&all->doubtful, reader, reader->tally.first_lines[EVENT_DOUBTFUL]);
     if (!layout->counts_are_binding && layout->declared_rows != UINT64_MAX &&
         layout->declared_rows != counts[COUNT_ROWS])
-        APPEND(all->report.notes, "Warning: a comment in %s says %llu edges, but it has %llu.\n",
-               barge_source_name(reader->path), (unsigned long long)layout->declared_rows,
-               (unsigned long long)counts[COUNT_ROWS]);
+        BARGE_APPEND(all->report.notes, "Warning: a comment in %s says %llu edges, but it has %llu.\n",
+                     barge_source_name(reader->path), (unsigned long long)layout->declared_rows,
+                     (unsigned long long)counts[COUNT_ROWS]);
 }
 
-static barge_status read_file(graph_reader *all, file_reader *reader) {
+/* Parses one open file, or else several that were set aside. */
+static barge_status parse(graph_reader *all, file_reader *readers, size_t count, bool were_set_aside) {
+    row_parser model = {.builder = all->builder, .undirected = all->kind.undirected};
+    if (all->first.may_have_header && all->recurrences < 2) {
+        model.suspects[0] = all->first.header_source;
+        model.suspects[1] = all->first.header_target;
+    }
+    const barge_status status =
+        were_set_aside ? barge_readers_parse(readers, count, &model) : barge_reader_parse(readers, &model);
+    for (size_t i = 0; i < count && status == BARGE_OK; i++) account_for(all, &readers[i]);
+    return status;
+}
+
+static barge_status parse_waiting(graph_reader *all, barge_status status) {
+    if (status == BARGE_OK && all->waiting_count > 0) status = parse(all, all->waiting, all->waiting_count, true);
+    while (all->waiting_count > 0) barge_reader_close(&all->waiting[--all->waiting_count]);
+    return status;
+}
+
+static barge_status read_stored(graph_reader *all, const file_reader *reader, bool is_alone) {
+    if (is_alone)
+        return barge_stored_read(all->context, reader->path, reader->layout.print, &all->options, &all->stored,
+                                 &all->report);
+    barge_reader_refuse(reader, 0, "a stored graph must be the only input; convert all the parts together");
+    return barge_agree(all->context, "barge_graph_read");
+}
+
+static barge_status read_file(graph_reader *all, file_reader *reader, bool is_alone) {
     barge_status status = barge_reader_open(reader, ROLE_EDGES);
     if (status != BARGE_OK) return status;
     all->report.files++;
+    if (reader->layout.format == BARGE_FORMAT_STORED) return read_stored(all, reader, is_alone);
     if (!reader->layout.has_rows && reader->layout.highest_id == 0) {
         note_first(&all->doubtful, reader, reader->layout.doubtful_line);
         if (reader->layout.has_header) all->latest = reader->layout;
         return BARGE_OK;
     }
-    const bool is_first = !all->builder;
-    if (is_first && (status = create_builder(all, reader)) != BARGE_OK) return status;
+    reader->ignores_suspect_row = all->builder != NULL;
+    if (!all->builder && (status = create_builder(all, reader)) != BARGE_OK) return status;
     check_like_first(all, reader);
     declare_range(all, reader->layout.highest_id);
-    row_parser model = {.builder = all->builder, .undirected = all->kind.undirected, .ignores_suspect_row = !is_first};
-    if (all->first.may_have_header && all->recurrences < 2) {
-        model.suspects[0] = all->first.header_source;
-        model.suspects[1] = all->first.header_target;
+    all->latest = reader->layout;
+    if (!is_alone && barge_reader_set_aside(reader)) {
+        all->waiting[all->waiting_count++] = *reader;
+        return all->waiting_count == barge_readers_at_once(all->context) ? parse_waiting(all, BARGE_OK) : BARGE_OK;
     }
-    status = barge_reader_parse(reader, &model);
-    if (status == BARGE_OK) account_for(all, reader);
-    return status;
+    status = parse_waiting(all, BARGE_OK);
+    return status == BARGE_OK ? parse(all, reader, 1, false) : status;
 }
 
 static barge_status read_files(graph_reader *all, const barge_text_list *files) {
+    all->waiting = barge_allocate(all->context, barge_min(files->count, barge_readers_at_once(all->context)),
+                                  sizeof *all->waiting);
     barge_status status = BARGE_OK;
     for (size_t i = 0; i < files->count && status == BARGE_OK; i++) {
         file_reader reader = {all->context, &all->options, files->items[i].bytes,
                               .earlier = all->latest.columns > 0 ? &all->latest : NULL};
-        status = read_file(all, &reader);
+        status = read_file(all, &reader, files->count == 1);
         barge_reader_close(&reader);
     }
+    status = parse_waiting(all, status);
+    barge_free(all->waiting);
     return status;
 }
 
@@ -140,7 +177,9 @@ static barge_status declare_vertices(graph_reader *all) {
     const barge_read_options options = {.label = all->options.label, .comment = all->options.comment};
     barge_status status =
         barge_vertex_table_read(context, all->options.vertices, ROLE_VERTICES, &options, &all->declared);
-    if (status == BARGE_OK && !all->builder) status = barge_builder_create(context, &all->kind, &all->builder);
+    if (status == BARGE_OK && !all->builder)
+        status = barge_builder_create(context, &(barge_graph_options){.arrangement = all->options.arrangement},
+                                      &all->builder);
     if (status != BARGE_OK) return status;
     const vertex_table *table = &all->declared;
     uint64_t first_name_line = UINT64_MAX;
@@ -175,8 +214,8 @@ static barge_status label_vertices(const graph_reader *all, barge_graph *graph) 
 
 static barge_status build(graph_reader *all, barge_graph **graph) {
     if (all->first_name_row.name && all->first.integers)
-        APPEND(all->report.notes, "The ids are text, because of %s:%llu; give --ids integer to refuse that.\n",
-               all->first_name_row.name, (unsigned long long)all->first_name_row.line);
+        BARGE_APPEND(all->report.notes, "The ids are text, because of %s:%llu; give --ids integer to refuse that.\n",
+                     all->first_name_row.name, (unsigned long long)all->first_name_row.line);
     if (!all->options.label) barge_vertex_table_release(&all->declared);
     barge_status status = barge_builder_finish(all->builder, graph);
     all->builder = NULL;
@@ -225,13 +264,14 @@ barge_status barge_graph_read(barge_context *context, const char *const *paths, 
     barge_text_list files;
     status = barge_list_inputs(context, paths, count, &files);
     if (status == BARGE_OK) status = read_files(&all, &files);
-    if (status == BARGE_OK) {
+    if (status == BARGE_OK && !all.stored) {
         check_edges(&all, paths[0]);
         status = barge_agree(context, __func__);
     }
     if (status == BARGE_OK && all.options.vertices) status = declare_vertices(&all);
     all.report.read_seconds = barge_seconds() - started;
-    if (status == BARGE_OK) status = build(&all, created);
+    *created = all.stored;
+    if (status == BARGE_OK && !all.stored) status = build(&all, created);
     all.report.build_seconds = barge_seconds() - started - all.report.read_seconds;
     if (report) *report = all.report;
     barge_builder_destroy(all.builder);

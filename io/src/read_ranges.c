@@ -179,9 +179,7 @@ barge_status barge_reader_parse_ranges(file_reader *reader) {
     barge_context *context = reader->context;
     const table_layout *layout = &reader->layout;
     const uint64_t rank = (uint64_t)barge_rank(context), ranks = (uint64_t)barge_ranks(context);
-    if (rank != 0 && barge_source_open(&reader->source, context, reader->path) &&
-        (!reader->source.is_plain_file || reader->source.size != layout->size))
-        barge_reader_refuse(reader, 0, "it is not the same file on rank %d as on rank 0", barge_rank(context));
+    if (rank != 0) barge_source_open_same(&reader->source, context, reader->path, layout->print);
     const uint64_t offset = layout->first_row_offset, bytes = layout->size - barge_min(offset, layout->size);
     range own = {reader, offset + barge_share_start(bytes, rank, ranks),
                  offset + barge_share_start(bytes, rank + 1, ranks), .first_bad_piece = UINT64_MAX};

@@ -1,5 +1,5 @@
-/* Parses a pipe or a compressed file. Rank 0 reads it in batches, on one thread, while its other threads parse the
- * previous batch or hand its pieces round the ranks. */
+/* Parses pipes, compressed files and small parts. One thread reads a stream in batches, while others parse the previous
+ * batch or hand its pieces round the ranks. */
 #include "reader.h"
 
 #include <barge/mailbox.h>
@@ -22,8 +22,15 @@ typedef struct stream {
     size_t pieces;
     batch current, next;
     uint64_t pieces_dealt;
-    bool ended, skipping;
+    uint32_t rank_step, sharing_ranks; /* those that parse it */
+    bool ended, skipping, is_done;
 } stream;
+
+/* Those that one rank reads. */
+typedef struct stream_set {
+    stream streams[MOST_STREAMS_PER_RANK];
+    size_t count;
+} stream_set;
 
 static void parse_piece(row_parser *parser, const char *text, size_t bytes, position from) {
     if (has_met_bad_line(parser)) return;
@@ -35,7 +42,7 @@ static void parse_piece(row_parser *parser, const char *text, size_t bytes, posi
 /* A record is a piece between its paddings, the first of which holds its position. */
 static barge_status parse_arrivals(barge_batch arrivals, void *user) {
     for (barge_record record; barge_batch_next(&arrivals, &record);)
-        parse_piece(&((stream *)user)->reader->parsers[arrivals.worker], (const char *)record.data + TEXT_PADDING,
+        parse_piece(&((file_reader *)user)->parsers[arrivals.worker], (const char *)record.data + TEXT_PADDING,
                     record.size - 2 * (size_t)TEXT_PADDING, *(const position *)record.data);
     return BARGE_OK;
 }
@@ -83,9 +90,10 @@ static barge_status deal_piece(const stream *input, barge_outbox *outbox, size_t
     const batch *from = &input->current;
     const char *text = from->buffer.text + from->starts[piece];
     const size_t bytes = from->starts[piece + 1] - from->starts[piece];
-    const uint32_t rank = (uint32_t)((input->pieces_dealt + piece) % (uint64_t)barge_ranks(reader->context));
+    const uint32_t rank = (uint32_t)reader->reading_rank +
+                          input->rank_step * (uint32_t)((input->pieces_dealt + piece) % input->sharing_ranks);
     if (bytes == 0 || input->skipping) return BARGE_OK;
-    if (rank == 0) {
+    if (rank == (uint32_t)reader->reading_rank) {
         parse_piece(&reader->parsers[outbox->worker], text, bytes, from->positions[piece]);
         return BARGE_OK;
     }
@@ -100,45 +108,81 @@ static barge_status deal_piece(const stream *input, barge_outbox *outbox, size_t
 }
 
 static barge_status read_or_deal(barge_outbox *outbox, uint64_t item, void *user) {
-    stream *input = user;
-    if (item > 0) return deal_piece(input, outbox, item - 1);
+    stream_set *own = user;
+    stream *input = &own->streams[item % own->count];
+    if (input->is_done) return BARGE_OK;
+    if (item >= own->count) return deal_piece(input, outbox, item / own->count - 1);
     if (!input->ended) read_batch(input);
     return BARGE_OK;
 }
 
-static void read_all(stream *input, barge_mailbox *mailbox) {
+/* Leaves a file that was set aside as its planning did. */
+static void reopen(file_reader *reader) {
+    text_buffer *head = &reader->head;
+    if (!barge_source_open_same(&reader->source, reader->context, reader->path, reader->layout.print)) return;
+    const size_t wanted = reader->layout.first_row_offset + 16; /* UTF-16 comes in whole characters */
+    if (barge_text_reserve(reader->context, head, wanted))
+        head->bytes = barge_source_read(&reader->source, head->text, wanted);
+    reader->head_start = barge_min(reader->layout.first_row_offset, head->bytes);
+}
+
+static void start(stream *input) {
     file_reader *reader = input->reader;
-    input->current.buffer = reader->head;
+    if (!reader->source.context) reopen(reader);
+    text_buffer *text = &input->current.buffer;
+    *text = reader->head;
     reader->head = (text_buffer){0};
-    input->current.buffer.bytes -= reader->head_start;
-    memmove(input->current.buffer.text, input->current.buffer.text + reader->head_start, input->current.buffer.bytes);
+    text->bytes -= reader->head_start;
+    if (text->text) memmove(text->text, text->text + reader->head_start, text->bytes);
     input->current.positions[input->pieces].line = reader->layout.first_row_line;
-    for (bool last = false; !last && !barge_failed(reader->context);) {
-        last = input->ended;
-        if (barge_mailbox_produce(mailbox, 1 + input->pieces, read_or_deal, input) != BARGE_OK) return;
-        const batch parsed = input->current;
-        input->current = input->next;
-        input->next = parsed;
-        input->pieces_dealt += input->pieces;
-        for (int worker = 0; worker < barge_threads(reader->context); worker++)
-            input->skipping |= has_met_bad_line(&reader->parsers[worker]);
-        /* Damaged compressed data often looks like a bad line first; only its checksum, at the end, tells. */
-        last |= input->skipping && !reader->source.compression;
+}
+
+static void advance(stream *input, bool had_ended) {
+    const file_reader *reader = input->reader;
+    const batch parsed = input->current;
+    input->current = input->next;
+    input->next = parsed;
+    input->pieces_dealt += input->pieces;
+    for (int worker = 0; worker < barge_threads(reader->context); worker++)
+        input->skipping |= has_met_bad_line(&reader->parsers[worker]);
+    /* Damaged compressed data often looks like a bad line first; only its checksum, at the end, tells. */
+    input->is_done |= had_ended || (input->skipping && !reader->source.compression);
+}
+
+static void read_all(barge_context *context, stream_set *own, barge_mailbox *mailbox) {
+    for (size_t i = 0; i < own->count; i++) start(&own->streams[i]);
+    for (size_t done = 0; done < own->count && !barge_failed(context);) {
+        bool had_ended[MOST_STREAMS_PER_RANK] = {0};
+        for (size_t i = 0; i < own->count; i++) had_ended[i] = own->streams[i].ended;
+        if (barge_mailbox_produce(mailbox, own->count * (1 + own->streams->pieces), read_or_deal, own) != BARGE_OK)
+            return;
+        done = 0;
+        for (size_t i = 0; i < own->count; done += own->streams[i++].is_done) advance(&own->streams[i], had_ended[i]);
     }
 }
 
-barge_status barge_reader_parse_stream(file_reader *reader) {
-    barge_context *context = reader->context;
-    stream input = {.reader = reader, .pieces = barge_clamp((uint64_t)barge_threads(context) - 1, 1, MOST_PIECES)};
-    const barge_mailbox_spec spec = {.record_size = BARGE_VARIABLE_SIZE, .handler = parse_arrivals, .user = &input};
+barge_status barge_readers_parse_streams(file_reader *readers, size_t count) {
+    barge_context *context = readers->context;
+    const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
+    stream_set own = {.count = rank < count ? barge_divide_up(count - rank, ranks) : 0};
+    for (size_t i = 0; i < own.count; i++)
+        own.streams[i] = (stream){
+            &readers[rank + i * ranks],
+            barge_clamp(barge_max((size_t)barge_threads(context) / own.count, 1) - 1, 1, MOST_PIECES),
+            .rank_step = (uint32_t)count,
+            .sharing_ranks = are_dealt_round(context, count) ? (uint32_t)barge_divide_up(ranks - rank, count) : 1};
+    const barge_mailbox_spec spec = {
+        .record_size = BARGE_VARIABLE_SIZE, .handler = parse_arrivals, .user = &readers[rank % count]};
     barge_mailbox *mailbox = NULL;
     barge_status status = barge_mailbox_create(context, &spec, &mailbox);
     if (status == BARGE_OK) {
-        if (barge_rank(context) == 0) read_all(&input, mailbox);
+        read_all(context, &own, mailbox);
         status = barge_flush(mailbox);
     }
     barge_mailbox_destroy(mailbox);
-    barge_text_release(&input.current.buffer);
-    barge_text_release(&input.next.buffer);
+    for (size_t i = 0; i < own.count; i++) {
+        barge_text_release(&own.streams[i].current.buffer);
+        barge_text_release(&own.streams[i].next.buffer);
+    }
     return status;
 }

@@ -14,7 +14,7 @@ bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *f
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    if (line > 0) APPEND(place, ":%llu", (unsigned long long)line);
+    if (line > 0) BARGE_APPEND(place, ":%llu", (unsigned long long)line);
     barge_fail(reader->context, BARGE_ERROR_INPUT, "%s%s: %s", barge_source_name(reader->path), place, reason);
     return false;
 }
@@ -33,6 +33,7 @@ barge_status barge_reader_open(file_reader *reader, table_role role) {
         reader->layout.is_plain_file =
             reader->source.is_plain_file && role == ROLE_EDGES; /* rows that are kept need their line at once */
         reader->layout.size = reader->source.size;
+        reader->layout.print = reader->source.is_shared ? barge_source_print(reader->source.descriptor) : 0;
     }
     return barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout);
 }
@@ -54,6 +55,7 @@ static void create_parsers(file_reader *reader, const row_parser *model) {
         parser->options = reader->options;
         parser->context = reader->context;
         parser->worker = worker;
+        parser->ignores_suspect_row = reader->ignores_suspect_row;
         parser->kept_rows = model->kept_rows ? &model->kept_rows[worker] : NULL;
         parser->fields = barge_allocate(reader->context, (size_t)reader->layout.needed_columns + 1, sizeof(field));
         memset(parser->tally.first_lines, 0xff, sizeof parser->tally.first_lines);
@@ -106,16 +108,16 @@ static void check_declarations(const file_reader *reader) {
 }
 
 static barge_status judge(file_reader *reader) {
-    const row_parser *const end = reader->parsers + barge_threads(reader->context);
-    reader->tally = reader->parsers[0].tally;
-    for (const row_parser *parser = reader->parsers + 1; parser < end; parser++)
+    const row_parser *const end = reader->parsers ? reader->parsers + barge_threads(reader->context) : NULL;
+    memset(reader->tally.first_lines, 0xff, sizeof reader->tally.first_lines);
+    for (const row_parser *parser = reader->parsers; parser != end; parser++)
         merge_tallies(&reader->tally, &parser->tally, 1, NULL);
     const barge_status status =
         barge_reduce_with(reader->context, &reader->tally, 1, sizeof reader->tally, merge_tallies, NULL);
     if (status != BARGE_OK) return status;
     uint64_t *lines = reader->tally.first_lines;
     if (reader->layout.doubtful_line > 0) lines[EVENT_DOUBTFUL] = reader->layout.doubtful_line;
-    for (const row_parser *parser = reader->parsers; parser < end; parser++)
+    for (const row_parser *parser = reader->parsers; parser != end; parser++)
         if (has_met_bad_line(parser) && parser->tally.first_lines[EVENT_BAD] == lines[EVENT_BAD])
             barge_reader_refuse(reader, lines[EVENT_BAD], "%s", parser->reason);
     if (lines[EVENT_BAD] == UINT64_MAX) {
@@ -134,7 +136,40 @@ barge_status barge_reader_parse(file_reader *reader, const row_parser *model) {
         reader->parsers[0].line = reader->layout.first_row_line;
         barge_parse_rows(&reader->parsers[0], rows.bytes, rows.bytes + rows.size);
     } else if (!reader->layout.is_all_read) {
-        status = reader->layout.is_plain_file ? barge_reader_parse_ranges(reader) : barge_reader_parse_stream(reader);
+        status =
+            reader->layout.is_plain_file ? barge_reader_parse_ranges(reader) : barge_readers_parse_streams(reader, 1);
     }
     return status == BARGE_OK ? judge(reader) : status;
+}
+
+bool barge_reader_set_aside(file_reader *reader) {
+    enum { SMALL_PART_BYTES = 4 << 20 };
+    const table_layout *layout = &reader->layout;
+    if (layout->print == 0 || (layout->is_plain_file && layout->size > SMALL_PART_BYTES)) return false;
+    barge_reader_close(reader);
+    reader->head_start = 0;
+    return true;
+}
+
+size_t barge_readers_at_once(const barge_context *context) {
+    return (size_t)barge_ranks(context) * barge_min((uint64_t)barge_threads(context), MOST_STREAMS_PER_RANK);
+}
+
+barge_status barge_readers_parse(file_reader *readers, size_t count, const row_parser *model) {
+    barge_context *context = readers->context;
+    const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
+    uint64_t unseen = 0;
+    for (size_t i = rank; rank > 0 && i < count; i += ranks)
+        unseen += !barge_source_is_same(readers[i].path, readers[i].layout.print);
+    barge_status status = barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM);
+    for (size_t i = 0; unseen > 0 && i < count && status == BARGE_OK; i++)
+        status = barge_readers_parse(&readers[i], 1, model);
+    if (unseen > 0 || status != BARGE_OK) return status;
+    for (size_t i = 0; i < count; i++) {
+        readers[i].reading_rank = (int)(i % ranks);
+        if (are_dealt_round(context, count) ? rank % count == i : rank == i % ranks) create_parsers(&readers[i], model);
+    }
+    status = barge_readers_parse_streams(readers, count);
+    for (size_t i = 0; i < count && status == BARGE_OK; i++) status = judge(&readers[i]);
+    return status;
 }

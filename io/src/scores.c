@@ -15,26 +15,37 @@
 
 enum { DEFAULT_DIGITS = 9, PIECE_ROWS = 16384, ROW_BYTES = BARGE_INTEGER_DIGITS + DOUBLE_TEXT_BYTES + 5 };
 
-/* A row is its score's key, inverted so that the highest sorts first, and its id; or, by vertex, those two swapped. */
+/* A row is its value's key and its id; or, by vertex, those two swapped. */
 typedef struct table {
     barge_scores_options options;
+    const double *scores;
+    const uint64_t *integers;
+    bool has_integers;
+    uint64_t inversion; /* turns keys round, so that the highest sorts first */
     barge_pair *rows;
     size_t count;
-    barge_text_list captions; /* by row, if the graph has names or labels */
+    barge_text_list captions; /* if the graph has names or labels: by row, and then for values that are vertices */
     char separator;
 } table;
 
-static void fill_rows(const barge_graph *graph, const double *scores, const table *ranking) {
-    barge_context *context = barge_graph_context(graph);
+static const uint64_t infinite_key = UINT64_MAX;
+
+static uint64_t key_of_score(const barge_graph *graph, const table *ranking, size_t slot) {
+    const double score = ranking->scores[slot] * ranking->options.scale;
+    if (score >= 0 && score <= DBL_MAX) return barge_score_key(score, ranking->options.digits);
+    if (!(score > 0 && ranking->options.lowest_first))
+        barge_fail(barge_graph_context(graph), BARGE_ERROR_ARGUMENT,
+                   "the score of vertex %llu is %g, which cannot be ranked",
+                   (unsigned long long)barge_graph_ids(graph)[slot], score);
+    return infinite_key;
+}
+
+static void fill_rows(const barge_graph *graph, const table *ranking) {
     const uint64_t *ids = barge_graph_ids(graph);
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, ranking->count))
+#pragma omp parallel for schedule(static) num_threads(barge_team(barge_graph_context(graph), ranking->count))
     for (size_t slot = 0; slot < ranking->count; slot++) {
-        const double score = scores[slot] * ranking->options.scale;
-        if (score >= 0 && score <= DBL_MAX)
-            ranking->rows[slot] = (barge_pair){~barge_score_key(score, ranking->options.digits), ids[slot]};
-        else
-            barge_fail(context, BARGE_ERROR_ARGUMENT, "the score of vertex %llu is %g, which cannot be ranked",
-                       (unsigned long long)ids[slot], score);
+        const uint64_t key = ranking->has_integers ? ranking->integers[slot] : key_of_score(graph, ranking, slot);
+        ranking->rows[slot] = (barge_pair){key ^ ranking->inversion, ids[slot]};
     }
 }
 
@@ -51,6 +62,10 @@ static barge_status sort_rows(barge_context *context, table *ranking) {
 
 static uint64_t id_in_row(const table *ranking, size_t row) {
     return ranking->options.by_vertex ? ranking->rows[row].key : ranking->rows[row].value;
+}
+
+static uint64_t key_in_row(const table *ranking, size_t row) {
+    return (ranking->options.by_vertex ? ranking->rows[row].value : ranking->rows[row].key) ^ ranking->inversion;
 }
 
 static bool is_formula(barge_text name) { return name.size > 0 && name.bytes[0] && strchr("=+-@\t\r", name.bytes[0]); }
@@ -86,18 +101,23 @@ static char *format_exactly(char *text, barge_text name) {
     return text;
 }
 
+static inline char *format_vertex(const table *ranking, char *text, uint64_t id, size_t place) {
+    const barge_text caption = place < ranking->captions.count ? ranking->captions.items[place] : (barge_text){0};
+    if (caption.size == 0) return barge_format_integer(text, id);
+    return ranking->separator == ',' ? format_for_spreadsheet(text, caption) : format_exactly(text, caption);
+}
+
 static char *format_rows(uint64_t piece, char *text, void *user) {
     const table ranking = *(const table *)user;
     for (size_t row = piece * PIECE_ROWS, end = barge_min(row + PIECE_ROWS, ranking.count); row < end; row++) {
-        const barge_text caption = ranking.captions.items ? ranking.captions.items[row] : (barge_text){0};
-        if (caption.size == 0)
-            text = barge_format_integer(text, id_in_row(&ranking, row));
-        else
-            text = ranking.separator == ',' ? format_for_spreadsheet(text, caption) : format_exactly(text, caption);
+        const uint64_t key = key_in_row(&ranking, row);
+        text = format_vertex(&ranking, text, id_in_row(&ranking, row), row);
         *text++ = ranking.separator;
-        text =
-            barge_score_key_format(text, ~(ranking.options.by_vertex ? ranking.rows[row].value : ranking.rows[row].key),
-                                   ranking.options.digits);
+        if (ranking.has_integers)
+            text = format_vertex(&ranking, text, key, ranking.count + row);
+        else
+            text = key == infinite_key ? stpcpy(text, "infinity")
+                                       : barge_score_key_format(text, key, ranking.options.digits);
         *text++ = '\n';
     }
     return text;
@@ -105,19 +125,23 @@ static char *format_rows(uint64_t piece, char *text, void *user) {
 
 static barge_status fetch_captions(barge_graph *graph, table *ranking, uint64_t *formulas) {
     barge_context *context = barge_graph_context(graph);
-    uint64_t *ids = barge_allocate(context, ranking->count, sizeof *ids);
-    for (size_t row = 0; ids && row < ranking->count; row++) ids[row] = id_in_row(ranking, row);
-    const barge_status status = barge_graph_captions(graph, ids, ranking->count, &ranking->captions);
+    const size_t rows = ranking->count,
+                 count = ranking->has_integers && ranking->options.are_vertices ? 2 * rows : rows;
+    uint64_t *ids = barge_allocate(context, count, sizeof *ids);
+    for (size_t i = 0; ids && i < count; i++) ids[i] = i < rows ? id_in_row(ranking, i) : key_in_row(ranking, i - rows);
+    const barge_status status = barge_graph_captions(graph, ids, count, &ranking->captions);
     barge_free(ids);
-    for (size_t row = 0; ranking->separator == ',' && row < ranking->captions.count; row++)
-        *formulas += is_formula(ranking->captions.items[row]);
+    for (size_t i = 0; ranking->separator == ',' && i < ranking->captions.count; i++)
+        *formulas += is_formula(ranking->captions.items[i]);
     return status == BARGE_OK ? barge_reduce(context, formulas, 1, BARGE_UINT64, BARGE_SUM) : status;
 }
 
 static size_t largest_piece(const table *ranking) {
     size_t most = 0;
-    for (size_t row = 0, bytes = 0; row < ranking->captions.count; row++) {
-        bytes = (row % PIECE_ROWS ? bytes : 0) + 2 * ranking->captions.items[row].size;
+    for (size_t row = 0, bytes = 0; ranking->captions.count > 0 && row < ranking->count; row++) {
+        bytes = row % PIECE_ROWS ? bytes : 0;
+        for (size_t i = row; i < ranking->captions.count; i += ranking->count)
+            bytes += 2 * ranking->captions.items[i].size;
         most = barge_max(most, bytes);
     }
     return most + barge_min(ranking->count, PIECE_ROWS) * ROW_BYTES;
@@ -134,16 +158,16 @@ static barge_scores_options with_defaults(const barge_scores_options *given, con
     return options;
 }
 
-barge_status barge_scores_write(barge_output *output, barge_graph *graph, const double *scores,
-                                const barge_scores_options *options, uint64_t *formulas) {
+static barge_status write_table(barge_output *output, barge_graph *graph, table ranking, uint64_t *formulas) {
     if (!output && !graph) return BARGE_ERROR_ARGUMENT;
     barge_context *context = output ? output->context : barge_graph_context(graph);
-    table ranking = {.options = with_defaults(options, output)};
-    if (!output || !graph || (!scores && barge_graph_slots(graph) > 0) || ranking.options.digits < 0 ||
-        ranking.options.digits > MOST_DIGITS) {
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: an argument is null, or digits is not from 1 to 17", __func__);
-        return barge_agree(context, __func__);
+    if (!output || !graph || (!ranking.scores && !ranking.integers && barge_graph_slots(graph) > 0) ||
+        ranking.options.digits < 0 || ranking.options.digits > MOST_DIGITS) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "barge_scores_write: an argument is null, or digits is not from 1 to 17");
+        return barge_agree(context, "barge_scores_write");
     }
+    ranking.inversion = ranking.options.lowest_first ? 0 : UINT64_MAX;
     const barge_table_format format = ranking.options.format;
     ranking.separator = (char)(format == BARGE_TABLE_CSV ? ',' : format == BARGE_TABLE_TSV ? '\t' : ' ');
     if (output->target.is_folder && format != BARGE_TABLE_LDBC)
@@ -151,13 +175,13 @@ barge_status barge_scores_write(barge_output *output, barge_graph *graph, const 
     ranking.count = barge_graph_slots(graph);
     ranking.rows = barge_allocate(context, ranking.count, sizeof *ranking.rows);
     barge_progress(context, "sorting", -1);
-    if (ranking.rows && scores) fill_rows(graph, scores, &ranking);
+    if (ranking.rows) fill_rows(graph, &ranking);
     char header[128];
     snprintf(header, sizeof header, "vertex%c%.100s\n", ranking.separator, ranking.options.column);
 
     const barge_graph_summary summary = barge_graph_summarize(graph);
     uint64_t guarded = 0;
-    barge_status status = barge_agree(context, __func__);
+    barge_status status = barge_agree(context, "barge_scores_write");
     if (status == BARGE_OK) status = sort_rows(context, &ranking);
     if (status == BARGE_OK && (summary.named || summary.labelled)) status = fetch_captions(graph, &ranking, &guarded);
     if (status == BARGE_OK && format != BARGE_TABLE_LDBC) status = barge_output_print(output, header);
@@ -168,4 +192,15 @@ barge_status barge_scores_write(barge_output *output, barge_graph *graph, const 
     barge_text_list_release(&ranking.captions);
     barge_free(ranking.rows);
     return status;
+}
+
+barge_status barge_scores_write(barge_output *output, barge_graph *graph, const double *scores,
+                                const barge_scores_options *options, uint64_t *formulas) {
+    return write_table(output, graph, (table){with_defaults(options, output), .scores = scores}, formulas);
+}
+
+barge_status barge_integers_write(barge_output *output, barge_graph *graph, const uint64_t *integers,
+                                  const barge_scores_options *options, uint64_t *formulas) {
+    return write_table(output, graph,
+                       (table){with_defaults(options, output), .integers = integers, .has_integers = true}, formulas);
 }

@@ -26,8 +26,8 @@ static size_line read_words(file_reader *reader, bool passes) {
         sizes = (size_line){.line = layout->first_row_line,
                             .count = barge_classify_line(layout, lines.bytes) == LINE_DATA ? count : 0};
         for (size_t i = 0; i < MOST_SIZES; i++) {
-            APPEND(sizes.words[i], "%.*s", (int)barge_min(fields[i].text.size, sizeof sizes.words[i]),
-                   fields[i].text.bytes);
+            BARGE_APPEND(sizes.words[i], "%.*s", (int)barge_min(fields[i].text.size, sizeof sizes.words[i]),
+                         fields[i].text.bytes);
             if (!barge_text_to_integer(fields[i].text, &sizes.numbers[i])) sizes.numbers[i] = UINT64_MAX;
         }
         if (passes || sizes.count == 0) barge_head_skip_to(reader, cursor.line_end + 1);
@@ -41,7 +41,7 @@ static size_line begin(file_reader *reader, const char *name, char comment) {
     layout->integers = layout->integers_only = layout->counts_are_binding = true;
     layout->doubtful_line = 0;
     if (!layout->comment) layout->comment = comment;
-    APPEND(layout->description, "%s", name);
+    BARGE_APPEND(layout->description, "%s", name);
     return read_words(reader, true);
 }
 
@@ -80,7 +80,7 @@ static bool set_columns(file_reader *reader, bool has_weights) {
     layout->needed_columns = layout->weight + layout->weighted;
     layout->columns = (uint32_t)barge_max(read_words(reader, false).count, layout->needed_columns);
     if (layout->columns > layout->weight && !layout->weighted && !options->unweighted)
-        APPEND(layout->notes, "Ignored column %s: give --weight %s to use it.\n", number, number);
+        BARGE_APPEND(layout->notes, "Ignored column %s: give --weight %s to use it.\n", number, number);
     return true;
 }
 
@@ -135,5 +135,7 @@ bool barge_plan_dimacs(file_reader *reader) {
         return false;
     layout->row_prefix = (char)(kind[0] == 's' ? 'a' : kind[0] == 'e' ? 'e' : 0);
     layout->declares_undirected = kind[0] != 's';
-    return set_columns(reader, false);
+    layout->has_lengths =
+        kind[0] == 's' && reader->options->lengths && !reader->options->weight && !reader->options->unweighted;
+    return set_columns(reader, layout->has_lengths);
 }

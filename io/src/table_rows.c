@@ -54,8 +54,8 @@ static void take_edge_row(row_parser *parser, barge_text source, barge_text targ
     const table_layout *layout = parser->layout;
     const barge_text type =
         layout->direction_column != NO_COLUMN ? parser->fields[layout->direction_column].text : (barge_text){"", 0};
-    const bool both_ways = type.size == 10 && strncasecmp(type.bytes, "undirected", 10) == 0;
-    if (parser->undirected && type.size == 8 && strncasecmp(type.bytes, "directed", 8) == 0)
+    const bool both_ways = is_word(type, "undirected");
+    if (parser->undirected && is_word(type, "directed"))
         barge_refuse_row(parser, "this edge is directed, after undirected ones; give --undirected or --directed");
     else if (barge_take_edge(parser, source, target, weight) && both_ways && !parser->undirected &&
              !barge_text_equal(source, target))

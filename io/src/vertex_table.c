@@ -33,6 +33,7 @@ static void index_rows(barge_context *context, vertex_table *table) {
 static barge_status read_part(file_reader *reader, table_role role, vertex_table *table) {
     barge_status status = barge_reader_open(reader, role);
     if (status != BARGE_OK) return status;
+    table->has_values |= reader->layout.has_values;
     if (reader->layout.has_rows) status = barge_reader_parse(reader, &(row_parser){.kept_rows = table->storage});
     const uint64_t doubtful =
         reader->layout.has_rows ? reader->tally.first_lines[EVENT_DOUBTFUL] : reader->layout.doubtful_line;
@@ -92,18 +93,22 @@ static barge_status add_values(barge_batch batch, void *values) {
     return BARGE_OK;
 }
 
-static barge_status send_values(const barge_graph *graph, const vertex_table *table, const barge_address *addresses,
-                                double *values, uint64_t *sent) {
+barge_status barge_vertex_table_send(barge_graph *graph, const char *path, const vertex_table *table, bool must_exist,
+                                     barge_handler_fn *handler, void *user, uint64_t *sent) {
     barge_context *context = barge_graph_context(graph);
-    const barge_mailbox_spec spec = {sizeof(double), true, barge_graph_slots(graph), 0, add_values, values};
+    const barge_mailbox_spec spec = {sizeof(double), true, barge_graph_slots(graph), 0, handler, user};
+    barge_address *addresses = barge_allocate(context, table->count, sizeof *addresses);
     barge_mailbox *mailbox = NULL;
-    barge_status status = barge_mailbox_create(context, &spec, &mailbox);
+    barge_status status = barge_graph_find(graph, table->vertices, table->count, addresses);
+    if (status == BARGE_OK && must_exist) status = refuse_first_unknown(context, path, table, addresses);
+    if (status == BARGE_OK) status = barge_mailbox_create(context, &spec, &mailbox);
     for (size_t i = 0; status == BARGE_OK && i < table->count; i++)
         if (addresses[i].rank != BARGE_NOWHERE)
             *sent += barge_send(barge_mailbox_outbox(mailbox), addresses[i], &table->rows[i]->value, sizeof(double)) ==
                      BARGE_OK;
     if (status == BARGE_OK) status = barge_flush(mailbox);
     barge_mailbox_destroy(mailbox);
+    barge_free(addresses);
     return status == BARGE_OK ? barge_reduce(context, sent, 1, BARGE_UINT64, BARGE_SUM) : status;
 }
 
@@ -118,13 +123,9 @@ barge_status barge_values_read(barge_graph *graph, const char *path, barge_value
     vertex_table table;
     uint64_t sent = 0;
     status = barge_vertex_table_read(context, path, ROLE_VALUES, &(barge_read_options){0}, &table);
-    barge_address *addresses = status == BARGE_OK ? barge_allocate(context, table.count, sizeof *addresses) : NULL;
-    if (status == BARGE_OK) status = barge_graph_find(graph, table.vertices, table.count, addresses);
-    if (status == BARGE_OK && kind == BARGE_VERTEX_WEIGHTS)
-        status = refuse_first_unknown(context, path, &table, addresses);
-    if (status == BARGE_OK) status = send_values(graph, &table, addresses, values, &sent);
+    if (status == BARGE_OK)
+        status = barge_vertex_table_send(graph, path, &table, kind == BARGE_VERTEX_WEIGHTS, add_values, values, &sent);
     if (used) *used = sent;
-    barge_free(addresses);
     barge_vertex_table_release(&table);
     return status;
 }

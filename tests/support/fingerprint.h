@@ -14,7 +14,7 @@ inline hash_message hash_combine(hash_message a, hash_message b) { return a + b;
 #define BARGE_ALONG(value, weight, user) ((void)(user), (value) * static_cast<uint64_t>(weight))
 #include <barge/combiner.inc>
 
-inline testing::AssertionResult HasArcs(const barge_graph *graph, const Edges &arcs,
+inline testing::AssertionResult HasArcs(barge_graph *graph, const Edges &arcs,
                                         const std::vector<double> &weights = {}) {
     barge_context *context = barge_graph_context(graph);
     std::vector<uint64_t> hashes(barge_graph_slots(graph)), sums(hashes.size());

@@ -31,7 +31,7 @@ int main(int count, char **arguments) {
 #if IS_SANITIZED
         const __lsan::ScopedDisabler not_our_memory;
 #endif
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &granted);
         world = MPI_COMM_WORLD;
         MPI_Comm_rank(world, &rank);
     }

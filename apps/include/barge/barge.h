@@ -2,6 +2,7 @@
 #ifndef BARGE_BARGE_H
 #define BARGE_BARGE_H
 
+#include <barge/checkpoint_file.h>
 #include <barge/collect.h>
 #include <barge/context.h>
 #include <barge/exchange.h>
@@ -12,12 +13,15 @@
 #include <barge/names.h>
 #include <barge/output.h>
 #include <barge/pagerank.h>
+#include <barge/partition.h>
 #include <barge/program.h>
 #include <barge/read.h>
 #include <barge/remote.h>
+#include <barge/rows.h>
 #include <barge/run.h>
 #include <barge/scores.h>
 #include <barge/sort.h>
+#include <barge/store.h>
 #include <barge/sweep.h>
 #include <barge/vertices.h>
 

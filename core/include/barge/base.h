@@ -37,7 +37,8 @@ typedef enum barge_status {
     BARGE_ERROR_CALLBACK,      /* the user's own function failed */
     BARGE_ERROR_NOT_CONVERGED, /* an iteration limit came before the requested accuracy */
     BARGE_ERROR_MISMATCH,      /* ranks are in different calls; the context can only be destroyed */
-    BARGE_ERROR_TRANSPORT      /* MPI failed, perhaps on this rank alone; the job should be aborted */
+    BARGE_ERROR_TRANSPORT,     /* a rank is lost, or MPI failed, perhaps on this rank alone; abort the job */
+    BARGE_ERROR_INTERRUPTED    /* the work was saved in a checkpoint and stopped, as asked */
 } barge_status;
 
 enum { BARGE_MESSAGE_BYTES = 1020 };

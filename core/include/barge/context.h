@@ -33,15 +33,28 @@ typedef struct barge_context_options {
      * A null phase means that results are about to go to a terminal. */
     void (*progress)(const char *phase, double fraction, void *user);
     void *user;
+    /* Seconds of silence after which a rank counts as lost, or INFINITY; the least on any rank applies. Where MPI
+     * grants MPI_THREAD_MULTIPLE, a busy rank is still heard, and the default is BARGE_DEFAULT_TIMEOUT. Elsewhere there
+     * is no default, and a rank is silent while it is not waiting in Barge. */
+    double timeout;
 } barge_context_options;
 
-enum { BARGE_MAX_THREADS = 1024 };
+enum { BARGE_MAX_THREADS = 1024, BARGE_DEFAULT_TIMEOUT = 120, BARGE_HOST_BYTES = 72 };
 
-/* What this rank has sent to others. */
+/* What this rank has sent to others, and how long it has waited for them. */
 typedef struct barge_traffic {
     uint64_t bytes;
     uint64_t messages;
+    double waiting_seconds;
 } barge_traffic;
+
+/* Where this rank runs. */
+typedef struct barge_placement {
+    char host[BARGE_HOST_BYTES];
+    int ranks_on_host;
+    int cores;      /* that this rank is bound to */
+    int idle_cores; /* on its host, that the job may use but none of its ranks is bound to */
+} barge_placement;
 
 /* Collective over `communicator`, which is duplicated, so the caller's own messages are safe. MPI_COMM_NULL gives
  * one rank that never calls MPI. With several threads, MPI needs MPI_THREAD_FUNNELED. `options` and `error` may be
@@ -59,6 +72,7 @@ BARGE_API int barge_ranks(const barge_context *context);
 BARGE_API int barge_threads(const barge_context *context);
 BARGE_API barge_simd barge_context_simd(const barge_context *context);
 BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
+BARGE_API barge_placement barge_context_placement(const barge_context *context);
 
 /* Local. The threads worth waking for about `work` simple operations: all, or 1. Nothing in between, since OpenMP ends
  * the threads that a smaller team leaves out. */

@@ -41,6 +41,10 @@ BARGE_API char *barge_format_integer(char *text, uint64_t number);
 
 enum { BARGE_INTEGER_DIGITS = 20 };
 
+/* Local. Adds to the string `text` as printf would, as far as it fits. */
+BARGE_API void barge_append(char *text, size_t capacity, const char *format, ...) __attribute__((format(printf, 3, 4)));
+#define BARGE_APPEND(array, ...) barge_append(array, sizeof(array), __VA_ARGS__)
+
 /* Collective. barge_alltoallv for texts: `counts[r]` of `items` go to each rank r, in rank order. The caller owns
  * `received`. Errors: ARGUMENT, MEMORY. Cost: two alltoallv. */
 BARGE_API barge_status barge_texts_alltoallv(barge_context *context, const barge_text *items, const uint64_t *counts,

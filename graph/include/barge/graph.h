@@ -15,8 +15,29 @@ typedef struct barge_edge {
     uint64_t target;
 } barge_edge;
 
-/* What becomes of an edge that is given more than once: all count, or the one with that weight. */
-typedef enum barge_repeats { BARGE_KEEP_ALL = 0, BARGE_KEEP_LARGEST, BARGE_KEEP_SMALLEST } barge_repeats;
+/* What becomes of an edge that is given more than once: all count, or the one with that weight, or one with their sum.
+ */
+typedef enum barge_repeats {
+    BARGE_KEEP_ALL = 0,
+    BARGE_KEEP_LARGEST,
+    BARGE_KEEP_SMALLEST,
+    BARGE_ADD_WEIGHTS
+} barge_repeats;
+
+/* Ways to hold the edges: tiles for sweeps, and rows for following one vertex's edges. A graph makes any that it lacks
+ * on first use, so naming them only spares it the others, and moves the work to the build. */
+enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2 };
+
+/* Chooses the vertices' owners; see partition.h. */
+typedef struct barge_assignment barge_assignment;
+typedef barge_status barge_partitioner_fn(barge_graph *graph, barge_assignment *assignment);
+
+/* Zero means the default in every field. The same on all ranks. */
+typedef struct barge_arrangement {
+    unsigned layouts;                  /* default: BARGE_TILES */
+    barge_partitioner_fn *partitioner; /* default: ranges of ids, which cost nothing */
+    const void *partitioner_user;
+} barge_arrangement;
 
 /* The same on all ranks. */
 typedef struct barge_graph_options {
@@ -24,6 +45,7 @@ typedef struct barge_graph_options {
     bool weighted;
     bool drop_loops; /* their vertices stay */
     barge_repeats repeats;
+    barge_arrangement arrangement;
 } barge_graph_options;
 
 /* Facts about the whole graph; the same on all ranks. */
@@ -33,7 +55,7 @@ typedef struct barge_graph_summary {
     uint64_t dropped_loops, collapsed_edges;
     uint64_t arcs;      /* directed edges stored: an undirected edge gives two */
     uint64_t cut_arcs;  /* arcs whose ends have different owners */
-    double imbalance;   /* the most arcs on one rank, over the mean */
+    double imbalance;   /* the largest barge_graph_load, over the mean */
     const char *method; /* how owners were chosen; a static string */
     bool undirected, weighted;
     bool named, labelled; /* see names.h */
@@ -67,6 +89,9 @@ BARGE_API void barge_builder_destroy(barge_builder *builder);
 BARGE_API barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights,
                                           size_t count, const barge_graph_options *options, barge_graph **created);
 
+/* Collective. Adds `layouts` to those that the graph has. Errors: ARGUMENT, MEMORY. Cost: linear for each new one. */
+BARGE_API barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts);
+
 /* Local. Null is ignored. */
 BARGE_API void barge_graph_destroy(barge_graph *graph);
 
@@ -76,5 +101,9 @@ BARGE_API barge_graph_summary barge_graph_summarize(const barge_graph *graph);
 BARGE_API uint32_t barge_graph_slots(const barge_graph *graph);
 BARGE_API const uint64_t *barge_graph_ids(const barge_graph *graph);
 BARGE_API const uint32_t *barge_graph_out_degrees(const barge_graph *graph);
+
+/* Local, constant time. The arcs that this rank works on. In a sweep, some may be other ranks' edges to its vertices.
+ */
+BARGE_API uint64_t barge_graph_load(const barge_graph *graph);
 
 #endif

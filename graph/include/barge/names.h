@@ -20,6 +20,7 @@ BARGE_API barge_status barge_builder_add_named_vertices(barge_builder *builder, 
 
 /* Local, constant time. By slot, or null if the graph has none; the graph owns them. */
 BARGE_API const barge_text *barge_graph_names(const barge_graph *graph);
+BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 
 #define BARGE_NOWHERE UINT32_MAX
 

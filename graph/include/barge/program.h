@@ -6,6 +6,7 @@
 #ifndef BARGE_PROGRAM_H
 #define BARGE_PROGRAM_H
 
+#include <barge/checkpoint.h>
 #include <barge/sweep.h>
 #include <barge/vertices.h>
 
@@ -58,6 +59,10 @@ typedef struct barge_program_options {
     const void *parameters;
     uint64_t max_steps; /* default: no limit */
     barge_step_kind steps;
+    /* Resumes from this, and saves to it. States must then hold no slots, ranks or pointers. One that was saved with
+     * other values in the first `parameter_bytes` of `parameters` is refused; if there are any, say how many. */
+    barge_checkpoint *checkpoint;
+    size_t parameter_bytes;
 } barge_program_options;
 
 typedef struct barge_program_report {
@@ -88,6 +93,7 @@ typedef struct barge_program_frame {
 
 typedef struct barge_program {
     const char *name;
+    size_t state_size;
     const barge_combiner *combiner;
     barge_span_fn *start, *update_all, *clear_inbox, *update_marked;
     barge_producer_fn *send_span;

@@ -17,7 +17,8 @@
  *
  *     barge_status NAME_run(barge_graph *, const barge_program_options *, NAME_state *states, barge_program_report *)
  *
- * Collective. The caller owns `states`, one per slot; the options and the report may be null. Errors: ARGUMENT, MEMORY.
+ * Collective. The caller owns `states`, one per slot; the options and the report may be null. Errors: ARGUMENT, MEMORY,
+ * and the checkpoint's.
  * Cost: a dense step is a barge_sweep; a sparse step is a mailbox flush, and the first needs barge_graph_adjacency.
  * Memory: up to three messages and a byte per vertex. */
 #include <barge/program.h>
@@ -139,9 +140,9 @@ static barge_status BARGE_USER(receive)(barge_batch batch, void *user) {
 
 static inline barge_status BARGE_USER(run)(barge_graph *graph, const barge_program_options *options,
                                            BARGE_STATE *states, barge_program_report *report) {
-    static const barge_program program = {
-        BARGE_TEXT(BARGE_USER(run)), &BARGE_USER(combiner),     BARGE_USER(start_span), BARGE_USER(update_all),
-        BARGE_USER(clear_inbox),     BARGE_USER(update_marked), BARGE_USER(send_span),  BARGE_USER(receive)};
+    static const barge_program program = {BARGE_TEXT(BARGE_USER(run)), sizeof(BARGE_STATE),    &BARGE_USER(combiner),
+                                          BARGE_USER(start_span),      BARGE_USER(update_all), BARGE_USER(clear_inbox),
+                                          BARGE_USER(update_marked),   BARGE_USER(send_span),  BARGE_USER(receive)};
     return barge_program_run(graph, &program, options, states, report);
 }
 

@@ -1,6 +1,6 @@
 /* A sweep is one step of message passing: each vertex's value travels along its out-edges, the values that reach a
  * vertex are combined, and the caller's update sees the result. Values for another rank are combined before they are
- * sent, and travel while the local edges are swept.
+ * sent, or after if that sends fewer, and travel while the local edges are swept.
  *
  * Values are combined, and totals are added, in an order that only the graph and its partition decide. */
 #ifndef BARGE_SWEEP_H
@@ -71,10 +71,11 @@ typedef enum barge_sweep_mode {
     BARGE_IN_PLACE
 } barge_sweep_mode;
 
-/* Collective. Holds the buffers for sweeps of `graph`, which must outlive it. The caller owns the result.
- * Errors: ARGUMENT, MEMORY. Memory: a block per thread; in place or on several ranks, a value per slot and ghost. */
-BARGE_API barge_status barge_sweeper_create(const barge_graph *graph, const barge_combiner *combiner,
-                                            barge_sweep_mode mode, barge_sweeper **created);
+/* Collective. Holds the buffers for sweeps of `graph`, which must outlive it and gets BARGE_TILES. The caller owns the
+ * result. Errors: ARGUMENT, MEMORY. Memory: a block per thread; in place or on several ranks, a value per slot and
+ * ghost. */
+BARGE_API barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
+                                            barge_sweeper **created);
 
 /* Local. Null is ignored. */
 BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
@@ -89,12 +90,13 @@ BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, b
  * reduction. */
 BARGE_API barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
 
-/* Local, constant time. The edges' weights in the order of the tiles, or null; and how many edges this rank has. */
+/* Local, constant time. The weights of this rank's out-edges in the order of the tiles, or null; and their number. */
 BARGE_API const double *barge_graph_weights(const barge_graph *graph);
 BARGE_API uint64_t barge_graph_own_arcs(const barge_graph *graph);
 
-/* Local. Makes the sweeper use the caller's `weights`, in that order, in place of the graph's. */
-BARGE_API void barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights);
+/* Collective. Makes the sweeper of a weighted graph use the caller's `weights`, in that order, in place of the graph's.
+ * They must not change while it does. Errors: ARGUMENT, MEMORY. Cost: up to an alltoallv of the cut edges. */
+BARGE_API barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights);
 
 /* Part of a tile. Targets from barge_graph_slots on stand for vertices of other ranks. */
 typedef struct barge_edge_run {
@@ -105,8 +107,9 @@ typedef struct barge_edge_run {
 
 typedef void barge_edge_run_fn(barge_edge_run run, void *user);
 
-/* Local. Shows `visit` each of this rank's edges once, on several threads; a source's edges all come to one thread, in
- * a fixed order. False, having recorded MEMORY, if it could not start. Cost: linear. */
+/* Local, for a graph with BARGE_TILES. Shows `visit` each of this rank's out-edges once, on several threads; a source's
+ * edges all come to one thread, in a fixed order. False, having recorded MEMORY, if it could not start. Cost: linear.
+ */
 BARGE_API bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit, void *user);
 
 /* Local, constant time. An upper bound on the values that a sweep combines for one vertex, for error analysis. */

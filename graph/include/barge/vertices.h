@@ -27,6 +27,8 @@ typedef struct barge_adjacency {
     const uint64_t *ids;
     const struct barge_neighbor *ghosts;
     uint32_t first_ghost, rank;
+    const barge_graph *graph;
+    const struct graph_rows *rows;
 } barge_adjacency;
 
 typedef struct barge_neighbor {
@@ -38,11 +40,19 @@ typedef struct barge_neighbor {
  * arc (12 with weights), 8 a vertex and 16 per neighbour on another rank; later ones cost a reduction. */
 BARGE_API barge_status barge_graph_adjacency(barge_graph *graph, barge_adjacency *adjacency);
 
-static inline barge_neighbor barge_edge_target(const barge_adjacency *adjacency, uint64_t edge) {
-    const uint32_t target = adjacency->targets[edge];
+/* Collective. `values` has `size` bytes for each of the `target_count` target numbers, and is filled for this rank's
+ * slots; this fills it for the neighbours on other ranks. Errors: ARGUMENT, MEMORY. Cost: a halo exchange. */
+BARGE_API barge_status barge_ghosts_fetch(const barge_adjacency *adjacency, void *values, size_t size);
+
+/* The vertex with a target number; see barge_edge_target_number. */
+static inline barge_neighbor barge_target_neighbor(const barge_adjacency *adjacency, uint32_t target) {
     if (target >= adjacency->first_ghost) return adjacency->ghosts[target - adjacency->first_ghost];
     const barge_neighbor own = {adjacency->ids[target], {adjacency->rank, target}};
     return own;
+}
+
+static inline barge_neighbor barge_edge_target(const barge_adjacency *adjacency, uint64_t edge) {
+    return barge_target_neighbor(adjacency, adjacency->targets[edge]);
 }
 
 /* A number below `target_count` that tells targets apart on this rank; for its own vertices it is their slot. */

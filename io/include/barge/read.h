@@ -10,7 +10,8 @@ typedef enum barge_format {
     BARGE_FORMAT_ADJACENCY,
     BARGE_FORMAT_MATRIX_MARKET,
     BARGE_FORMAT_METIS,
-    BARGE_FORMAT_DIMACS
+    BARGE_FORMAT_DIMACS,
+    BARGE_FORMAT_STORED /* see store.h */
 } barge_format;
 
 typedef enum barge_direction { BARGE_AS_DECLARED = 0, BARGE_DIRECTED, BARGE_UNDIRECTED } barge_direction;
@@ -35,6 +36,8 @@ typedef struct barge_read_options {
     const char *label;    /* another of its columns, to label them with */
     barge_repeats repeats;
     bool drop_loops;
+    bool lengths; /* takes the lengths of a DIMACS file as its weights; of repeats, the shortest is then kept */
+    barge_arrangement arrangement;
 } barge_read_options;
 
 /* The same on all ranks, but for the seconds. The graph's summary accounts for the rows that were not filtered. */
@@ -43,17 +46,23 @@ typedef struct barge_read_report {
     uint64_t rows, filtered_rows; /* in adjacency lists, each neighbour is a row */
     char description[512];        /* of how the first file was read */
     char notes[1024];             /* what was assumed or looks odd, a sentence to a line */
+    bool has_lengths;             /* as its weights, because of `lengths` */
     double read_seconds, build_seconds;
 } barge_read_report;
 
 /* Collective. Reads one graph from all of `paths`: files, folders of parts, or "-" for rank 0's standard input. Every
- * rank and thread parses a part of each plain file, which must therefore be at that path on all hosts. Pipes and
- * compressed files are read by rank 0 and handed round in blocks. `options` and `report` may be null. The caller owns
- * the graph. Errors: INPUT, with file, line and what to do; ARGUMENT; LIMIT for a compressor that this build lacks; and
- * those of barge_builder_finish. Cost: linear in the bytes. */
+ * rank and thread takes a part of each large plain file or stored graph, which must therefore be at that path on all
+ * hosts. Compressed and small parts are shared out, if the other hosts see them. Otherwise, as for pipes, rank 0 reads
+ * and hands the text round in blocks. `options` and `report` may be null. The caller owns the graph. Errors: INPUT,
+ * with file, line and what to do; ARGUMENT; LIMIT for a compressor that this build lacks; and those of
+ * barge_builder_finish. Cost: linear in the bytes. */
 BARGE_API barge_status barge_graph_read(barge_context *context, const char *const *paths, size_t count,
                                         const barge_read_options *options, barge_graph **created,
                                         barge_read_report *report);
+
+/* A partitioner whose `user` is the path of a file with a row for each vertex: its id or name and then its part, or, as
+ * gpmetis writes it, only the part, in order of id. Errors: INPUT, MEMORY. */
+BARGE_API barge_status barge_partition_file(barge_graph *graph, barge_assignment *assignment);
 
 typedef enum barge_values_kind {
     BARGE_VERTEX_WEIGHTS, /* rows of a vertex and, unless it is 1, a weight; every vertex must be in the graph */

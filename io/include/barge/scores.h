@@ -1,4 +1,4 @@
-/* Writing one score per vertex, highest first. */
+/* Writing one number per vertex, in order. */
 #ifndef BARGE_SCORES_H
 #define BARGE_SCORES_H
 
@@ -22,6 +22,8 @@ typedef struct barge_scores_options {
     bool by_vertex;            /* orders the rows by id or name */
     double scale;              /* multiplies the scores; default 1 */
     barge_table_format format; /* default: CSV for a file named .csv or .csv.gz, otherwise TSV */
+    bool lowest_first;         /* as for distances; `top` is then the lowest, and scores may be infinite */
+    bool are_vertices;         /* integers are ids, to be printed as the vertices are */
 } barge_scores_options;
 
 /* Collective. Appends a header and a row per vertex to `output`: its label, name or id, and `scores[slot]`. Scores that
@@ -30,5 +32,9 @@ typedef struct barge_scores_options {
  * copy of the names. */
 BARGE_API barge_status barge_scores_write(barge_output *output, barge_graph *graph, const double *scores,
                                           const barge_scores_options *options, uint64_t *formulas);
+
+/* Collective. The same for whole numbers, which `digits` and `scale` leave alone. */
+BARGE_API barge_status barge_integers_write(barge_output *output, barge_graph *graph, const uint64_t *integers,
+                                            const barge_scores_options *options, uint64_t *formulas);
 
 #endif

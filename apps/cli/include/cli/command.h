@@ -4,6 +4,7 @@
 
 #include <cli/options.h>
 
+#include <barge/checkpoint_file.h>
 #include <barge/output.h>
 
 typedef struct cli_run {
@@ -11,7 +12,8 @@ typedef struct cli_run {
     cli_settings settings;
     double started;
     barge_output *output;
-    barge_output *report; /* null unless one was asked for */
+    barge_output *report; /* null unless one was asked for, as is the next */
+    barge_checkpoint *checkpoint;
 } cli_run;
 
 typedef struct cli_command {

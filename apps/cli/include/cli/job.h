@@ -4,24 +4,47 @@
 
 #include <cli/command.h>
 
+#include <barge/mailbox.h>
 #include <barge/read.h>
+#include <barge/scores.h>
 
 typedef struct cli_job {
     const cli_run *run;
     barge_graph *graph; /* the command destroys it */
     barge_read_report read;
+    barge_graph_summary summary;       /* for the report */
+    char more_of_partition[64];        /* likewise, as JSON */
     uint64_t build_bytes, solve_bytes; /* sent by this rank */
     double solve_seconds;
     double phase_started;
-    uint64_t iterations;
+    uint64_t iterations, formulas;
     double error_bound;
     bool converged;
 } cli_job;
 
 void cli_job_check(barge_context *context, const cli_settings *settings);
 
-/* Reads the operands, and says what was read if it `describes`. Solving is timed from its return. */
-barge_status cli_job_read(const cli_run *run, cli_job *job, bool describes);
+/* What --partition names. */
+barge_partitioner_fn *cli_partitioner(const cli_settings *settings);
+
+/* What a command wants of its graph. */
+typedef struct cli_needs {
+    unsigned layouts;
+    uint64_t steps;    /* about how many times values will cross all cut edges */
+    bool lengths;      /* as weights */
+    bool keeps_ranges; /* whatever --partition says */
+    bool is_silent;    /* about what was read */
+} cli_needs;
+
+/* Reads the operands. Solving is timed from its return. */
+barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs);
+
+/* Collective. Finds the vertices with these names, and refuses an unknown one that was given as `option`. */
+barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
+                          barge_address *addresses);
+
+/* The run's checkpoint, or null. Until the solve has ended, a signal to stop is then left for the solver to obey. */
+barge_checkpoint *cli_job_checkpoint(const cli_job *job);
 
 typedef struct cli_sentence {
     char text[384];
@@ -30,10 +53,16 @@ typedef struct cli_sentence {
 /* What became of every row. */
 cli_sentence cli_job_account(const cli_job *job);
 
-/* Ends the solve and starts the write. */
-void cli_job_solved(cli_job *job);
+/* Ends the solve, which returned `status`, and starts the write. */
+void cli_job_solved(cli_job *job, barge_status status);
+
+/* The table's options, from the command's. */
+barge_scores_options cli_job_table(const cli_job *job, const char *column);
 
 /* Writes and commits the report, if one was asked for. */
 barge_status cli_job_report(const cli_job *job);
+
+/* Commits the report and then the output, so that a run that fails in any way leaves none, and says what was `done`. */
+barge_status cli_job_commit(const cli_job *job, const char *done);
 
 #endif

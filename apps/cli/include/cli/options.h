@@ -12,7 +12,9 @@ enum {
     CLI_PAGERANK = 1 << 2,
     CLI_RANKING = 1 << 3,
     CLI_REPORT = 1 << 4,
-    CLI_GENERATE = 1 << 5
+    CLI_GENERATE = 1 << 5,
+    CLI_PARTS = 1 << 6,
+    CLI_CHECKPOINT = 1 << 7
 };
 
 typedef struct cli_count {
@@ -25,7 +27,7 @@ typedef struct cli_real {
     double value;
 } cli_real;
 
-enum { CLI_LIST_CAPACITY = 1024 };
+enum { CLI_LIST_CAPACITY = 1024, CLI_MOST_OPTIONS = 64 };
 
 typedef struct cli_list {
     size_t count;
@@ -38,13 +40,14 @@ typedef struct cli_settings {
     size_t operand_count;
     bool help, version, manual, completion, quiet;
     bool undirected, directed, unweighted, reverse, header, no_header;
-    const char *output, *report, *personalize, *start;
+    const char *output, *report, *personalize, *start, *partition, *checkpoint;
     const char *source, *target, *weight, *vertices, *label;
     char delimiter, comment;
     cli_list seeds, where;
-    cli_real damping, tolerance;
-    cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed;
+    cli_real damping, tolerance, timeout, checkpoint_every;
+    cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
+    uint64_t prints[CLI_MOST_OPTIONS + 1]; /* hashes of what each option was given, and then of the operands */
 } cli_settings;
 
 /* False, with the message in `error`, for wrong usage. It reorders `arguments`, and `settings` points into them. */

@@ -5,7 +5,7 @@
 #ifndef BARGE_PAGERANK_H
 #define BARGE_PAGERANK_H
 
-#include <barge/graph.h>
+#include <barge/checkpoint.h>
 
 #define BARGE_DEFAULT_DAMPING 0.85
 #define BARGE_DEFAULT_TOLERANCE 1e-10
@@ -22,6 +22,9 @@ typedef struct barge_pagerank_options {
     const double *teleport; /* where teleports go; default: everywhere alike. What they cannot reach scores exactly 0 */
     const double *start;    /* earlier scores, which save iterations if they are close; may be `scores` itself */
     bool dangling_uniform;  /* dangling scores go everywhere alike, even with `teleport` */
+    /* Resumes from this, and saves to it, also on reaching `max_iterations`. One that was saved with other options than
+     * that and `start` is refused. */
+    barge_checkpoint *checkpoint;
 } barge_pagerank_options;
 
 typedef struct barge_pagerank_report {
@@ -36,6 +39,7 @@ BARGE_API double barge_pagerank_least_tolerance(double damping);
 
 /* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
  * Errors: ARGUMENT for options out of range, a negative or non-finite number, or a `teleport` of zeros; MEMORY;
+ * the checkpoint's;
  * NOT_CONVERGED, after which the scores and the report hold what was reached. Cost: a sweep per iteration, and 24 bytes
  * a vertex besides the sweepers', and 8 more each for weights and `teleport`. */
 BARGE_API barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,

@@ -1,0 +1,57 @@
+/* A partitioner only says who should own each vertex. Give one in a graph's options, or call barge_graph_partition. It
+ * runs on all ranks at once, on a complete graph, and may make any collective call. To fail, it returns what a
+ * collective returned, or barge_fail(...). */
+#ifndef BARGE_PARTITION_H
+#define BARGE_PARTITION_H
+
+#include <barge/graph.h>
+
+struct barge_assignment {
+    uint32_t parts;
+    uint32_t *owners; /* per slot, for the partitioner to set below `parts`; they start as the present owners */
+    const void *user;
+    const char *method; /* for the summary; a static string that starts as "custom" */
+};
+
+/* Collective. Moves the vertices to the owners that `partitioner` gives them. Slots change, so whatever was made from
+ * the graph must be made again; after a failure it is as it was. Errors: the partitioner's, and those of
+ * barge_builder_finish. Cost: building the graph again, beside the old one. */
+BARGE_API barge_status barge_graph_partition(barge_graph *graph, barge_partitioner_fn *partitioner, const void *user);
+
+/* Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
+BARGE_API barge_status barge_partition_range(barge_graph *graph, barge_assignment *assignment);
+
+/* Equal numbers of vertices, whatever the edges. */
+BARGE_API barge_status barge_partition_hash(barge_graph *graph, barge_assignment *assignment);
+
+/* Few cut edges, by METIS on rank 0; a larger graph is first coarsened on all ranks. `user` is null, or points to a
+ * uint64_t with the most arcs to give METIS (default 2^22). While it runs, METIS handles SIGTERM and SIGABRT, and
+ * rand() must not be used. Errors: MEMORY; LIMIT in a build without METIS. */
+BARGE_API barge_status barge_partition_metis(barge_graph *graph, barge_assignment *assignment);
+
+/* METIS where that is likely to save more time than it takes, and otherwise no change. `user` is null, or points to a
+ * uint64_t with the number of steps that the job expects (default 50). `parts` must be the number of ranks. */
+BARGE_API barge_status barge_partition_auto(barge_graph *graph, barge_assignment *assignment);
+
+typedef struct barge_partition_quality {
+    uint64_t cut_arcs;
+    double imbalance;         /* the most out-edges in a part, over the mean */
+    uint64_t values_per_step; /* at most: one for each vertex and other part that has an edge to it */
+} barge_partition_quality;
+
+/* Collective. Judges owners without moving anything. Errors: ARGUMENT, MEMORY. Cost: a sweep per 64 parts. */
+BARGE_API barge_status barge_partition_measure(barge_graph *graph, const uint32_t *owners, uint32_t parts,
+                                               barge_partition_quality *quality);
+
+/* Changes to a graph's edges. */
+typedef struct barge_edit {
+    bool reverse, undirected, drop_loops;
+    barge_repeats repeats;
+} barge_edit;
+
+/* Collective. Makes a new graph of the same vertices, with the edges changed, which the caller owns. The old owners
+ * stay, unless `arrangement` has a partitioner. Errors and cost: as barge_graph_partition. */
+BARGE_API barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrangement arrangement,
+                                        barge_graph **created);
+
+#endif
