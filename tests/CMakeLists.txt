@@ -10,23 +10,24 @@ function(barge_add_tests target)
     # C++17 cannot name the fields that it sets, and the rest are meant to be zero.
     target_compile_options(${target} PRIVATE -O1 -Wno-missing-field-initializers)
     target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ARCHIVE=$<BOOL:${LibArchive_FOUND}>
-        HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
+        HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> SOURCE="${PROJECT_SOURCE_DIR}" IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
     target_link_libraries(${target} PRIVATE GTest::gtest)
 endfunction()
 
 barge_add_tests(library_tests support/main.cpp support/files.cpp
     core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
-    graph/graph_test.cpp graph/program_test.cpp graph/vertices_test.cpp io/formats_test.cpp io/output_test.cpp io/read_test.cpp
+    graph/graph_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
+    io/checkpoint_test.cpp io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
     apps/allocation_test.cpp apps/pagerank_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
     add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)
 endforeach()
 
-barge_add_tests(command_tests support/files.cpp apps/command_test.cpp apps/examples_test.cpp apps/package_test.cpp
-    apps/recipes_test.cpp)
+barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/examples_test.cpp
+    apps/package_test.cpp apps/recipes_test.cpp)
 list(JOIN mpirun " " mpirun_words)
-target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}" SOURCE="${PROJECT_SOURCE_DIR}"
+target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"
     CMAKE="${CMAKE_COMMAND}" CPACK="${CMAKE_CPACK_COMMAND}")
 target_link_libraries(command_tests PRIVATE GTest::gtest_main)

@@ -7,7 +7,7 @@
 
 #include <omp.h>
 
-enum { HUB_EDGES_PER_RANK = 16, MOST_COUNTED = 255, ROWS_AT_A_TIME = 1024 };
+enum { HUB_EDGES_PER_RANK = 12, MOST_COUNTED = 255, ROWS_AT_A_TIME = 64 };
 
 typedef struct ghost_facts {
     uint32_t owner;
@@ -60,23 +60,34 @@ static void keep_what_is_needed(const cover *work, const uint32_t *ghosts, size_
     }
 }
 
+/* A few rows are listed before any is visited, so that their ghosts have time to come from memory. */
+static void visit_rows(const cover *work, uint32_t first, uint32_t end, uint32_t *ghosts, row_fn *visit) {
+    const barge_graph *graph = work->graph;
+    const uint32_t first_ghost = graph->first_ghost;
+    size_t starts[ROWS_AT_A_TIME + 1] = {0}, rows = 0, count = 0;
+    for (uint32_t slot = first; slot < end; slot++) {
+        const uint32_t *row = graph->out.targets + graph->out.starts[slot], degree = graph->out_degrees[slot];
+        for (uint32_t i = 0; degree < work->hub_degree && i < degree; i++) {
+            ghosts[count] = row[i] - first_ghost;
+            count += row[i] >= first_ghost;
+        }
+        starts[rows + 1] = count;
+        rows += count > starts[rows];
+    }
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(&work->ghosts[ghosts[i]], 1);
+    uint64_t *by_rank = work->scratch + (size_t)omp_get_thread_num() * scratch_stride(work);
+    for (size_t row = 0; row < rows; row++) visit(work, ghosts + starts[row], starts[row + 1] - starts[row], by_rank);
+}
+
 static void for_plain_rows(const cover *work, row_fn *visit) {
     const barge_graph *graph = work->graph;
 #pragma omp parallel num_threads(barge_team(graph->context, graph->arcs))
     {
-        uint64_t *by_rank = work->scratch + (size_t)omp_get_thread_num() * scratch_stride(work);
-        uint32_t *ghosts = barge_allocate(graph->context, work->hub_degree, sizeof *ghosts);
-#pragma omp for schedule(dynamic, ROWS_AT_A_TIME) nowait
-        for (uint32_t slot = 0; slot < graph->slots; slot++) {
-            const uint32_t *row = graph->out.targets + graph->out.starts[slot], degree = graph->out_degrees[slot];
-            if (degree == 0 || degree >= work->hub_degree || !ghosts) continue;
-            size_t count = 0;
-            for (uint32_t i = 0; i < degree; i++) {
-                ghosts[count] = row[i] - graph->first_ghost;
-                count += row[i] >= graph->first_ghost;
-            }
-            visit(work, ghosts, count, by_rank);
-        }
+        uint32_t *ghosts = barge_allocate(graph->context, ROWS_AT_A_TIME * work->hub_degree, sizeof *ghosts);
+#pragma omp for schedule(dynamic, 16) nowait
+        for (uint32_t first = 0; first < graph->slots; first += ROWS_AT_A_TIME)
+            if (ghosts)
+                visit_rows(work, first, (uint32_t)barge_min(first + ROWS_AT_A_TIME, graph->slots), ghosts, visit);
         barge_free(ghosts);
     }
 }

@@ -10,7 +10,7 @@
 
 #include <omp.h>
 
-enum { CHUNK_ARCS = 1 << 14, SAMPLED_CHUNKS = 32 };
+enum { CHUNK_ARCS = 1 << 14, SAMPLED_CHUNKS = 32, LOOK_AHEAD = 96 };
 
 typedef struct row_build {
     graph_build build;
@@ -25,11 +25,8 @@ typedef struct row_build {
 typedef struct chunk {
     uint64_t first, first_vertex;
     size_t count;
-    uint64_t targets[CHUNK_ARCS];
-    union {
-        uint32_t numbers[CHUNK_ARCS];
-        barge_edge edges[CHUNK_ARCS];
-    };
+    uint64_t targets[CHUNK_ARCS + LOOK_AHEAD];
+    barge_edge edges[CHUNK_ARCS];
     double weights[CHUNK_ARCS];
 } chunk;
 
@@ -95,19 +92,20 @@ static void count_loops(row_build *work, const chunk *arcs) {
 }
 
 static void place_arcs(row_build *work, chunk *arcs) {
-    enum { LOOK_AHEAD = 32 };
     const graph_build *build = &work->build;
     const graph_rows *out = &build->graph->out;
-    const uint32_t *restrict target_of_key = build->target_of_key;
     uint64_t *restrict into_span = work->tally.counts + (size_t)omp_get_thread_num() * work->tally.stride;
-    for (size_t i = 0, count = arcs->count; i < count; i++) {
-        if (i + LOOK_AHEAD < count) __builtin_prefetch(&target_of_key[arcs->targets[i + LOOK_AHEAD]]);
-        arcs->numbers[i] = target_of_key[arcs->targets[i]];
-    }
-    for (size_t i = 0, count = arcs->count; i < count; i++) into_span[arcs->numbers[i] / BARGE_SPAN_SLOTS]++;
+    const uint32_t *restrict table = build->target_of_key;
+    const uint64_t *restrict targets = arcs->targets;
+    memset(arcs->targets + arcs->count, 0, LOOK_AHEAD * sizeof *targets);
     FOR_ROWS_IN(arcs, work->rows) {
         const uint64_t place = build->row_cursors[vertex] + (arcs->first + from - work->rows->starts[vertex]);
-        memcpy(out->targets + place, arcs->numbers + from, (to - from) * sizeof *out->targets);
+        uint32_t *restrict row = out->targets + place;
+        __builtin_prefetch(row + 64, 1);
+        for (uint64_t i = from; i < to; i++) {
+            __builtin_prefetch(&table[targets[i + LOOK_AHEAD]]);
+            into_span[(*row++ = table[targets[i]]) / BARGE_SPAN_SLOTS]++;
+        }
         if (out->weights) memcpy(out->weights + place, arcs->weights + from, (to - from) * sizeof *out->weights);
     }
     if (work->rows->undirected) count_loops(work, arcs);

@@ -58,18 +58,32 @@ static void number_ghosts(lending *work) {
     loans->first_targets[work->ranks] = spans_up_to(next) * BARGE_SPAN_SLOTS;
 }
 
+static void renumber_run(uint32_t *restrict targets, uint64_t count, const uint32_t *restrict table,
+                         uint64_t *restrict into_span) {
+    enum { LOOK_AHEAD = 64 };
+    for (uint64_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count) __builtin_prefetch(&table[targets[i + LOOK_AHEAD]]);
+        into_span[(targets[i] = table[targets[i]]) / BARGE_SPAN_SLOTS]++;
+    }
+}
+
 /* Returns the edges into each span. */
 static uint64_t *renumber(const lending *work, const uint32_t *numbers, const uint32_t *dominant_numbers) {
     const barge_graph *graph = work->graph;
+    const uint64_t *starts = graph->out.starts;
     uint32_t *targets = (uint32_t *)work->tiles->own.edges;
     const span_tally tally = barge_tally_start(graph, work->tiles->loans.first_targets[work->ranks]);
     if (!tally.counts) return NULL;
-#pragma omp parallel for schedule(dynamic, 256) num_threads(tally.threads)
-    for (uint32_t slot = 0; slot < graph->slots; slot++) {
-        const uint32_t *restrict table = graph->out_degrees[slot] >= work->dominant_degree ? dominant_numbers : numbers;
-        uint64_t *restrict into_span = tally.counts + (size_t)omp_get_thread_num() * tally.stride;
-        for (uint64_t edge = graph->out.starts[slot], end = graph->out.starts[slot + 1]; edge < end; edge++)
-            into_span[(targets[edge] = table[targets[edge]]) / BARGE_SPAN_SLOTS]++;
+#pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
+    for (uint64_t first = 0; first < graph->slots; first += BARGE_SPAN_SLOTS) {
+        uint64_t *into_span = tally.counts + (size_t)omp_get_thread_num() * tally.stride;
+        for (uint64_t slot = first, next = first, end = barge_min(first + BARGE_SPAN_SLOTS, graph->slots); slot < end;
+             slot = next) {
+            const bool is_dominant = graph->out_degrees[slot] >= work->dominant_degree;
+            while (next < end && (graph->out_degrees[next] >= work->dominant_degree) == is_dominant) next++;
+            renumber_run(targets + starts[slot], starts[next] - starts[slot], is_dominant ? dominant_numbers : numbers,
+                         into_span);
+        }
     }
     return barge_tally_finish(tally);
 }

@@ -173,16 +173,24 @@ static void tile_strip(const tiling *work, strip *own, strip_scratch scratch) {
     uint32_t *restrict cursors = scratch.cursors;
     barge_tile_edge *restrict edges = work->set->edges + own->first_edge;
     double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
-    memcpy(scratch.targets, edges, count * sizeof *edges);
     if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
     memset(cursors, 0, work->set->block_count * sizeof *cursors);
-    for (size_t i = 0; i < count; i++) cursors[places[scratch.targets[i] / BARGE_SPAN_SLOTS].block]++;
+    uint32_t *restrict targets = scratch.targets;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint32_t target;
+        memcpy(&target, &edges[i], sizeof target);
+        cursors[places[(targets[i] = target) / BARGE_SPAN_SLOTS].block]++;
+    }
     if (!list_tiles(work, own, cursors)) return;
     expand_sources(work->graph, own, scratch.sources);
+    const uint16_t *restrict sources = scratch.sources;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const span_place place = places[scratch.targets[i] / BARGE_SPAN_SLOTS];
+        const span_place place = places[targets[i] / BARGE_SPAN_SLOTS];
         const uint32_t at = cursors[place.block]++;
-        edges[at] = (barge_tile_edge){scratch.sources[i], (uint16_t)(scratch.targets[i] - place.block_start)};
+        __builtin_prefetch(&edges[at + 16], 1);
+        edges[at] = (barge_tile_edge){sources[i], (uint16_t)(targets[i] - place.block_start)};
         if (weights) weights[at] = scratch.weights[i];
     }
 }

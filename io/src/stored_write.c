@@ -42,16 +42,10 @@ static void fill_ragged(const ragged *lists, uint64_t first, size_t count, char 
     }
 }
 
-static void copy_targets(const ragged *lists, uint32_t slot, uint64_t from, size_t count, char *items) {
-    const ordered_graph *order = lists->order;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t place =
-            order->places[barge_edge_target_number(&order->rows, order->rows.starts[slot] + from + i)];
-        if (order->flags & HAS_WIDE_TARGETS)
-            ((uint64_t *)items)[i] = place;
-        else
-            ((uint32_t *)items)[i] = (uint32_t)place;
-    }
+static void copy_target_numbers(const ragged *lists, uint32_t slot, uint64_t from, size_t count, char *items) {
+    const barge_adjacency *rows = &lists->order->rows;
+    for (size_t i = 0; i < count; i++)
+        ((uint32_t *)items)[i] = barge_edge_target_number(rows, rows->starts[slot] + from + i);
 }
 
 static void copy_weights(const ragged *lists, uint32_t slot, uint64_t from, size_t count, char *items) {
@@ -63,9 +57,19 @@ static void copy_text(const ragged *lists, uint32_t slot, uint64_t from, size_t 
     memcpy(items, lists->texts[slot].bytes + from, count);
 }
 
+/* Backwards, since wide places take the room of later numbers. */
 static void fill_targets(uint64_t first, size_t count, void *items, const void *lists) {
-    fill_ragged(lists, first, count, items, stored_item_bytes(((const ragged *)lists)->order->flags, TARGETS),
-                copy_targets);
+    enum { LOOK_AHEAD = 64 };
+    const ordered_graph *order = ((const ragged *)lists)->order;
+    uint32_t *numbers = items;
+    fill_ragged(lists, first, count, items, sizeof *numbers, copy_target_numbers);
+    for (size_t i = count; i-- > 0;) {
+        if (i >= LOOK_AHEAD) __builtin_prefetch(&order->places[numbers[i - LOOK_AHEAD]]);
+        if (order->flags & HAS_WIDE_TARGETS)
+            memcpy(&numbers[2 * i], &order->places[numbers[i]], sizeof(uint64_t));
+        else
+            numbers[i] = (uint32_t)order->places[numbers[i]];
+    }
 }
 
 static void fill_weights(uint64_t first, size_t count, void *items, const void *lists) {

@@ -27,11 +27,15 @@ def unpack(source: Path, target: Path) -> None:
 
 
 def prepare(name: str, binaries: Path, data: Path | None, work: Path, seed: int) -> Path:
-    """`name` is MODEL-SCALE, or the start of the name of a .gz or .xz file in `data`."""
+    """`name` is MODEL-SCALE, or the start of the name of a .gz or .xz file in `data`; or shuffled-NAME."""
     generated = re.fullmatch(rf"({'|'.join(MODELS)})-(\d+)", name)
     path = work / (f"{name}-seed-{seed}.el" if generated else f"{name}.el")
     if path.exists():
         return path
+    if name.startswith("shuffled-"):
+        plain = prepare(name.removeprefix("shuffled-"), binaries, data, work, seed)
+        run(sys.executable, Path(__file__).with_name("shuffle.py"), plain, path.with_suffix(".part"))
+        return path.with_suffix(".part").rename(path)
     if generated:
         run(binaries / "barge", "generate", MODELS[generated[1]], "--scale", generated[2], "--seed", seed, "-o", path)
         return path

@@ -40,4 +40,4 @@ def run(*words: object, threads: int | None = None) -> Finished:
 
 
 def mpirun(ranks: int) -> list[object]:
-    return ["mpirun", "--allow-run-as-root", "-np", ranks]
+    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", ranks]

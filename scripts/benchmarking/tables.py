@@ -24,7 +24,7 @@ COMPARISONS = [
 def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
     print(f"\n{title}\n")
     for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |")
+        print("| " + " | ".join(row) + " |", flush=True)
 
 
 def print_comparisons(results: Results) -> None:

@@ -5,10 +5,12 @@ import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from .process import mpirun, run
+from .process import Finished, mpirun, run
 
 HERE = Path(__file__).parent
+FIXED_STEPS = 20
 PRINTING_ERROR = 5e-9  # nine significant digits of scores that sum to 1
 
 
@@ -45,7 +47,7 @@ class Trial:
     def barge(self, ranks: int, tolerance: float | None) -> Timing:
         """Without a tolerance, 20 fixed steps. Below the printing error it writes all digits, to be checked in full."""
         report = self.graph.with_suffix(".report")
-        options: list[object] = ["--tol", tolerance] if tolerance else ["--iterations", 20]
+        options: list[object] = ["--tol", tolerance] if tolerance else ["--iterations", FIXED_STEPS]
         allowed = (tolerance or 0) + PRINTING_ERROR
         if tolerance and tolerance < PRINTING_ERROR:
             options, allowed = [*options, "--digits", 17], tolerance
@@ -54,6 +56,23 @@ class Trial:
         self.verify("Barge", [self.output], "exact" if tolerance else "fixed", allowed)
         facts = json.loads(report.read_text())
         return Timing(finished.seconds, facts["seconds"]["solve"], facts["peak_memory_bytes"])
+
+    def barge_steps(
+        self, launcher: list[object], steps: int, *options: object, graph: Path | None = None
+    ) -> tuple[Finished, float]:
+        """Also returns the seconds of the steps."""
+        report = self.graph.with_suffix(".report")
+        options = (*options, "--iterations", steps, "--threads", self.threads if not launcher else 1)
+        pagerank = self.binaries / "pagerank"
+        finished = run(*launcher, pagerank, graph or self.graph, *options, "-o", self.output, "--report", report)
+        if steps == FIXED_STEPS:
+            self.verify("Barge", [self.output], "fixed", PRINTING_ERROR)
+        return finished, json.loads(report.read_text())["seconds"]["solve"]
+
+    def steps(self, launcher: list[object], *options: object, graph: Path | None = None) -> dict[str, Any]:
+        """The report of a run of fixed steps."""
+        self.barge_steps(launcher, FIXED_STEPS, *options, graph=graph)
+        return dict(json.loads(self.graph.with_suffix(".report").read_text()))
 
     def vertex_program(self) -> Timing:
         program = self.binaries / "benchmarks/pagerank_program"
@@ -79,14 +98,19 @@ class Trial:
         finished = run(program, converted, self.threads, self.facts["steps"])
         return Timing(finished.seconds, finished.number(r", ([\d.]+)\s*$"), finished.peak_bytes)
 
-    def grape(self, program: Path) -> Timing:
+    def grape_steps(self, program: Path, launcher: list[object], steps: int) -> tuple[Finished, float]:
         folder = self.graph.with_suffix(".grape")
         folder.mkdir(exist_ok=True)
-        options: list[object] = ["--application", "pagerank", "--opt", "--directed", "--pr_mr", 20]
+        options: list[object] = ["--application", "pagerank", "--opt", "--directed", "--pr_mr", steps]
         options += ["--vfile", self.graph.with_suffix(".v"), "--efile", self.graph, "--out_prefix", folder]
-        finished = run(*mpirun(2), program, *options, "--app_concurrency", self.threads // 2)
-        self.verify("libgrape-lite", sorted(folder.iterdir()), "fixed", 1e-6)
-        return Timing(finished.seconds, finished.number(r"run algorithm: (\S+)"), finished.peak_bytes)
+        finished = run(*launcher, program, *options, "--app_concurrency", self.threads // 2)
+        if steps == FIXED_STEPS:
+            self.verify("libgrape-lite", sorted(folder.iterdir()), "fixed", 1e-6)
+        return finished, finished.number(r"run algorithm: (\S+)")
+
+    def grape(self, program: Path) -> Timing:
+        finished, seconds = self.grape_steps(program, mpirun(2), FIXED_STEPS)
+        return Timing(finished.seconds, seconds, finished.peak_bytes)
 
     def igraph(self, python: Path) -> Timing:
         arguments = [HERE / "igraph_job.py", self.graph, self.graph.with_suffix(".v"), self.output]

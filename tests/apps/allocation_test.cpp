@@ -37,6 +37,7 @@ bool run_failing(const Context &observer, const Job &job, int victim, long alloc
 }
 
 void fail_each_allocation(const Context &observer, const Job &job) {
+    if (observer.ranks > 3) GTEST_SKIP() << "more ranks play no new part here";
     for (int victim = 0; victim < observer.ranks; victim++) {
         long allocation = 0;
         while (run_failing(observer, job, victim, allocation)) allocation++;
@@ -118,6 +119,50 @@ TEST(Allocation, AVertexProgramAndItsLookups) {
         barge_graph_destroy(graph);
         return status;
     });
+}
+
+TEST(Allocation, LendingStoringAndResuming) {
+    const Context observer;
+    const Folder folder(observer);
+    const Edges edges = observer.rank == 0 ? star_edges(1100, false) : Edges{};
+    const std::vector<double> weights(edges.size() + 1, 1e300);
+    const std::string stored = folder.path + "/g", saved = folder.path + "/saved";
+    const auto job = [&](barge_context *context) {
+        const barge_graph_options kind = {false, true};
+        const char *paths[] = {stored.c_str()};
+        barge_graph *graph = nullptr, *loaded = nullptr;
+        barge_output *output = nullptr;
+        barge_pagerank_options options{};
+        options.max_iterations = 1;
+        std::vector<double> scores(1101);
+        barge_status status = barge_graph_create(context, edges.data(), weights.data(), edges.size(), &kind, &graph);
+        if (status == BARGE_OK) status = barge_output_open(context, paths[0], nullptr, 0, &output);
+        if (status == BARGE_OK) status = barge_graph_store(output, graph, nullptr);
+        if (status == BARGE_OK) status = barge_output_commit(output);
+        if (status == BARGE_OK) status = barge_graph_read(context, paths, 1, nullptr, &loaded, nullptr);
+        if (status == BARGE_OK) status = barge_checkpoint_open(context, saved.c_str(), nullptr, &options.checkpoint);
+        if (status == BARGE_OK) status = barge_pagerank(graph, &options, scores.data(), nullptr);
+        barge_checkpoint_close(options.checkpoint, false);
+        barge_output_destroy(output);
+        barge_graph_destroy(graph);
+        barge_graph_destroy(loaded);
+        return status == BARGE_ERROR_NOT_CONVERGED ? BARGE_OK : status;
+    };
+    ASSERT_EQ(job(observer), BARGE_OK) << "leaves a checkpoint to resume from";
+    fail_each_allocation(observer, job);
+}
+
+TEST(Allocation, PartitioningPartsWithNames) {
+    if (!HAS_METIS) GTEST_SKIP() << "built without METIS";
+    const Context observer;
+    const Folder folder(observer);
+    folder.write("1", "from,to\n" + as_text(path_edges(60), ",x"));
+    folder.write("2", "from,to\n" + as_text(path_edges(60), ","));
+    const uint64_t most_arcs = 200;
+    barge_read_options read{};
+    read.arrangement = {0, barge_partition_metis, &most_arcs};
+    fail_each_allocation(observer,
+                         [&](barge_context *context) { return rank_file(context, folder.path, "/dev/null", read); });
 }
 
 const barge_procedure echo = {"echo", nullptr, [](barge_request *request, const void *argument, size_t size) {

@@ -40,6 +40,34 @@ inline Edges path_edges(uint64_t count, bool closed = false) {
     return edges;
 }
 
+// A square lattice, each edge listed once, with its ids in no order.
+inline Edges shuffled_mesh_edges(uint64_t side) {
+    const auto id = [&](uint64_t row, uint64_t column) { return (row * side + column) * 1000003 % (side * side); };
+    Edges edges;
+    for (uint64_t row = 0; row < side; row++) {
+        for (uint64_t column = 0; column < side; column++) {
+            if (row + 1 < side) edges.push_back({id(row, column), id(row + 1, column)});
+            if (column + 1 < side) edges.push_back({id(row, column), id(row, column + 1)});
+        }
+    }
+    return edges;
+}
+
+// Hubs at both ends of the edges, and a long tail.
+inline Edges power_law_edges(unsigned scale, size_t count, uint64_t seed) {
+    std::mt19937_64 random(seed);
+    const auto pick = [&] { return (random() & random()) * 0x9e3779b1 % (uint64_t{1} << scale); };
+    Edges edges(count);
+    for (barge_edge &edge : edges) edge = {pick(), pick()};
+    return edges;
+}
+
+inline std::vector<double> small_weights(size_t count) {
+    std::vector<double> weights(count);
+    for (size_t i = 0; i < count; i++) weights[i] = static_cast<double>(i * 7 % 11 + 1);
+    return weights;
+}
+
 inline Edges with_ids(Edges edges, uint64_t factor, uint64_t offset = 0) {
     for (barge_edge &edge : edges) edge = {edge.source * factor + offset, edge.target * factor + offset};
     return edges;

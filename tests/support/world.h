@@ -7,6 +7,7 @@
 #include <barge/exchange.h>
 #include <barge/graph.h>
 #include <barge/memory.h>
+#include <barge/read.h>
 
 #include <gtest/gtest.h>
 
@@ -78,17 +79,24 @@ template <class Value> std::map<uint64_t, Value> by_id(const barge_graph *graph,
 
 // Every rank passes the whole list, and contributes every n-th edge.
 inline Graph make_graph(const Context &context, const std::vector<barge_edge> &edges, bool undirected = false,
-                        const std::vector<double> &weights = {}) {
+                        const std::vector<double> &weights = {}, const barge_arrangement &arrangement = {}) {
     std::vector<barge_edge> own;
     std::vector<double> own_weights;
     for (auto i = static_cast<size_t>(context.rank); i < edges.size(); i += static_cast<size_t>(context.ranks)) {
         own.push_back(edges[i]);
         if (!weights.empty()) own_weights.push_back(weights[i]);
     }
-    const barge_graph_options options = {undirected, !weights.empty(), false, BARGE_KEEP_ALL};
+    const barge_graph_options options = {undirected, !weights.empty(), false, BARGE_KEEP_ALL, arrangement};
     barge_graph *graph = nullptr;
     if (barge_graph_create(context, own.data(), own_weights.data(), own.size(), &options, &graph) != BARGE_OK)
         throw std::runtime_error(context.message());
+    return {graph, barge_graph_destroy};
+}
+
+inline Graph read_graph(const Context &context, const std::string &path, const barge_read_options &options = {}) {
+    const char *paths[] = {path.c_str()};
+    barge_graph *graph = nullptr;
+    barge_graph_read(context, paths, 1, &options, &graph, nullptr);
     return {graph, barge_graph_destroy};
 }
 
