@@ -4,5 +4,6 @@
 #include <cli/command.h>
 
 extern const cli_command convert_command, generate_command, info_command, partition_command;
+extern const cli_command bfs_command, cdlp_command, lcc_command, sssp_command, wcc_command;
 
 #endif

@@ -40,7 +40,7 @@ static void count_rows(const barge_adjacency *rows, uint32_t first, uint32_t end
     for (uint32_t slot = first; slot < end; slot++) {
         bool dangles = true;
         for (uint64_t edge = rows->starts[slot]; edge < rows->starts[slot + 1]; edge++) {
-            const uint32_t target = barge_edge_target_number(rows, edge);
+            const uint32_t target = rows->targets[edge];
             const bool repeated = latest[target] == slot + 1;
             latest[target] = slot + 1;
             facts[REPEATED_ARCS] += repeated;

@@ -8,11 +8,12 @@ static void refuse_command(barge_context *context, const cli_settings *settings)
 }
 
 int main(int count, char **arguments) {
-    static const cli_command *const subcommands[] = {&info_command, &convert_command, &partition_command,
-                                                     &generate_command, NULL};
+    static const cli_command *const subcommands[] = {
+        &bfs_command,  &sssp_command,    &wcc_command,       &cdlp_command,     &lcc_command,
+        &info_command, &convert_command, &partition_command, &generate_command, NULL};
     static const cli_command command = {.name = "barge",
                                         .usage = "COMMAND [OPTIONS]",
-                                        .summary = "make and examine graphs, alone or under mpirun",
+                                        .summary = "analyse, store and make graphs, alone or under mpirun",
                                         .groups = CLI_ALWAYS,
                                         .check = refuse_command,
                                         .subcommands = subcommands};

@@ -2,6 +2,7 @@
 
 #include "signals.h"
 
+#include <barge/exchange.h>
 #include <barge/names.h>
 #include <barge/partition.h>
 
@@ -76,11 +77,11 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
     const barge_read_options options = {.format = (barge_format)settings->format.value,
                                         .source = settings->source,
                                         .target = settings->target,
-                                        .weight = settings->weight,
+                                        .weight = needs.ignores_weights ? NULL : settings->weight,
                                         .direction = settings->undirected ? BARGE_UNDIRECTED
                                                      : settings->directed ? BARGE_DIRECTED
                                                                           : BARGE_AS_DECLARED,
-                                        .unweighted = settings->unweighted,
+                                        .unweighted = settings->unweighted || needs.ignores_weights,
                                         .reverse = settings->reverse,
                                         .header = settings->header      ? BARGE_HEADER
                                                   : settings->no_header ? BARGE_NO_HEADER
@@ -92,7 +93,9 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
                                         .where_count = settings->where.count,
                                         .vertices = settings->vertices,
                                         .label = settings->label,
-                                        .repeats = settings->duplicates.value ? BARGE_KEEP_LARGEST : BARGE_KEEP_ALL,
+                                        .repeats = !settings->duplicates.value ? BARGE_KEEP_ALL
+                                                   : needs.keeps_lightest      ? BARGE_KEEP_SMALLEST
+                                                                               : BARGE_KEEP_LARGEST,
                                         .drop_loops = settings->self_loops.value,
                                         .lengths = needs.lengths,
                                         .arrangement = arrange(settings, &needs)};
@@ -110,7 +113,10 @@ barge_status cli_job_find(const cli_job *job, const char *option, const char *co
                           barge_address *addresses) {
     barge_text texts[CLI_LIST_CAPACITY] = {0};
     for (size_t i = 0; i < count; i++) texts[i] = (barge_text){names[i], strlen(names[i])};
-    const barge_status status = barge_graph_find(job->graph, texts, count, addresses);
+    /* Only one rank asks, or the owner would be asked as often as there are ranks. */
+    const size_t asked = barge_rank(job->run->context) == 0 ? count : 0;
+    barge_status status = barge_graph_find(job->graph, texts, asked, addresses);
+    if (status == BARGE_OK) status = barge_broadcast(job->run->context, 0, addresses, count * sizeof *addresses);
     for (size_t i = 0; status == BARGE_OK && i < count; i++)
         if (addresses[i].rank == BARGE_NOWHERE)
             barge_fail(job->run->context, BARGE_ERROR_INPUT,

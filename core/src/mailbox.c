@@ -248,3 +248,14 @@ barge_status barge_flush(barge_mailbox *mailbox) {
     trim_buffers(mailbox);
     return status;
 }
+
+barge_status barge_post(barge_context *context, const barge_mailbox_spec *spec, uint64_t count,
+                        barge_producer_fn *producer) {
+    barge_mailbox *mailbox = NULL;
+    barge_status status = barge_mailbox_create(context, spec, &mailbox);
+    if (status != BARGE_OK) return status;
+    barge_mailbox_produce(mailbox, count, producer, spec->user);
+    status = barge_flush(mailbox);
+    barge_mailbox_destroy(mailbox);
+    return status;
+}

@@ -4,7 +4,7 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <stdio.h>
+#include <math.h>
 
 /* While the rows fill, each start is the next free place of the row before it. */
 static void copy_run(barge_edge_run run, void *user) {
@@ -22,6 +22,8 @@ void barge_rows_drop_edges(graph_rows *rows) {
     barge_free(rows->starts);
     barge_free(rows->targets);
     barge_free(rows->weights);
+    barge_free(rows->directions);
+    rows->directions = NULL;
     rows->starts = NULL;
     rows->targets = NULL;
     rows->weights = NULL;
@@ -47,86 +49,85 @@ bool barge_graph_require_rows(barge_graph *graph) {
     return false;
 }
 
-static inline __attribute__((always_inline)) void pick(const char *values, size_t size, const uint32_t *slots,
-                                                       size_t count, char *picked) {
-#pragma omp for schedule(static)
-    for (size_t i = 0; i < count; i++) memcpy(picked + i * size, values + slots[i] * size, size);
+void barge_rows_release(graph_rows *rows) {
+    barge_rows_drop_edges(rows);
+    barge_rows_forget_ghosts(rows);
+    barge_halo_destroy(rows->halo);
+    barge_free(rows->ghost_slots);
+    *rows = (graph_rows){0};
 }
 
-void barge_pick(const barge_context *context, const void *values, size_t size, const uint32_t *slots, size_t count,
-                void *picked) {
-#pragma omp parallel num_threads(barge_team(context, count))
-    switch (size) {
-    case 1: pick(values, 1, slots, count, picked); break;
-    case 4: pick(values, 4, slots, count, picked); break;
-    case 8: pick(values, 8, slots, count, picked); break;
-    default: pick(values, size, slots, count, picked);
+BARGE_VECTORIZED static void find_extremes(const double *weights, uint64_t count, double *extremes) {
+    double lightest = extremes[0], heaviest = extremes[1];
+    uint64_t odd = 0;
+#pragma omp simd reduction(min : lightest) reduction(max : heaviest) reduction(| : odd)
+    for (uint64_t i = 0; i < count; i++) {
+        lightest = weights[i] < lightest ? weights[i] : lightest;
+        heaviest = weights[i] > heaviest ? weights[i] : heaviest;
+        odd |= isnan(weights[i]) != 0;
     }
+    extremes[0] = lightest;
+    extremes[1] = odd || isnan(extremes[1]) ? NAN : heaviest;
 }
 
-/* The halo, run backwards. */
-static barge_status fetch(const barge_graph *graph, const graph_rows *rows, const void *values, size_t size,
-                          void *of_ghosts) {
-    barge_context *context = graph->context;
-    const barge_halo_arrivals wanted = barge_halo_incoming(rows->halo);
-    const uint64_t count = wanted.starts[barge_ranks(context)];
-    void *picked = barge_allocate(context, count, size);
-    if (!barge_failed(context)) barge_pick(context, values, size, wanted.slots, count, picked);
-    char call[64];
-    snprintf(call, sizeof call, "barge_ghosts_fetch of %zu-byte values", size);
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK) {
-        barge_halo_begin_back(rows->halo, picked, of_ghosts, size);
-        status = barge_halo_end(rows->halo);
-    }
-    barge_free(picked);
+static barge_status weigh(barge_graph *graph) {
+    double extremes[] = {graph->out.weights ? INFINITY : 1, graph->out.weights ? -INFINITY : 1};
+    if (graph->out.weights) find_extremes(graph->out.weights, graph->arcs, extremes);
+    extremes[0] = isnan(extremes[1]) ? NAN : -extremes[0];
+    const barge_status status = barge_reduce(graph->context, extremes, 2, BARGE_DOUBLE, BARGE_MAX);
+    graph->lightest = -extremes[0];
+    graph->heaviest = extremes[1];
     return status;
 }
 
-barge_status barge_rows_fetch(const barge_graph *graph, const graph_rows *rows, void *values, size_t size) {
-    if (!values) barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "barge_ghosts_fetch: `values` is null");
-    return fetch(graph, rows, values, size, values ? (char *)values + graph->first_ghost * size : NULL);
+static barge_status require_out(barge_graph *graph, const barge_adjacency *adjacency, const char *call) {
+    if (!adjacency) barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `adjacency` is null", call);
+    barge_graph_require_rows(graph);
+    barge_status status = barge_agree(graph->context, call);
+    if (status == BARGE_OK && !graph->out.neighbors) status = weigh(graph);
+    return status == BARGE_OK && !graph->out.neighbors ? barge_rows_describe_ghosts(graph, &graph->out) : status;
 }
 
-barge_status barge_ghosts_fetch(const barge_adjacency *adjacency, void *values, size_t size) {
-    return adjacency && adjacency->graph ? barge_rows_fetch(adjacency->graph, adjacency->rows, values, size)
-                                         : BARGE_ERROR_ARGUMENT;
-}
-
-static barge_status describe_ghosts(const barge_graph *graph, graph_rows *rows) {
-    barge_context *context = graph->context;
-    barge_neighbor *neighbors = barge_allocate(context, rows->ghosts, sizeof *neighbors);
-    uint64_t *ids = barge_allocate(context, rows->ghosts, sizeof *ids);
-    const barge_status status = fetch(graph, rows, graph->ids, sizeof *ids, ids);
-    const uint64_t *starts = barge_halo_outgoing(rows->halo);
-    for (uint32_t rank = 0; status == BARGE_OK && rank < (uint32_t)barge_ranks(context); rank++)
-        for (uint64_t ghost = starts[rank]; ghost < starts[rank + 1]; ghost++)
-            neighbors[ghost] = (barge_neighbor){ids[ghost], {rank, rows->ghost_slots[ghost]}};
-    barge_free(ids);
-    if (status == BARGE_OK)
-        rows->neighbors = neighbors;
-    else
-        barge_free(neighbors);
+static barge_status present(const barge_graph *graph, graph_rows *rows, barge_status status,
+                            barge_adjacency *adjacency) {
+    if (status == BARGE_OK && !rows->neighbors) status = barge_rows_describe_ghosts(graph, rows);
+    if (rows != &graph->out && !rows->neighbors) barge_rows_release(rows);
+    if (adjacency)
+        *adjacency = (barge_adjacency){rows->starts,
+                                       rows->targets,
+                                       rows->weights,
+                                       rows->directions,
+                                       (size_t)rows->first_ghost + rows->ghosts,
+                                       rows->first_ghost,
+                                       graph->lightest,
+                                       graph->heaviest,
+                                       (uint32_t)barge_rank(graph->context),
+                                       graph->ids,
+                                       rows->neighbors,
+                                       graph,
+                                       rows};
     return status;
 }
 
 barge_status barge_graph_adjacency(barge_graph *graph, barge_adjacency *adjacency) {
+    return graph ? present(graph, &graph->out, require_out(graph, adjacency, __func__), adjacency)
+                 : BARGE_ERROR_ARGUMENT;
+}
+
+barge_status barge_graph_in_adjacency(barge_graph *graph, barge_adjacency *adjacency) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
-    if (!adjacency) barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `adjacency` is null", __func__);
-    graph_rows *rows = &graph->out;
-    barge_graph_require_rows(graph);
-    barge_status status = barge_agree(graph->context, __func__);
-    if (status == BARGE_OK && !rows->neighbors) status = describe_ghosts(graph, rows);
-    if (adjacency)
-        *adjacency = (barge_adjacency){.starts = rows->starts,
-                                       .target_count = (size_t)graph->first_ghost + rows->ghosts,
-                                       .targets = rows->targets,
-                                       .weights = rows->weights,
-                                       .ids = graph->ids,
-                                       .ghosts = rows->neighbors,
-                                       .first_ghost = graph->first_ghost,
-                                       .rank = (uint32_t)barge_rank(graph->context),
-                                       .graph = graph,
-                                       .rows = rows};
-    return status;
+    graph_rows *rows = graph->summary.undirected ? &graph->out : &graph->in;
+    barge_status status = require_out(graph, adjacency, __func__);
+    if (status == BARGE_OK && !rows->halo) status = barge_graph_transpose(graph, rows);
+    return present(graph, rows, status, adjacency);
+}
+
+barge_status barge_graph_neighborhoods(barge_graph *graph, barge_adjacency *adjacency) {
+    if (!graph) return BARGE_ERROR_ARGUMENT;
+    graph_rows borrowed = {0}, *in = graph->summary.undirected ? NULL : graph->in.halo ? &graph->in : &borrowed;
+    barge_status status = require_out(graph, adjacency, __func__);
+    if (status == BARGE_OK && !graph->around.halo && in == &borrowed) status = barge_graph_transpose(graph, in);
+    if (status == BARGE_OK && !graph->around.halo) status = barge_graph_merge_sides(graph, in, &graph->around);
+    barge_rows_release(&borrowed);
+    return present(graph, &graph->around, status, adjacency);
 }

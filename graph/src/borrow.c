@@ -18,11 +18,6 @@ typedef struct parcel {
     uint32_t *mirrors;
 } parcel;
 
-/* Sixty-four slots: which are mirrored, and how many earlier ones are. */
-typedef struct mirror_word {
-    uint64_t bits, before;
-} mirror_word;
-
 #define FOR_LENT_TILES(tile, layout, rank)                                                                             \
     for (size_t block_ = (layout)->loans.first_blocks[rank]; block_ < (layout)->loans.first_blocks[(rank) + 1];        \
          block_++)                                                                                                     \
@@ -49,52 +44,37 @@ static parcel measure(const barge_graph *graph, const graph_tiles *tiles) {
     return made;
 }
 
-static void list_mirrors(const parcel *work, size_t rank, mirror_word *words, size_t word_count) {
+static void list_mirrors(const parcel *work, size_t rank, slot_word *words, size_t word_count) {
     memset(words, 0, word_count * sizeof *words);
     FOR_LENT_TILES(tile, work->from, rank) {
         const barge_tile_edge *edges = work->from->own.edges + tile->first_edge;
-        for (uint32_t i = 0; i < tile->edge_count; i++) {
-            const uint32_t source = tile->first_source + edges[i].source;
-            words[source / 64].bits |= (uint64_t)1 << source % 64;
-        }
+        for (uint32_t i = 0; i < tile->edge_count; i++) slot_set_add(words, tile->first_source + edges[i].source);
     }
-    uint32_t *mirrors = work->mirrors + work->starts[EDGES][rank];
-    uint64_t count = 0;
-    for (size_t word = 0; word < word_count; word++) {
-        words[word].before = count;
-        for (uint64_t bits = words[word].bits; bits; bits &= bits - 1)
-            mirrors[count++] = (uint32_t)(64 * word + (size_t)__builtin_ctzll(bits));
-    }
-    work->counts[MIRRORS][rank] = count;
+    work->counts[MIRRORS][rank] = slot_set_close(words, word_count, work->mirrors + work->starts[EDGES][rank]);
 }
 
-static inline uint32_t mirror_of(const mirror_word *words, uint32_t slot) {
-    const mirror_word word = words[slot / 64];
-    return (uint32_t)word.before + (uint32_t)__builtin_popcountll(word.bits & (((uint64_t)1 << slot % 64) - 1));
-}
-
-BARGE_VECTORIZED static void copy_tiles(const parcel *work, size_t rank, const mirror_word *words) {
+BARGE_VECTORIZED static void copy_tiles(const parcel *work, size_t rank, const slot_word *words) {
     barge_tile *copy = work->goods.tiles + work->starts[TILES][rank];
     barge_tile_edge *copied = work->goods.edges + work->starts[EDGES][rank];
     FOR_LENT_TILES(tile, work->from, rank) {
         const barge_tile_edge *edges = work->from->own.edges + tile->first_edge;
-        const uint32_t first = mirror_of(words, tile->first_source + edges[0].source);
+        const uint32_t first = slot_set_place(words, tile->first_source + edges[0].source);
         *copy++ = (barge_tile){0, tile->edge_count, first};
         for (uint32_t i = 0; i < tile->edge_count; i++)
-            *copied++ = (barge_tile_edge){(uint16_t)(mirror_of(words, tile->first_source + edges[i].source) - first),
-                                          edges[i].target};
+            *copied++ = (barge_tile_edge){
+                (uint16_t)(slot_set_place(words, tile->first_source + edges[i].source) - first), edges[i].target};
     }
 }
 
 static void pack(parcel *work) {
     barge_context *context = work->graph->context;
-    const size_t word_count = work->graph->slots / 64 + 1, edges = work->starts[EDGES][work->ranks];
+    const size_t word_count = slot_set_words(work->graph->slots), edges = work->starts[EDGES][work->ranks];
     work->goods.tiles = barge_allocate(context, work->starts[TILES][work->ranks], sizeof(barge_tile));
     work->goods.edges = barge_allocate(context, edges, sizeof(barge_tile_edge));
     work->mirrors = barge_allocate(context, edges, sizeof(uint32_t));
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, edges))
     for (size_t rank = 0; rank < work->ranks; rank++) {
-        mirror_word *words = work->counts[EDGES][rank] > 0 ? barge_allocate(context, word_count, sizeof *words) : NULL;
+        slot_word *words = work->counts[EDGES][rank] > 0 ? barge_allocate(context, word_count, sizeof *words) : NULL;
         if (words && !barge_failed(context)) list_mirrors(work, rank, words, word_count);
         if (words && !barge_failed(context)) copy_tiles(work, rank, words);
         barge_free(words);

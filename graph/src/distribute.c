@@ -133,12 +133,7 @@ static barge_status send_to_owners(shipment *goods) {
     const barge_mailbox_spec spec = {.record_size = id_bytes(build) + (goods->store->weighted ? sizeof(double) : 0),
                                      .handler = store_arrivals,
                                      .user = goods};
-    barge_mailbox *mailbox = NULL;
-    barge_status status = barge_mailbox_create(build->context, &spec, &mailbox);
-    if (status != BARGE_OK) return status;
-    barge_mailbox_produce(mailbox, goods->pages->count, send_page, goods);
-    status = barge_flush(mailbox);
-    barge_mailbox_destroy(mailbox);
+    const barge_status status = barge_post(build->context, &spec, goods->pages->count, send_page);
     if (status != BARGE_OK) return status;
     barge_store_take(goods->store, goods->pages);
     return barge_agree(build->context, "barge_builder_finish");

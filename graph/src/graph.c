@@ -2,16 +2,11 @@
 
 #include <barge/memory.h>
 
-static void release_rows(graph_rows *rows) {
-    barge_rows_drop_edges(rows);
-    barge_halo_destroy(rows->halo);
-    barge_free(rows->ghost_slots);
-    barge_free(rows->neighbors);
-}
-
 void barge_graph_destroy(barge_graph *graph) {
     if (!graph) return;
-    release_rows(&graph->out);
+    barge_rows_release(&graph->out);
+    barge_rows_release(&graph->in);
+    barge_rows_release(&graph->around);
     barge_tiles_release(&graph->tiles);
     barge_text_list_release(&graph->names);
     barge_text_list_release(&graph->labels);

@@ -1,24 +1,31 @@
 #ifndef BARGE_GRAPH_INTERNAL_H
 #define BARGE_GRAPH_INTERNAL_H
 
+#include "slot_set.h"
 #include "tiles.h"
 
+#include <barge/checkpoint.h>
 #include <barge/names.h>
 #include <barge/vertices.h>
 
 #include <stdatomic.h>
 
 /* Edges in order of slot. A target is a slot of this rank or a ghost, which stands for a vertex of another. Ghosts are
- * numbered from the graph's `first_ghost`, by owner and then in the owner's slot order. */
+ * numbered by owner, and then in the owner's slot order. */
 typedef struct graph_rows {
-    uint32_t ghosts;
+    uint32_t first_ghost, ghosts;
     uint32_t *ghost_slots; /* on their owners */
     barge_halo *halo;      /* from the ghosts to their owners */
-    /* The rest is null while it is not needed. */
+    /* The edges, which are null while they are not needed. */
     uint32_t *targets;
     double *weights;
+    uint8_t *directions;
     uint64_t *starts;
-    barge_neighbor *neighbors; /* per ghost */
+    /* More about the ghosts, which is null until it is needed. */
+    barge_neighbor *neighbors;
+    uint64_t *first_remote_ghosts; /* per rank: the first of its ghosts that this rank owns */
+    slot_word *ghost_sets;         /* for some ranks, which of their slots are ghosts here */
+    uint64_t *first_set_words;     /* per rank */
 } graph_rows;
 
 /* Finds an id's place in `ids`. An entry is a place plus 1. */
@@ -54,6 +61,9 @@ struct barge_graph {
     graph_tiles tiles;
 
     /* Built on first use. */
+    graph_rows in, around;
+    double lightest, heaviest;
+    uint64_t questions; /* about its ids, so far */
     id_index slot_index;
     owner_directory directory;
 };
@@ -64,8 +74,29 @@ barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, siz
 /* Local. Gives the graph's out-edges their `targets`, `weights` and `starts`, unless it records a failure. */
 bool barge_graph_require_rows(barge_graph *graph);
 
-/* barge_ghosts_fetch, without an adjacency. */
+/* These are collective, and fill rows that the caller releases even if they fail. `in` is null if it is the same as
+ * out. */
+barge_status barge_graph_transpose(const barge_graph *graph, graph_rows *in);
+barge_status barge_graph_merge_sides(const barge_graph *graph, const graph_rows *in, graph_rows *merged);
+
+/* barge_ghosts_fetch: without an adjacency; into an array for the ghosts alone; and from a value for each arrival. */
 barge_status barge_rows_fetch(const barge_graph *graph, const graph_rows *rows, void *values, size_t size);
+barge_status barge_rows_fetch_apart(const barge_graph *graph, const graph_rows *rows, const void *values, size_t size,
+                                    void *of_ghosts);
+barge_status barge_rows_send_back(const barge_graph *graph, const graph_rows *rows, const void *picked, size_t size,
+                                  void *of_ghosts);
+
+barge_status barge_rows_describe_ghosts(const barge_graph *graph, graph_rows *rows);
+void barge_rows_forget_ghosts(graph_rows *rows);
+void barge_rows_release(graph_rows *rows);
+
+/* For checkpoints of programs: a hash of their name and parameters, and a failure if those have no size. */
+uint64_t barge_question(const char *name, const void *parameters, size_t bytes);
+void barge_check_parameters(barge_context *context, const char *name, const barge_checkpoint *checkpoint,
+                            const void *parameters, size_t bytes);
+
+/* Saves the snapshot if that is due. */
+barge_status barge_checkpoint_offer(barge_checkpoint *checkpoint, const barge_snapshot *snapshot);
 
 /* Frees all but the ghosts. */
 void barge_rows_drop_edges(graph_rows *rows);

@@ -61,14 +61,21 @@ barge_status barge_graph_take_stock(barge_graph *graph) {
     return status == BARGE_OK ? note_imbalance(graph, graph->arcs) : status;
 }
 
+graph_tiles barge_tiles_of_rows(const barge_graph *graph, bool keeps_rows) {
+    const graph_rows *rows = &graph->out;
+    graph_tiles tiles = {.own = {(barge_tile_edge *)rows->targets, rows->weights, .arcs = graph->arcs},
+                         .halo = rows->halo,
+                         .swept_arcs = graph->arcs};
+    if (!keeps_rows) return tiles;
+    tiles.own.edges = copy_of(graph->context, (char *)rows->targets, graph->arcs, sizeof *rows->targets);
+    tiles.own.weights = copy_of(graph->context, (char *)rows->weights, graph->arcs, sizeof *rows->weights);
+    return tiles;
+}
+
 barge_status barge_graph_tile(barge_graph *graph, bool keeps_rows) {
     barge_context *context = graph->context;
     graph_rows *rows = &graph->out;
-    graph_tiles tiles = {.own = {.arcs = graph->arcs}, .halo = rows->halo, .swept_arcs = graph->arcs};
-    tiles.own.edges = keeps_rows ? copy_of(context, (char *)rows->targets, graph->arcs, sizeof *rows->targets)
-                                 : (barge_tile_edge *)rows->targets;
-    tiles.own.weights =
-        keeps_rows ? copy_of(context, (char *)rows->weights, graph->arcs, sizeof *rows->weights) : rows->weights;
+    graph_tiles tiles = barge_tiles_of_rows(graph, keeps_rows);
     uint64_t *edges_into_span = NULL;
     barge_status status = BARGE_OK;
     if (barge_ranks(context) > 1) {
@@ -95,6 +102,8 @@ barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     barge_status status = barge_agree(graph->context, __func__);
     barge_adjacency unused;
     if (status == BARGE_OK && layouts & BARGE_OUT_ROWS) status = barge_graph_adjacency(graph, &unused);
+    if (status == BARGE_OK && layouts & BARGE_IN_ROWS) status = barge_graph_in_adjacency(graph, &unused);
+    if (status == BARGE_OK && layouts & BARGE_NEIGHBORHOODS) status = barge_graph_neighborhoods(graph, &unused);
     if (status == BARGE_OK && layouts & BARGE_TILES && !graph->tiles.halo) status = barge_graph_tile(graph, true);
     return status;
 }

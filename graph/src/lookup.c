@@ -6,6 +6,7 @@
 #include <barge/memory.h>
 #include <barge/numbers.h>
 
+enum { SCANNED_QUESTIONS = 16 };
 static const uint32_t no_slot = UINT32_MAX;
 
 static void build_index(barge_context *context, id_index *index, const uint64_t *ids, uint32_t count) {
@@ -19,6 +20,13 @@ static void build_index(barge_context *context, id_index *index, const uint64_t 
              !atomic_compare_exchange_strong(&index->entries[at & mask], &empty, place + 1); at++)
             empty = 0;
     }
+}
+
+/* A few questions do not repay an index. */
+static uint32_t scan_for(const barge_graph *graph, uint64_t id) {
+    uint32_t slot = 0;
+    while (slot < graph->slots && graph->ids[slot] != id) slot++;
+    return slot < graph->slots ? slot : no_slot;
 }
 
 static uint32_t place_of(const id_index *index, uint64_t id) {
@@ -95,7 +103,6 @@ static barge_status ask_owners(inquiry *query, size_t count, bool has_place, boo
     barge_context *context = graph->context;
     if (!has_place || (count > 0 && !query->ids))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the ids or the place for the answers are null", call);
-    if (!graph->slot_index.entries) build_index(context, &graph->slot_index, graph->ids, graph->slots);
     barge_status status = barge_agree(context, call);
     if (status == BARGE_OK && !graph->first_ids) status = ask_directory(query, count);
     if (status == BARGE_OK) query->path = barge_route_plan(context, count, owner_of, query);
@@ -103,9 +110,14 @@ static barge_status ask_owners(inquiry *query, size_t count, bool has_place, boo
     if (status == BARGE_OK) status = barge_route_ask(&query->path, query->ids, sizeof(uint64_t), &received);
     const uint64_t *asked = received;
     if (status == BARGE_OK) query->slots = barge_allocate(context, query->path.asked, sizeof *query->slots);
-    const size_t answers = query->slots && asked ? query->path.asked : 0;
+    graph->questions += query->path.asked;
+    if (!graph->slot_index.entries && graph->questions > SCANNED_QUESTIONS)
+        build_index(context, &graph->slot_index, graph->ids, graph->slots);
+    const size_t answers = !barge_failed(context) && query->slots && asked ? query->path.asked : 0;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, answers))
-    for (size_t i = 0; i < answers; i++) query->slots[i] = place_of(&graph->slot_index, asked[i]);
+    for (size_t i = 0; i < answers; i++)
+        query->slots[i] =
+            graph->slot_index.entries ? place_of(&graph->slot_index, asked[i]) : scan_for(graph, asked[i]);
     for (size_t i = 0; must_exist && i < answers; i++)
         if (query->slots[i] == no_slot)
             barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph", (unsigned long long)asked[i]);
@@ -162,14 +174,15 @@ barge_status barge_graph_lookup(barge_graph *graph, const void *values, size_t s
     return conclude(&query, answers, status);
 }
 
-barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, barge_text_list *texts) {
+barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, bool labels,
+                                  barge_text_list *texts) {
     if (texts) *texts = (barge_text_list){0};
     if (!graph) return BARGE_ERROR_ARGUMENT;
     inquiry query = {graph, .ids = ids};
     barge_status status = ask_owners(&query, count, texts != NULL, true, __func__);
     barge_text *answers = room_for_answers(&query, status, sizeof *answers);
     for (size_t i = 0; answers && i < query.path.asked; i++) {
-        answers[i] = graph->labels.items ? graph->labels.items[query.slots[i]] : (barge_text){0};
+        answers[i] = labels && graph->labels.items ? graph->labels.items[query.slots[i]] : (barge_text){0};
         if (answers[i].size == 0 && graph->names.items) answers[i] = graph->names.items[query.slots[i]];
     }
     if (status == BARGE_OK) status = barge_route_answer_texts(&query.path, answers, texts);

@@ -137,7 +137,8 @@ static void order_ghosts(graph_build *build, uint32_t *remote_slots) {
 
 barge_status barge_build_ghosts(graph_build *build) {
     barge_graph *graph = build->graph;
-    graph->first_ghost = (uint32_t)barge_divide_up(graph->slots, BARGE_SPAN_SLOTS) * BARGE_SPAN_SLOTS;
+    graph->out.first_ghost = graph->first_ghost =
+        (uint32_t)barge_divide_up(graph->slots, BARGE_SPAN_SLOTS) * BARGE_SPAN_SLOTS;
     graph->out.ghosts = (uint32_t)build->ghosts;
     void *remote_slots = NULL;
     const barge_status status = ask_owners(build, &remote_slots);

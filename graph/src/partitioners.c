@@ -98,7 +98,7 @@ static barge_status count_edges(barge_graph *graph, const uint32_t *owners, uint
     for (uint32_t slot = 0; status == BARGE_OK && part_of && slot < slots; slot++) {
         sums[owners[slot]] += rows.starts[slot + 1] - rows.starts[slot];
         for (uint64_t edge = rows.starts[slot]; edge < rows.starts[slot + 1]; edge++)
-            sums[parts] += part_of[barge_edge_target_number(&rows, edge)] != owners[slot];
+            sums[parts] += part_of[rows.targets[edge]] != owners[slot];
     }
     barge_free(part_of);
     return status == BARGE_OK ? barge_reduce(context, sums, (size_t)parts + 1, BARGE_UINT64, BARGE_SUM) : status;

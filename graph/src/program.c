@@ -121,11 +121,27 @@ static bool chooses_sparse(program_run *run) {
     return run->graph->out.targets || run->missed_savings > ADJACENCY_COST;
 }
 
+uint64_t barge_question(const char *name, const void *parameters, size_t bytes) {
+    return barge_mix(barge_text_hash((barge_text){name, strlen(name)})) +
+           barge_text_hash((barge_text){parameters, bytes});
+}
+
+void barge_check_parameters(barge_context *context, const char *name, const barge_checkpoint *checkpoint,
+                            const void *parameters, size_t bytes) {
+    if (checkpoint && !parameters != !bytes)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a checkpoint needs the size of the parameters", name);
+}
+
+barge_status barge_checkpoint_offer(barge_checkpoint *checkpoint, const barge_snapshot *snapshot) {
+    bool due = false;
+    const barge_status status = checkpoint->is_due(checkpoint, &due);
+    return status == BARGE_OK && due ? checkpoint->save(checkpoint, snapshot) : status;
+}
+
 static barge_snapshot snapshot_of(program_run *run, const barge_program_options *options, uint64_t steps) {
     const barge_program *program = run->program;
     const uint64_t question =
-        barge_mix(barge_text_hash((barge_text){program->name, strlen(program->name)}) + options->max_steps) +
-        barge_text_hash((barge_text){options->parameters, options->parameter_bytes});
+        barge_question(program->name, options->parameters, options->parameter_bytes) + options->max_steps;
     return (barge_snapshot){run->graph,
                             question,
                             steps,
@@ -147,13 +163,6 @@ static barge_status resume(program_run *run, const barge_program_options *option
     return status == BARGE_OK && saved.steps > 0 ? barge_visit(run->sweeper, count_active, &run->frame, NULL) : status;
 }
 
-static barge_status save_if_due(program_run *run, const barge_program_options *options, uint64_t steps) {
-    bool due = false;
-    const barge_status status = options->checkpoint->is_due(options->checkpoint, &due);
-    const barge_snapshot snapshot = snapshot_of(run, options, steps);
-    return status == BARGE_OK && due ? options->checkpoint->save(options->checkpoint, &snapshot) : status;
-}
-
 static barge_status take_steps(program_run *run, const barge_program_options *options, barge_program_report *report) {
     for (;;) {
         const barge_totals *totals = &run->totals;
@@ -170,7 +179,10 @@ static barge_status take_steps(program_run *run, const barge_program_options *op
         report->sparse_steps += sparse;
         barge_status status = sparse && !run->mailbox ? prepare_sparse_steps(run) : BARGE_OK;
         if (status == BARGE_OK) status = sparse ? sparse_step(run) : dense_step(run);
-        if (status == BARGE_OK && options->checkpoint) status = save_if_due(run, options, report->steps);
+        if (status == BARGE_OK && options->checkpoint) {
+            const barge_snapshot snapshot = snapshot_of(run, options, report->steps);
+            status = barge_checkpoint_offer(options->checkpoint, &snapshot);
+        }
         if (status != BARGE_OK) return status;
     }
 }
@@ -181,9 +193,7 @@ barge_status barge_program_run(barge_graph *graph, const barge_program *program,
     if (!states && graph->slots > 0)
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", program->name);
     const barge_program_options chosen = options ? *options : (barge_program_options){0};
-    if (chosen.checkpoint && !chosen.parameters != !chosen.parameter_bytes)
-        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: a checkpoint needs the size of the parameters",
-                   program->name);
+    barge_check_parameters(graph->context, program->name, chosen.checkpoint, chosen.parameters, chosen.parameter_bytes);
     program_run run = {graph, program, .frame = {.parameters = chosen.parameters, .states = states}};
     barge_program_report reached = {0};
     barge_status status = barge_agree(graph->context, program->name);

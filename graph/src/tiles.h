@@ -45,6 +45,9 @@ barge_status barge_graph_tile(barge_graph *graph, bool keeps_rows);
 void barge_tiles_release(graph_tiles *tiles);
 void barge_loans_release(graph_loans *loans);
 
+/* Local. Tiles that are not cut yet: they hold the rows' edges, or a copy. */
+graph_tiles barge_tiles_of_rows(const barge_graph *graph, bool keeps_rows);
+
 /* Local. Cuts the rows in `tiles->own.edges` into tiles, in place. */
 bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles);
 

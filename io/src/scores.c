@@ -24,7 +24,7 @@ typedef struct table {
     uint64_t inversion; /* turns keys round, so that the highest sorts first */
     barge_pair *rows;
     size_t count;
-    barge_text_list captions; /* if the graph has names or labels: by row, and then for values that are vertices */
+    barge_text_list captions[2]; /* by row, if the graph has names or labels: of the vertices, and of values that are */
     char separator;
 } table;
 
@@ -101,8 +101,9 @@ static char *format_exactly(char *text, barge_text name) {
     return text;
 }
 
-static inline char *format_vertex(const table *ranking, char *text, uint64_t id, size_t place) {
-    const barge_text caption = place < ranking->captions.count ? ranking->captions.items[place] : (barge_text){0};
+static inline char *format_vertex(const table *ranking, char *text, uint64_t id, const barge_text_list *captions,
+                                  size_t row) {
+    const barge_text caption = captions->items ? captions->items[row] : (barge_text){0};
     if (caption.size == 0) return barge_format_integer(text, id);
     return ranking->separator == ',' ? format_for_spreadsheet(text, caption) : format_exactly(text, caption);
 }
@@ -111,10 +112,10 @@ static char *format_rows(uint64_t piece, char *text, void *user) {
     const table ranking = *(const table *)user;
     for (size_t row = piece * PIECE_ROWS, end = barge_min(row + PIECE_ROWS, ranking.count); row < end; row++) {
         const uint64_t key = key_in_row(&ranking, row);
-        text = format_vertex(&ranking, text, id_in_row(&ranking, row), row);
+        text = format_vertex(&ranking, text, id_in_row(&ranking, row), &ranking.captions[0], row);
         *text++ = ranking.separator;
         if (ranking.has_integers)
-            text = format_vertex(&ranking, text, key, ranking.count + row);
+            text = format_vertex(&ranking, text, key, &ranking.captions[1], row);
         else
             text = key == infinite_key ? stpcpy(text, "infinity")
                                        : barge_score_key_format(text, key, ranking.options.digits);
@@ -123,25 +124,30 @@ static char *format_rows(uint64_t piece, char *text, void *user) {
     return text;
 }
 
+/* A value never goes by its label, which need not be unique. */
 static barge_status fetch_captions(barge_graph *graph, table *ranking, uint64_t *formulas) {
     barge_context *context = barge_graph_context(graph);
-    const size_t rows = ranking->count,
-                 count = ranking->has_integers && ranking->options.are_vertices ? 2 * rows : rows;
-    uint64_t *ids = barge_allocate(context, count, sizeof *ids);
-    for (size_t i = 0; ids && i < count; i++) ids[i] = i < rows ? id_in_row(ranking, i) : key_in_row(ranking, i - rows);
-    const barge_status status = barge_graph_captions(graph, ids, count, &ranking->captions);
+    uint64_t *ids = barge_allocate(context, ranking->count, sizeof *ids);
+    barge_status status = BARGE_OK;
+    for (int column = 0; column <= (ranking->has_integers && ranking->options.are_vertices) && status == BARGE_OK;
+         column++) {
+        barge_text_list *captions = &ranking->captions[column];
+        for (size_t row = 0; ids && row < ranking->count; row++)
+            ids[row] = column == 0 ? id_in_row(ranking, row) : key_in_row(ranking, row);
+        status = barge_graph_captions(graph, ids, ranking->count, column == 0, captions);
+        for (size_t row = 0; ranking->separator == ',' && row < captions->count; row++)
+            *formulas += is_formula(captions->items[row]);
+    }
     barge_free(ids);
-    for (size_t i = 0; ranking->separator == ',' && i < ranking->captions.count; i++)
-        *formulas += is_formula(ranking->captions.items[i]);
     return status == BARGE_OK ? barge_reduce(context, formulas, 1, BARGE_UINT64, BARGE_SUM) : status;
 }
 
 static size_t largest_piece(const table *ranking) {
+    const barge_text_list *captions = ranking->captions;
     size_t most = 0;
-    for (size_t row = 0, bytes = 0; ranking->captions.count > 0 && row < ranking->count; row++) {
-        bytes = row % PIECE_ROWS ? bytes : 0;
-        for (size_t i = row; i < ranking->captions.count; i += ranking->count)
-            bytes += 2 * ranking->captions.items[i].size;
+    for (size_t row = 0, bytes = 0; row < captions[0].count; row++) {
+        bytes = (row % PIECE_ROWS ? bytes : 0) +
+                2 * (captions[0].items[row].size + (captions[1].items ? captions[1].items[row].size : 0));
         most = barge_max(most, bytes);
     }
     return most + barge_min(ranking->count, PIECE_ROWS) * ROW_BYTES;
@@ -189,7 +195,8 @@ static barge_status write_table(barge_output *output, barge_graph *graph, table 
         status = barge_output_write(output, barge_divide_up(ranking.count, PIECE_ROWS), largest_piece(&ranking),
                                     format_rows, &ranking);
     if (formulas) *formulas = guarded;
-    barge_text_list_release(&ranking.captions);
+    barge_text_list_release(&ranking.captions[0]);
+    barge_text_list_release(&ranking.captions[1]);
     barge_free(ranking.rows);
     return status;
 }

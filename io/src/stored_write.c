@@ -44,8 +44,7 @@ static void fill_ragged(const ragged *lists, uint64_t first, size_t count, char 
 
 static void copy_target_numbers(const ragged *lists, uint32_t slot, uint64_t from, size_t count, char *items) {
     const barge_adjacency *rows = &lists->order->rows;
-    for (size_t i = 0; i < count; i++)
-        ((uint32_t *)items)[i] = barge_edge_target_number(rows, rows->starts[slot] + from + i);
+    for (size_t i = 0; i < count; i++) ((uint32_t *)items)[i] = rows->targets[rows->starts[slot] + from + i];
 }
 
 static void copy_weights(const ragged *lists, uint32_t slot, uint64_t from, size_t count, char *items) {

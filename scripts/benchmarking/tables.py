@@ -16,6 +16,9 @@ COMPARISONS = [
     ("Whole job of 20 steps on 2 ranks", "whole", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
     ("20 steps on 2 ranks", "solve", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
     ("20 steps", "solve", "Barge, 20 steps", ["Vertex program"]),
+    ("Kernel on one rank", "solve", "Algorithm", ["GAP"]),
+    ("Whole job on one rank", "whole", "Algorithm", ["GAP"]),
+    ("Processing on 2 ranks", "solve", "Algorithm, 2 ranks", ["libgrape-lite --opt"]),
     ("add_outlinks on 2 ranks", "solve", "mailbox", ["alltoallv"]),
     ("add_outlinks on 2 ranks", "solve", "mailbox", ["messages"]),
 ]

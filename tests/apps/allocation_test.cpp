@@ -165,6 +165,28 @@ TEST(Allocation, PartitioningPartsWithNames) {
                          [&](barge_context *context) { return rank_file(context, folder.path, "/dev/null", read); });
 }
 
+TEST(Allocation, TheFiveAlgorithms) {
+    const Context observer;
+    const Edges edges = uniform_edges(12, 20, static_cast<uint64_t>(observer.rank));
+    const std::vector<double> weights(edges.size(), 2);
+    const barge_path_options root = {uniform_edges(12, 1, 0)[0].source};
+    fail_each_allocation(observer, [&](barge_context *context) {
+        const barge_graph_options kind = {false, true};
+        barge_graph *graph = nullptr;
+        uint32_t depths[12];
+        uint64_t labels[12];
+        double reals[12];
+        barge_status status = barge_graph_create(context, edges.data(), weights.data(), edges.size(), &kind, &graph);
+        if (status == BARGE_OK) status = barge_bfs(graph, &root, depths, nullptr);
+        if (status == BARGE_OK) status = barge_sssp(graph, &root, reals, nullptr);
+        if (status == BARGE_OK) status = barge_wcc(graph, labels);
+        if (status == BARGE_OK) status = barge_cdlp(graph, 2, labels);
+        if (status == BARGE_OK) status = barge_lcc(graph, reals);
+        barge_graph_destroy(graph);
+        return status;
+    });
+}
+
 const barge_procedure echo = {"echo", nullptr, [](barge_request *request, const void *argument, size_t size) {
                                   return size > 0 ? barge_reply(request, argument, size)
                                                   : barge_request_fail(request, "nothing to echo");

@@ -43,6 +43,27 @@ TEST_P(Command, WritesAReport) {
         EXPECT_TRUE(Contains(report, part));
 }
 
+TEST_P(Command, RunsTheOtherAlgorithmsOnNames) {
+    run("printf 'from,to,weight\\nb,c,5\\nb,=a,1\\n=a,c,0.5\\nb,=a,3\\nz,y,2\\n' > n.csv");
+    const char *cases[][2] = {
+        {"bfs --root b --top 4", "depth\nb\t0\n=a\t1\nc\t1\ny\t9223372036854775807\n"},
+        {"sssp --root b --duplicates collapse", "distance\nb\t0\n=a\t1\nc\t1.5\ny\tinfinity\nz\tinfinity\n"},
+        {"sssp --root z --unweighted --top 2", "distance\nz\t0\ny\t1\n"},
+        {"wcc --output-format csv", "component\n'=a,'=a\nb,'=a\nc,'=a\ny,y\nz,y\n"},
+        {"cdlp --iterations 1 --sort vertex", "community\n=a\tb\nb\t=a\nc\t=a\ny\tz\nz\ty\n"},
+        {"lcc", "clustering\n=a\t0.5\nb\t0.5\nc\t0.5\ny\t0\nz\t0\n"}};
+    for (const auto &[arguments, table] : cases)
+        EXPECT_EQ(run(std::string("$RUN barge ") + arguments + " n.csv | tail -c +8").out, table) << arguments;
+    EXPECT_EQ(
+        run("printf 'p sp 2 1\\na 1 2 7\\n' > r.gr; barge convert r.gr -o r; $RUN barge sssp r --root 1 | tail -1").out,
+        "2\t7\n");
+    expect_failure("$RUN barge bfs n.csv", 2, "give --root");
+    expect_failure("$RUN barge bfs n.csv --root B --quiet", 3, "--root \"B\" is not a vertex");
+    expect_failure("$RUN barge sssp g.txt --root 1 --quiet", 3, "no weights");
+    expect_failure("echo c,b,-1 >> n.csv; barge wcc n.csv --quiet -o out && $RUN barge sssp n.csv --root b", 3,
+                   "n.csv:7:");
+}
+
 TEST_P(Command, HelpAndVersionAreSaidOnce) {
     EXPECT_EQ(run("$RUN pagerank --help | grep -c -e ^Usage -e --damping").out, "2\n");
     EXPECT_EQ(run("$RUN pagerank --version").out, "pagerank (Barge) " BARGE_VERSION "\n");

@@ -56,10 +56,16 @@ TEST_P(Example, Hops) {
     EXPECT_LT(std::stoi(run("wc -l < " SOURCE "/apps/examples/hops.c").out), 50);
 }
 
-// Every block of C in the docs must be an excerpt of an example, so that it is known to compile and run.
+TEST_P(Example, Influence) {
+    run("(seq 10 | sed 's/^/0 /'; printf '1 20\\n0 1\\n0 2\\n2 20\\n20 21\\n') > g");
+    EXPECT_EQ(output_of("influence g | head -6"), "vertex\tstep\n0\t0\n1\t1\n2\t1\n20\t2\n3\t18446744073709551615\n");
+}
+
+// Every block of C in the docs must be an excerpt of an example or an algorithm, so that it is known to compile and
+// run.
 TEST(Docs, ShowOnlyCodeThatIsTested) {
-    const std::string sources =
-        shell("cat " SOURCE "/apps/examples/*.c " SOURCE "/tests/package/consumer.c | tr -d ' '");
+    const std::string sources = shell("cat " SOURCE "/apps/examples/*.c " SOURCE "/apps/algorithms/depth.h " SOURCE
+                                      "/tests/package/consumer.c | tr -d ' '");
     const std::string docs = shell("cat " SOURCE "/README.md " SOURCE "/docs/*.md | tr -d ' '");
     size_t blocks = 0;
     for (size_t start = 0; (start = docs.find("```c\n", start)) != std::string::npos; blocks++) {

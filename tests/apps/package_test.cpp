@@ -48,6 +48,16 @@ TEST_P(Package, IsFoundByPkgConfig) {
               answers + answers);
 }
 
+TEST_P(Package, TheTutorialWorksAsWritten) {
+    EXPECT_EQ(
+        succeed("export PKG_CONFIG_PATH=$PWD/prefix/" LIBDIR "/pkgconfig LD_LIBRARY_PATH=$PWD/prefix/" LIBDIR "\n"
+                "blocks() { awk -v kind=$1 '/^```/ { inside = $0 == \"```\" kind; next } inside' " SOURCE
+                "/docs/tutorial.md; }\n"
+                "blocks c > influence.c; eval \"$(blocks sh | sed -n '/^cc /,$p' | sed 's/^mpirun -np 2/$RUN/')\"\n"
+                "head -1 alone.tsv; grep -c -m 1 '\t1$' alone.tsv"),
+        "vertex\tstep\n1\n");
+}
+
 TEST_P(Package, EveryHeaderStandsAloneInCAndCpp) {
     succeed("flags=\"$(PKG_CONFIG_PATH=prefix/" LIBDIR
             "/pkgconfig pkg-config --cflags barge) -Wall -Wextra -Wpedantic -Werror -fsyntax-only\"\n"

@@ -30,7 +30,7 @@ uint64_t fingerprint(barge_graph *graph) {
         for (uint64_t edge = rows.starts[slot]; edge < rows.starts[slot + 1]; edge++)
             ends.insert(ends.end(), {barge_graph_ids(graph)[slot], barge_edge_target(&rows, edge).id});
     barge_text_list texts{};
-    EXPECT_OK(barge_graph_captions(graph, ends.data(), ends.size(), &texts));
+    EXPECT_OK(barge_graph_captions(graph, ends.data(), ends.size(), true, &texts));
     const auto name = [&](size_t i) {
         return texts.items[i].size ? std::string(texts.items[i].bytes, texts.items[i].size) : std::to_string(ends[i]);
     };

@@ -2,6 +2,7 @@
 #ifndef BARGE_BARGE_H
 #define BARGE_BARGE_H
 
+#include <barge/algorithms.h>
 #include <barge/checkpoint_file.h>
 #include <barge/collect.h>
 #include <barge/context.h>
@@ -20,6 +21,8 @@
 #include <barge/rows.h>
 #include <barge/run.h>
 #include <barge/scores.h>
+#include <barge/search.h>
+#include <barge/sets.h>
 #include <barge/sort.h>
 #include <barge/store.h>
 #include <barge/sweep.h>

@@ -25,6 +25,8 @@
 /* For the include templates. */
 #define BARGE_JOIN_(a, b) a##_##b
 #define BARGE_JOIN(a, b) BARGE_JOIN_(a, b)
+#define BARGE_TEXT_(name) #name
+#define BARGE_TEXT(name) BARGE_TEXT_(name)
 
 /* A collective call returns the same status, and leaves the same message, on every rank. */
 typedef enum barge_status {

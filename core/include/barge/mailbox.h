@@ -98,6 +98,10 @@ BARGE_API barge_status barge_mailbox_produce(barge_mailbox *mailbox, uint64_t co
  * used again, also after a failure. Errors: any from a send, a producer or a handler. */
 BARGE_API barge_status barge_flush(barge_mailbox *mailbox);
 
+/* Collective. Creates a mailbox, produces, flushes and destroys it. The producer gets the spec's `user`. */
+BARGE_API barge_status barge_post(barge_context *context, const barge_mailbox_spec *spec, uint64_t count,
+                                  barge_producer_fn *producer);
+
 /* Private: the slow paths of barge_send. */
 BARGE_API barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size_t size);
 BARGE_API barge_status barge_outbox_refuse_null(barge_outbox *outbox);

@@ -26,7 +26,7 @@ typedef enum barge_repeats {
 
 /* Ways to hold the edges: tiles for sweeps, and rows for following one vertex's edges. A graph makes any that it lacks
  * on first use, so naming them only spares it the others, and moves the work to the build. */
-enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2 };
+enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2, BARGE_IN_ROWS = 4, BARGE_NEIGHBORHOODS = 8 };
 
 /* Chooses the vertices' owners; see partition.h. */
 typedef struct barge_assignment barge_assignment;

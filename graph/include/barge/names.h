@@ -5,9 +5,8 @@
 #ifndef BARGE_NAMES_H
 #define BARGE_NAMES_H
 
-#include <barge/graph.h>
-#include <barge/mailbox.h>
 #include <barge/texts.h>
+#include <barge/vertices.h>
 
 /* Local. Like barge_builder_add; `ends` holds each edge's source and then its target. Names are copied, and may have up
  * to 4 GiB. Errors: also LIMIT for 2^32 names on one rank. */
@@ -22,8 +21,6 @@ BARGE_API barge_status barge_builder_add_named_vertices(barge_builder *builder, 
 BARGE_API const barge_text *barge_graph_names(const barge_graph *graph);
 BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 
-#define BARGE_NOWHERE UINT32_MAX
-
 /* Collective. Finds the vertices with these names, or these ids in decimal, or else these labels; the rank of one that
  * is not there is BARGE_NOWHERE. Errors: ARGUMENT, MEMORY. Cost: in a graph of unlabelled integers as
  * barge_graph_locate; otherwise an alltoallv of all the graph's names, so ask for many at once. */
@@ -35,9 +32,9 @@ BARGE_API barge_status barge_graph_find(barge_graph *graph, const barge_text *te
 BARGE_API barge_status barge_graph_label(barge_graph *graph, const barge_address *addresses, const barge_text *labels,
                                          size_t count);
 
-/* Collective. What to print for each of `ids`: its label, or else its name, or else nothing. The caller owns `texts`.
- * Errors and cost: as barge_graph_lookup. */
-BARGE_API barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count,
+/* Collective. What to print for each of `ids`: its label, if `labels` may be used, or else its name, or else nothing.
+ * The caller owns `texts`. Errors and cost: as barge_graph_lookup. */
+BARGE_API barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, bool labels,
                                             barge_text_list *texts);
 
 #endif

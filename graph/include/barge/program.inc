@@ -135,9 +135,6 @@ static barge_status BARGE_USER(receive)(barge_batch batch, void *user) {
     return BARGE_OK;
 }
 
-#define BARGE_TEXT_(name) #name
-#define BARGE_TEXT(name) BARGE_TEXT_(name)
-
 static inline barge_status BARGE_USER(run)(barge_graph *graph, const barge_program_options *options,
                                            BARGE_STATE *states, barge_program_report *report) {
     static const barge_program program = {BARGE_TEXT(BARGE_USER(run)), sizeof(BARGE_STATE),    &BARGE_USER(combiner),

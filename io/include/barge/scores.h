@@ -23,7 +23,7 @@ typedef struct barge_scores_options {
     double scale;              /* multiplies the scores; default 1 */
     barge_table_format format; /* default: CSV for a file named .csv or .csv.gz, otherwise TSV */
     bool lowest_first;         /* as for distances; `top` is then the lowest, and scores may be infinite */
-    bool are_vertices;         /* integers are ids, to be printed as the vertices are */
+    bool are_vertices;         /* integers are ids, to be printed as names if the graph has them */
 } barge_scores_options;
 
 /* Collective. Appends a header and a row per vertex to `output`: its label, name or id, and `scores[slot]`. Scores that

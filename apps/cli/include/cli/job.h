@@ -30,8 +30,10 @@ barge_partitioner_fn *cli_partitioner(const cli_settings *settings);
 /* What a command wants of its graph. */
 typedef struct cli_needs {
     unsigned layouts;
-    uint64_t steps;    /* about how many times values will cross all cut edges */
-    bool lengths;      /* as weights */
+    uint64_t steps;      /* about how many times values will cross all cut edges */
+    bool lengths;        /* as weights */
+    bool keeps_lightest; /* of repeated edges */
+    bool ignores_weights;
     bool keeps_ranges; /* whatever --partition says */
     bool is_silent;    /* about what was read */
 } cli_needs;

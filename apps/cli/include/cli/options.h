@@ -14,7 +14,9 @@ enum {
     CLI_REPORT = 1 << 4,
     CLI_GENERATE = 1 << 5,
     CLI_PARTS = 1 << 6,
-    CLI_CHECKPOINT = 1 << 7
+    CLI_CHECKPOINT = 1 << 7,
+    CLI_ROOT = 1 << 8,
+    CLI_CDLP = 1 << 9
 };
 
 typedef struct cli_count {
@@ -40,7 +42,7 @@ typedef struct cli_settings {
     size_t operand_count;
     bool help, version, manual, completion, quiet;
     bool undirected, directed, unweighted, reverse, header, no_header;
-    const char *output, *report, *personalize, *start, *partition, *checkpoint;
+    const char *output, *report, *personalize, *start, *partition, *checkpoint, *root;
     const char *source, *target, *weight, *vertices, *label;
     char delimiter, comment;
     cli_list seeds, where;

@@ -1,0 +1,60 @@
+/* Most graphs have one giant component, which a search from a hub finds while looking at few of its edges. The ends of
+ * the other edges are then joined as disjoint sets. The search is cut short where it would take many steps. */
+#include "depth.h"
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+#include <barge/sets.h>
+#include <barge/sort.h>
+
+enum { MOST_LEVELS = 24 };
+
+static void keep_busiest(void *into, const void *from, size_t count BARGE_UNUSED, void *user BARGE_UNUSED) {
+    if (barge_pair_less(*(barge_pair *)into, *(const barge_pair *)from)) memcpy(into, from, sizeof(barge_pair));
+}
+
+/* The busiest of some vertices will do. */
+static barge_status search_from_hub(barge_graph *graph, uint32_t *depths) {
+    barge_pair hub = {0, 0};
+    for (uint64_t slot = 0; slot < barge_graph_slots(graph); slot += 1 + slot / 1024)
+        keep_busiest(&hub, &(barge_pair){barge_graph_out_degrees(graph)[slot], barge_graph_ids(graph)[slot]}, 1, NULL);
+    const barge_status status = barge_reduce_with(barge_graph_context(graph), &hub, 1, sizeof hub, keep_busiest, NULL);
+    const barge_search_options options = {&hub.value, .ignores_direction = true, .max_steps = MOST_LEVELS};
+    return status == BARGE_OK ? depth_run(graph, &options, depths, NULL) : status;
+}
+
+/* Returns the first slot that the search reached, if any. */
+static uint32_t join_edges(const barge_graph *graph, const barge_adjacency *out, const uint32_t *depths,
+                           const barge_sets *sets) {
+    const uint32_t slots = barge_graph_slots(graph);
+    uint32_t first = 0;
+    while (first < slots && depths[first] == BARGE_UNREACHED) first++;
+#pragma omp parallel num_threads(barge_team(barge_graph_context(graph), slots))
+    {
+#pragma omp for schedule(static)
+        for (uint32_t slot = first; slot < slots; slot++)
+            if (depths[slot] != BARGE_UNREACHED) barge_sets_adopt(sets, first, slot);
+#pragma omp for schedule(dynamic, 16384) nowait
+        for (uint32_t slot = 0; slot < slots; slot++)
+            for (uint64_t edge = out->starts[slot]; depths[slot] >= MOST_LEVELS && edge < out->starts[slot + 1]; edge++)
+                barge_sets_join(sets, slot, out->targets[edge]);
+    }
+    return first;
+}
+
+barge_status barge_wcc(barge_graph *graph, uint64_t *components) {
+    barge_adjacency out;
+    barge_status status = barge_graph_adjacency(graph, &out);
+    if (status != BARGE_OK) return status;
+    uint32_t *depths = barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *depths);
+    barge_sets sets = {0};
+    status = search_from_hub(graph, depths);
+    if (status == BARGE_OK) status = barge_sets_create(&out, &sets);
+    if (status == BARGE_OK) {
+        const uint32_t reached = join_edges(graph, &out, depths, &sets);
+        status = barge_sets_label(&sets, reached < barge_graph_slots(graph) ? reached : BARGE_NOWHERE, components);
+    }
+    barge_sets_release(&sets);
+    barge_free(depths);
+    return status;
+}
