@@ -1,5 +1,6 @@
 /* Most graphs have one giant component, which a search from a hub finds while looking at few of its edges. The ends of
- * the other edges are then joined as disjoint sets. The search is cut short where it would take many steps. */
+ * the other edges are then joined as disjoint sets. The search is cut short where it would take many steps, and left
+ * out where ids have locality, which makes joining as cheap. */
 #include "depth.h"
 
 #include <barge/exchange.h>
@@ -23,11 +24,11 @@ static barge_status search_from_hub(barge_graph *graph, uint32_t *depths) {
     return status == BARGE_OK ? depth_run(graph, &options, depths, NULL) : status;
 }
 
-/* Returns the first slot that the search reached, if any. */
+/* Returns the first slot that the search reached, if any. Without a search, `depths` is null. */
 static uint32_t join_edges(const barge_graph *graph, const barge_adjacency *out, const uint32_t *depths,
                            const barge_sets *sets) {
     const uint32_t slots = barge_graph_slots(graph);
-    uint32_t first = 0;
+    uint32_t first = depths ? 0 : slots;
     while (first < slots && depths[first] == BARGE_UNREACHED) first++;
 #pragma omp parallel num_threads(barge_team(barge_graph_context(graph), slots))
     {
@@ -36,8 +37,9 @@ static uint32_t join_edges(const barge_graph *graph, const barge_adjacency *out,
             if (depths[slot] != BARGE_UNREACHED) barge_sets_adopt(sets, first, slot);
 #pragma omp for schedule(dynamic, 16384) nowait
         for (uint32_t slot = 0; slot < slots; slot++)
-            for (uint64_t edge = out->starts[slot]; depths[slot] >= MOST_LEVELS && edge < out->starts[slot + 1]; edge++)
-                barge_sets_join(sets, slot, out->targets[edge]);
+            if (!depths || depths[slot] >= MOST_LEVELS)
+                barge_sets_join(sets, slot, out->targets + out->starts[slot],
+                                out->starts[slot + 1] - out->starts[slot]);
     }
     return first;
 }
@@ -46,9 +48,11 @@ barge_status barge_wcc(barge_graph *graph, uint64_t *components) {
     barge_adjacency out;
     barge_status status = barge_graph_adjacency(graph, &out);
     if (status != BARGE_OK) return status;
-    uint32_t *depths = barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *depths);
+    const bool searches = !barge_graph_summarize(graph).has_locality;
+    uint32_t *depths =
+        searches ? barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *depths) : NULL;
     barge_sets sets = {0};
-    status = search_from_hub(graph, depths);
+    if (searches) status = search_from_hub(graph, depths);
     if (status == BARGE_OK) status = barge_sets_create(&out, &sets);
     if (status == BARGE_OK) {
         const uint32_t reached = join_edges(graph, &out, depths, &sets);

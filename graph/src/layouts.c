@@ -47,8 +47,8 @@ static barge_status note_imbalance(barge_graph *graph, uint64_t own_arcs) {
 }
 
 barge_status barge_graph_take_stock(barge_graph *graph) {
-    enum { VERTICES, ARCS, CUT, FAN_IN, SUMS };
-    uint64_t sums[SUMS] = {graph->slots, graph->arcs};
+    enum { VERTICES, ARCS, LOCAL_ARCS, CUT, FAN_IN, SUMS };
+    uint64_t sums[SUMS] = {graph->slots, graph->arcs, graph->has_locality ? graph->arcs : 0};
     for (size_t span = 0; !barge_failed(graph->context) && span < spans_up_to(target_count(graph)); span++) {
         sums[FAN_IN] = barge_max(sums[FAN_IN], graph->edges_into_span[span]);
         if (span >= span_count(graph)) sums[CUT] += graph->edges_into_span[span];
@@ -56,6 +56,7 @@ barge_status barge_graph_take_stock(barge_graph *graph) {
     const barge_status status = barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
     graph->summary.vertices = sums[VERTICES];
     graph->summary.arcs = sums[ARCS];
+    graph->summary.has_locality = 2 * sums[LOCAL_ARCS] > sums[ARCS];
     graph->summary.cut_arcs = sums[CUT];
     graph->fan_in_bound = sums[FAN_IN];
     return status == BARGE_OK ? note_imbalance(graph, graph->arcs) : status;

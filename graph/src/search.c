@@ -134,7 +134,8 @@ barge_status barge_search_run(barge_graph *graph, const barge_search *search, co
     if (!graph || !search) return BARGE_ERROR_ARGUMENT;
     barge_context *context = graph->context;
     search_run run = {graph, search, options ? *options : (barge_search_options){0}, .threads = barge_threads(context)};
-    run.frame = (barge_search_frame){context, run.options.parameters, graph->out_degrees, .slots = graph->slots};
+    run.frame = (barge_search_frame){context, run.options.parameters, graph->out_degrees, .slots = graph->slots,
+                                     graph->has_locality};
     if ((!labels && graph->slots > 0) || (search->label_size != 4 && search->label_size != 8))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s needs a place for labels of 4 or 8 bytes", search->name);
     barge_check_parameters(context, search->name, run.options.checkpoint, run.options.parameters,

@@ -13,7 +13,7 @@
 
 enum {
     SHARED_VERTICES = 128, /* per thread, from which a bucket is worth sharing */
-    STEP_COST = 2048,      /* in edges, for each thread or rank that takes part */
+    STEP_COST = 1024,      /* in edges, for each thread or rank that takes part */
     JUDGED_STEPS = 32,
     NO_BUCKET = BARGE_BUCKETS + 1
 };
@@ -50,16 +50,18 @@ static size_t take_bucket(barge_searcher *own, size_t bucket) {
     const barge_pile emptied = {own->taken.items, 0, own->taken.capacity};
     own->taken = own->buckets[bucket];
     own->buckets[bucket] = emptied;
+    own->handed_out = 0;
     return own->taken.count;
 }
 
+/* A thread takes its own vertices first, whose neighbours are likely to be in its cache, and then helps the others. */
 static void follow_together(const search_run *run, size_t count) {
     const size_t step = barge_clamp(count / 8 / (size_t)run->threads, 16, 256);
 #pragma omp parallel num_threads(run->threads)
-    for (const barge_searcher *from = run->searchers; from < run->searchers + run->threads; from++) {
-#pragma omp for schedule(dynamic) nowait
-        for (size_t first = 0; first < from->taken.count; first += step)
-            run->search->follow(&run->frame, &run->searchers[omp_get_thread_num()], from->taken.items + first,
+    for (int worker = omp_get_thread_num(), turn = 0; turn < run->threads; turn++) {
+        barge_searcher *from = &run->searchers[(worker + turn) % run->threads];
+        for (size_t first; (first = __atomic_fetch_add(&from->handed_out, step, __ATOMIC_RELAXED)) < from->taken.count;)
+            run->search->follow(&run->frame, &run->searchers[worker], from->taken.items + first,
                                 barge_min(step, from->taken.count - first), true);
     }
 }

@@ -9,9 +9,13 @@
 #include <omp.h>
 
 enum {
-    PUSH_COST = 14, /* of an edge, against one that a pull would look at if it never stopped early */
+    /* Of an edge, against one that a pull would look at if it never stopped early. Where ids have locality, pushes stay
+     * in the cache, and pulls find little. */
+    PUSH_COST = 10,
+    LOCAL_PUSH_COST = 2,
     SCAN_COST = 16, /* a pull goes on while its frontier grows, or holds this part of the vertices */
-    SHARED_WORK = 2048,
+    SHARED_EDGES = 8192,
+    TARGETS_PER_SHARED_EDGE = 64, /* what an atomic claim costs, against a thread's bitmap */
     BATCH = 1024
 };
 
@@ -19,6 +23,8 @@ typedef struct levels {
     search_run *run;
     uint64_t *reached; /* a bit per target number */
     uint64_t *found;   /* a bit per slot: the frontier, after a pull */
+    uint64_t *marks;   /* a bit per target number and thread, all clear between steps */
+    size_t words;      /* of each */
     uint32_t *queue;   /* the frontier is from `first` to `end`, and the next one from there to `next_end` */
     size_t first, end;
     _Atomic size_t next_end;
@@ -107,15 +113,60 @@ static barge_status take_arrivals(barge_batch batch, void *user) {
     return BARGE_OK;
 }
 
+static void mark_from(const levels *work, size_t first, size_t end, uint64_t *restrict marks) {
+    enum { LOOK_AHEAD = 8 };
+    for (int side = 0; side < work->run->frame.side_count; side++) {
+        const uint64_t *starts = work->run->frame.sides[side].starts;
+        const uint32_t *targets = work->run->frame.sides[side].targets, *queue = work->queue;
+        for (size_t i = first; i < end; i++) {
+            if (i + 2 * (size_t)LOOK_AHEAD < end) __builtin_prefetch(&starts[queue[i + 2 * (size_t)LOOK_AHEAD]]);
+            for (int line = 0; line < 2 && i + LOOK_AHEAD < end; line++)
+                __builtin_prefetch(targets + starts[queue[i + LOOK_AHEAD] + (uint32_t)line]);
+            for (uint64_t edge = starts[queue[i]], last = starts[queue[i] + 1]; edge < last; edge++)
+                marks[targets[edge] / 64] |= (uint64_t)1 << targets[edge] % 64;
+        }
+    }
+}
+
+/* For every thread of a team. Each marks targets for itself, so the new ones are then found in order and without
+ * atomics. */
+static void push_by_marks(levels *work, size_t step) {
+    const int worker = omp_get_thread_num();
+#pragma omp for schedule(dynamic)
+    for (size_t first = work->first; first < work->end; first += step)
+        mark_from(work, first, barge_min(first + step, work->end), work->marks + (size_t)worker * work->words);
+    uint32_t claimed[BATCH];
+    size_t count = 0;
+#pragma omp for schedule(dynamic, 512) nowait
+    for (size_t word = 0; word < work->words; word++) {
+        uint64_t bits = 0;
+        for (size_t at = word; at < (size_t)work->run->threads * work->words; at += work->words) {
+            bits |= work->marks[at];
+            work->marks[at] = 0;
+        }
+        bits &= ~work->reached[word];
+        for (work->reached[word] |= bits; bits; bits &= bits - 1)
+            claimed[count++] = (uint32_t)(64 * word + (size_t)__builtin_ctzll(bits));
+        if (count <= BATCH - 64) continue;
+        admit(work, claimed, count, worker);
+        count = 0;
+    }
+    admit(work, claimed, count, worker);
+}
+
 static barge_status push(levels *work) {
     search_run *run = work->run;
     const size_t step = barge_clamp((work->end - work->first) / 16 / (size_t)run->threads, 1, 1024);
-    if (run->threads == 1 || work->own_edges < (uint64_t)SHARED_WORK * (uint64_t)run->threads) {
-        push_from(work, work->first, work->end, 0, false);
-    } else {
+    const bool is_large = work->own_edges >= SHARED_EDGES;
+    if (is_large && TARGETS_PER_SHARED_EDGE * work->own_edges >= run->targets * (size_t)run->threads) {
+#pragma omp parallel num_threads(run->threads)
+        push_by_marks(work, step);
+    } else if (is_large && run->threads > 1) {
 #pragma omp parallel for schedule(dynamic) num_threads(run->threads)
         for (size_t first = work->first; first < work->end; first += step)
             push_from(work, first, barge_min(first + step, work->end), omp_get_thread_num(), true);
+    } else {
+        push_from(work, work->first, work->end, 0, false);
     }
     const barge_status status = barge_search_send_ghosts(run, 0);
     work->first = work->end;
@@ -149,16 +200,20 @@ static barge_status learn_reached_ghosts(const levels *work, const graph_rows *r
 }
 
 /* Returns those of 64 slots, among the `wanted`, that have an edge from a reached vertex. */
-static inline uint64_t pull_word(const uint64_t *reached, const barge_adjacency *from, size_t word, uint64_t wanted) {
+static inline uint64_t pull_word(const uint64_t *reached, const barge_adjacency *from, size_t word, uint64_t wanted,
+                                 uint64_t wanted_next) {
     const uint64_t *starts = from->starts + 64 * word;
     uint64_t found = 0;
-    for (uint64_t bits = wanted; bits; bits &= bits - 1)
-        __builtin_prefetch(from->targets + starts[__builtin_ctzll(bits)]);
+    for (uint64_t bits = wanted_next; bits; bits &= bits - 1)
+        __builtin_prefetch(from->targets + starts[64 + __builtin_ctzll(bits)]);
     for (uint64_t bits = wanted; bits; bits &= bits - 1) {
         const uint64_t *row = starts + __builtin_ctzll(bits);
+        bool is_found = false;
         uint64_t edge = row[0];
-        while (edge < row[1] && !has_bit(reached, from->targets[edge])) edge++;
-        found |= edge < row[1] ? bits & -bits : 0;
+        for (; !is_found && edge + 4 <= row[1]; edge += 4) /* a branch for each would often be guessed wrong */
+            for (size_t i = 0; i < 4; i++) is_found |= has_bit(reached, from->targets[edge + i]);
+        for (; !is_found && edge < row[1]; edge++) is_found = has_bit(reached, from->targets[edge]);
+        found |= is_found ? bits & -bits : 0;
     }
     return found;
 }
@@ -176,8 +231,9 @@ static barge_status pull(levels *work) {
 #pragma omp for schedule(dynamic, 64)
         for (size_t word = 0; word < words; word++) {
             const uint64_t wanted = ~work->reached[word] & UINT64_MAX >> (64 - barge_min(frame->slots - 64 * word, 64));
-            uint64_t found = pull_word(work->reached, &run->in_edges, word, wanted);
-            if (frame->side_count > 1) found |= pull_word(work->reached, &frame->sides[0], word, wanted & ~found);
+            uint64_t found =
+                pull_word(work->reached, &run->in_edges, word, wanted, word + 2 < words ? ~work->reached[word + 1] : 0);
+            if (frame->side_count > 1) found |= pull_word(work->reached, &frame->sides[0], word, wanted & ~found, 0);
             for (work->found[word] = found; found; found &= found - 1, size++) {
                 const uint32_t slot = (uint32_t)(64 * word + (size_t)__builtin_ctzll(found));
                 set_label(frame->labels, run->search->label_size, slot, work->label);
@@ -219,7 +275,8 @@ static barge_status explore(levels *work) {
     for (bool pulls = false; status == BARGE_OK && work->edges > 0 && may_go_on(run);) {
         const bool has_pulled = pulls;
         pulls = has_pulled ? work->size > size_before || SCAN_COST * work->size > vertices
-                           : PUSH_COST * work->edges > work->unexplored_edges + vertices;
+                           : (run->graph->summary.has_locality ? LOCAL_PUSH_COST : PUSH_COST) * work->edges >
+                                 work->unexplored_edges + vertices;
         if (has_pulled && !pulls) list_found(work);
         size_before = work->size;
         run->search->step(&work->label, run->frame.parameters);
@@ -233,9 +290,12 @@ static barge_status explore(levels *work) {
 
 barge_status barge_search_levels(search_run *run, uint64_t label) {
     barge_context *context = run->frame.context;
+    const size_t words = run->targets / 64 + 1;
     levels work = {run,
                    barge_allocate_zeroed(context, run->in_edges.target_count / 64 + 1, sizeof(uint64_t)),
                    barge_allocate(context, run->frame.slots / 64 + 1, sizeof(uint64_t)),
+                   barge_allocate_zeroed(context, words * (size_t)run->threads, sizeof(uint64_t)),
+                   words,
                    barge_allocate(context, run->frame.slots, sizeof(uint32_t)),
                    .label = label,
                    .unexplored_edges = run->graph->summary.arcs * (uint64_t)run->frame.side_count};
@@ -250,6 +310,7 @@ barge_status barge_search_levels(search_run *run, uint64_t label) {
     if (status == BARGE_OK) status = explore(&work);
     barge_free(work.reached);
     barge_free(work.found);
+    barge_free(work.marks);
     barge_free(work.queue);
     return status;
 }

@@ -59,6 +59,7 @@ typedef struct barge_graph_summary {
     const char *method; /* how owners were chosen; a static string */
     bool undirected, weighted;
     bool named, labelled; /* see names.h */
+    bool has_locality;    /* on most ranks, many edges join ids that are close to each other */
     bool hashed_ids;      /* some rank found the ids too sparse for a table */
 } barge_graph_summary;
 

@@ -41,6 +41,7 @@ typedef struct barge_search_frame {
     barge_adjacency sides[2]; /* the edges to follow */
     int side_count;
     uint32_t slots;
+    bool has_locality;
     void *labels;              /* per target number */
     barge_search_marks *marks; /* likewise */
     /* Bucket b holds labels from base + b / per_width, and one more holds all that lie beyond them. */
@@ -54,6 +55,8 @@ typedef struct barge_searcher {
     barge_pile taken, ghosts;
     uint64_t fresh_edges, repeated_edges;
     char padding[64];
+    size_t handed_out; /* of those taken */
+    char more_padding[64];
 } barge_searcher;
 
 typedef struct barge_search {

@@ -94,14 +94,17 @@ static inline __attribute__((always_inline)) void BARGE_USER(look_ahead)(const b
         __builtin_prefetch(&side->starts[next[12]]);
         __builtin_prefetch(&frame->marks[next[12]]);
     }
-    if (count > 6 && next[6] < frame->slots && frame->marks[next[6]].is_queued) {
+    if (count > 6 && next[6] < frame->slots) {
         const uint64_t first = side->starts[next[6]];
         __builtin_prefetch((const BARGE_LABEL *)frame->labels + next[6]);
         __builtin_prefetch(side->targets + first);
-        for (uint64_t edge = first; side->weights && edge < side->starts[next[6] + 1] && edge < first + 24; edge += 8)
+        if (side->weights) __builtin_prefetch(side->weights + first);
+        for (uint64_t edge = first + 8; !frame->has_locality && side->weights && frame->marks[next[6]].is_queued &&
+                                        edge < side->starts[next[6] + 1] && edge < first + 24;
+             edge += 8)
             __builtin_prefetch(side->weights + edge);
     }
-    if (count > 2 && next[2] < frame->slots && frame->marks[next[2]].is_queued)
+    if (!frame->has_locality && count > 2 && next[2] < frame->slots && frame->marks[next[2]].is_queued)
         for (uint64_t first = side->starts[next[2]], edge = first;
              edge < side->starts[next[2] + 1] && edge < first + 24; edge++)
             __builtin_prefetch((const BARGE_LABEL *)frame->labels + side->targets[edge]);

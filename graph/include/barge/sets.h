@@ -31,14 +31,20 @@ static inline uint32_t barge_sets_root(const barge_sets *sets, uint32_t target) 
     }
 }
 
-/* Local, from any thread. Joins the sets of an own vertex and of any target. */
-static inline void barge_sets_join(const barge_sets *sets, uint32_t slot, uint32_t target) {
-    for (;;) {
-        const uint32_t a = barge_sets_root(sets, slot), b = barge_sets_root(sets, target);
-        uint32_t higher = a > b ? a : b;
-        if (a == b || __atomic_compare_exchange_n(&sets->parents[higher], &higher, a > b ? b : a, true,
-                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            return;
+/* Local, from any thread. Joins the sets of an own vertex and of any targets. */
+static inline void barge_sets_join(const barge_sets *sets, uint32_t slot, const uint32_t *targets, size_t count) {
+    uint32_t root = barge_sets_root(sets, slot);
+    for (size_t i = 0; i < count; i++) {
+        while (__atomic_load_n(&sets->parents[targets[i]], __ATOMIC_RELAXED) != root) {
+            const uint32_t other = barge_sets_root(sets, targets[i]);
+            uint32_t higher = root > other ? root : other;
+            const uint32_t lower = root > other ? other : root;
+            const bool are_joined =
+                root == other || __atomic_compare_exchange_n(&sets->parents[higher], &higher, lower, true,
+                                                             __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+            root = are_joined ? lower : barge_sets_root(sets, root);
+            if (are_joined) break;
+        }
     }
 }
 
