@@ -1,3 +1,5 @@
 foreach(name add_outlinks pagerank_program)
     barge_add_program(benchmark_${name} bin/benchmarks/${name} ${name}.c)
 endforeach()
+barge_add_program(benchmark_read_bandwidth bin/benchmarks/read_bandwidth read_bandwidth.c)
+target_link_libraries(benchmark_read_bandwidth PRIVATE OpenMP::OpenMP_C)

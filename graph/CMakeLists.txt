@@ -1,6 +1,6 @@
 barge_add_layer(barge_graph ABOVE barge_core SOURCES
     src/adjacency.c src/borrow.c src/builder.c src/choose_partition.c src/coarsen.c src/collapse.c src/cover.c
-    src/directory.c src/distribute.c src/edge_runs.c src/edge_store.c src/fingerprint.c src/from_rows.c src/ghosts.c
+    src/cycles.c src/directory.c src/distribute.c src/edge_runs.c src/edge_store.c src/fingerprint.c src/from_rows.c src/ghosts.c
     src/graph.c src/id_table.c src/keys.c src/layouts.c src/lend.c src/lookup.c src/name_table.c src/names.c
     src/neighborhoods.c src/numbering.c src/partitioners.c src/places.c src/program.c src/rebuild.c src/route.c
     src/rows.c src/search.c src/search_buckets.c src/search_levels.c src/sets.c src/sweep.c src/tiles.c

@@ -4,10 +4,10 @@
 
 /* The weights are proportional to the solution of products * w = 1. The matrix is positive definite once its diagonal
  * is raised above the rounding in it, so elimination needs no pivoting. */
-bool barge_mixing_weights(double products[MIXED_STEPS][MIXED_STEPS], float weights[MIXED_STEPS]) {
-    const size_t count = MIXED_STEPS;
+bool barge_mixing_weights(double products[MIXED_STRIDES][MIXED_STRIDES], float weights[MIXED_STRIDES]) {
+    const size_t count = MIXED_STRIDES;
     const double ridge = 1e-7, largest_weight = 1e4;
-    double system[MIXED_STEPS][MIXED_STEPS + 1], total = 0;
+    double system[MIXED_STRIDES][MIXED_STRIDES + 1], total = 0;
     for (size_t row = 0; row < count; row++) {
         for (size_t column = 0; column < count; column++) system[row][column] = products[row][column];
         system[row][row] *= 1 + ridge;

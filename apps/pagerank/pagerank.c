@@ -82,23 +82,33 @@ static bool keeps_pace(const solver *work) {
     return work->residual <= 4 * pow((1 + work->options.damping) / 2, (double)work->report.iterations);
 }
 
-/* Single precision is good for about four digits a run, and for more on graphs that need few steps. The last step that
- * is allowed is left for the proof. */
+/* Single precision is good for about four digits a run, and for six on graphs that need few steps. */
+static bool has_run_far_enough(const solver *work, double start) {
+    const double damping = work->options.damping, goal = work->options.tolerance * (1 - damping) / damping;
+    if (is_done_within(work, 1) || work->residual < start * 3e-8 / (1 - damping)) return true;
+    const bool can_finish = goal > 5e-7 * start && is_done_within(work, 4);
+    return work->residual < 1e-4 * start && !can_finish && !barge_correction_is_midway(&work->correction);
+}
+
+/* The last step that is allowed is left for the proof. */
 static barge_status correct(solver *work) {
-    enum { PATIENCE = 12 };
-    const double start = work->residual, noise = start * 3e-8 / (1 - work->options.damping);
-    barge_status status = barge_correction_begin(&work->correction, start);
-    double best = start;
-    for (int since_best = 0; status == BARGE_OK;) {
+    enum { PATIENCE = 20 };
+    const double start = work->residual;
+    barge_status status = barge_correction_begin(&work->correction, start, work->report.iterations == 0);
+    double best = INFINITY; /* Gauss-Seidel changes more in a step than the residual that it removes */
+    for (int since_best = 0, slow_steps = 0; status == BARGE_OK;) {
         status = barge_correction_step(&work->correction);
         count_step(work, work->correction.residual);
         if (status == BARGE_OK)
             status = barge_saving_step(&work->saved, work->report.iterations, &work->correction, false);
         since_best = work->residual < best ? 0 : since_best + 1;
         best = fmin(best, work->residual);
-        if (since_best > PATIENCE || !keeps_pace(work) || work->report.iterations + 1 >= work->options.max_iterations ||
-            is_done_within(work, 1) || work->residual < noise ||
-            (work->residual < 1e-4 * start && !is_done_within(work, 4)))
+        /* No exact step is slower than the damping, so what is left then is the rounding of long sums. */
+        slow_steps = work->residual > work->options.damping * work->previous_residual && work->residual < 0.01 * start
+                         ? slow_steps + 1
+                         : 0;
+        if (since_best > PATIENCE || slow_steps >= 2 || !keeps_pace(work) ||
+            work->report.iterations + 1 >= work->options.max_iterations || has_run_far_enough(work, start))
             break;
     }
     return status == BARGE_OK ? barge_correction_end(&work->correction) : status;
@@ -114,7 +124,9 @@ static barge_status converge(solver *work) {
     const bool proof_must_be_exact = barge_pagerank_rounding(&work->state, (step_kind){0}) > options->tolerance / 4;
     step_kind kind = {0};
     int futile_runs = 0;
-    barge_status status = take_step(work, kind);
+    barge_status status =
+        work->state.is_cold && !is_done_within(work, 2) && options->max_iterations > 2 ? correct(work) : BARGE_OK;
+    if (status == BARGE_OK) status = take_step(work, kind);
     while (status == BARGE_OK && !work->report.converged && work->report.iterations < options->max_iterations) {
         const double before = work->residual;
         const bool was_exact = kind.exact, correcting = futile_runs < MOST_FUTILE_RUNS && !kind.halved &&
@@ -150,7 +162,8 @@ barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *op
     solver work = {.options = with_defaults(options),
                    .report = {.error_bound = is_empty ? 0 : 2, .converged = is_empty},
                    .correction = {.state = &work.state},
-                   .residual = 2};
+                   .residual = 2,
+                   .previous_residual = 2};
     check_arguments(graph, &work.options, scores);
     barge_status status = barge_agree(barge_graph_context(graph), __func__);
     if (status == BARGE_OK) status = barge_graph_prepare(graph, BARGE_TILES);

@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static bool is_amount(double number) { return number >= 0 && number <= DBL_MAX; }
 
@@ -69,21 +70,32 @@ typedef struct scaling {
     double total;
 } scaling;
 
-enum { ROUGH, COARSE, FINE };
+enum { COARSE, FINE };
 
-static void scale_span(barge_span span, void *user) {
+BARGE_VECTORIZED static void scale_span(barge_span span, void *user) {
     const scaling *by = user;
-    for (size_t slot = span.first_slot; slot < span.first_slot + span.count; slot++) {
-        if (!is_amount(by->given[slot]))
-            barge_fail(by->context, BARGE_ERROR_ARGUMENT,
-                       "teleport weights and starting scores must be finite and not negative");
-        const double value = (by->exponent ? ldexp(by->given[slot], by->exponent) : by->given[slot]) / by->total;
-        if (by->scaled) by->scaled[slot] = value;
-        span.totals->max[0] = value > span.totals->max[0] ? value : span.totals->max[0];
-        span.totals->sum[ROUGH] += value;
-        span.totals->sum[COARSE] += coarse_part(value);
-        span.totals->sum[FINE] += value - coarse_part(value);
+    /* Two factors, since the power of two may itself be out of range. */
+    const double first = ldexp(1, by->exponent / 2), second = ldexp(1, by->exponent - by->exponent / 2),
+                 total = by->total;
+    const double *given = by->given + span.first_slot;
+    double values[BARGE_SPAN_SLOTS], coarse[BARGE_SPAN_SLOTS], fine[BARGE_SPAN_SLOTS];
+    int64_t largest = 0, invalid = 0; /* the bits of amounts are in their order */
+    for (size_t i = 0; i < span.count; i++) {
+        invalid |= !(given[i] >= 0) | !(given[i] <= DBL_MAX);
+        values[i] = given[i] * first * second / total;
+        coarse[i] = coarse_part(values[i]);
+        fine[i] = values[i] - coarse[i];
+        int64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        largest = bits > largest ? bits : largest;
     }
+    if (invalid)
+        barge_fail(by->context, BARGE_ERROR_ARGUMENT,
+                   "teleport weights and starting scores must be finite and not negative");
+    if (by->scaled) memcpy(by->scaled + span.first_slot, values, span.count * sizeof *values);
+    memcpy(&span.totals->max[0], &largest, sizeof largest);
+    span.totals->sum[COARSE] = sum_doubles(coarse, span.count);
+    span.totals->sum[FINE] = sum_doubles(fine, span.count);
 }
 
 /* Powers of two bring the largest, and then the sum, just below 1, where the sum can be taken exactly. */
@@ -93,7 +105,7 @@ barge_status barge_pagerank_normalize(const pagerank_state *state, const double 
     barge_status status = barge_visit(state->sweeper, scale_span, &by, &totals);
     *is_zero = !(totals.max[0] > 0);
     for (int pass = 0; pass < 2 && status == BARGE_OK && !*is_zero; pass++) {
-        by.exponent -= 1 + ilogb(pass == 0 ? totals.max[0] : totals.sum[ROUGH]);
+        by.exponent -= 1 + ilogb(pass == 0 ? totals.max[0] : totals.sum[COARSE] + totals.sum[FINE]);
         status = barge_visit(state->sweeper, scale_span, &by, &totals);
     }
     by.total = totals.sum[COARSE] + totals.sum[FINE];

@@ -44,6 +44,23 @@ static barge_status take_earlier_scores(const pagerank_state *state, const doubl
     return status == BARGE_OK ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero) : status;
 }
 
+/* Where ids have locality, patches do as well; and many threads or ranks are faster at sweeping. */
+static bool can_be_peeled(const pagerank_state *state, const barge_pagerank_options *options) {
+    enum { MOST_THREADS = 6 };
+    const barge_context *context = barge_graph_context(state->graph);
+    const barge_graph_summary graph = barge_graph_summarize(state->graph);
+    return graph.seems_acyclic && !graph.has_locality && barge_ranks(context) == 1 &&
+           barge_threads(context) <= MOST_THREADS && !options->fixed_steps &&
+           !(state->teleport && state->dangling_uniform) && !state->scaled_weights;
+}
+
+static barge_status peel(const pagerank_state *state, bool *is_zero) {
+    bool is_done = false;
+    const barge_status status = barge_pagerank_peel(state, &is_done);
+    return status == BARGE_OK && is_done ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero)
+                                         : status;
+}
+
 typedef struct beginning {
     const pagerank_state *state;
     const double *scores; /* null for equal ones */
@@ -68,8 +85,11 @@ barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_op
     barge_status status = barge_pagerank_is_given(state, options->fixed_steps ? NULL : options->start, &warm);
     if (status == BARGE_OK && resumed)
         status = barge_pagerank_normalize(state, resumed, state->spare, &is_zero);
+    else if (status == BARGE_OK && !warm && can_be_peeled(state, options))
+        status = peel(state, &is_zero);
     else if (status == BARGE_OK && warm)
         status = take_earlier_scores(state, options->start, &is_zero);
+    state->is_cold = is_zero;
     beginning from = {state, !is_zero ? state->spare : options->fixed_steps ? NULL : state->teleport};
     barge_totals totals = {0};
     if (status == BARGE_OK) status = barge_visit(state->sweeper, start_span, &from, &totals);

@@ -15,6 +15,7 @@ typedef struct pagerank_state {
     double *scaled_weights, *out_weights;
     double *teleport; /* sums to 1; null if it is even */
     bool dangling_uniform;
+    bool is_cold; /* the first iterate knows nothing of the answer */
     double damping, vertices;
     double *scores, *spare;
     double *shares, *next_shares; /* the two above, in turn */
@@ -40,6 +41,9 @@ barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_res
 
 /* Turns `shares` into `scores`; the two may be the same. */
 barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *scores);
+
+/* For one rank. If the graph is acyclic and that `is_done`, leaves the answer in `spare`, in some scale. */
+barge_status barge_pagerank_peel(const pagerank_state *state, bool *is_done);
 
 /* Whether any rank has `vector`; it is an error if only some that need it do. */
 barge_status barge_pagerank_is_given(const pagerank_state *state, const double *vector, bool *given);

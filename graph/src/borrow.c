@@ -97,7 +97,7 @@ static void unpack(barge_context *context, graph_loans *loans, const uint64_t *b
     for (int rank = 0; rank < ranks; rank++) {
         for (uint64_t i = 0; i < blocks_from[rank]; i++) {
             barge_block *block = &set->blocks[set->block_count++];
-            *block = (barge_block){tile, block->tile_count, set->edges, NULL, first_slot, block->width};
+            *block = (barge_block){tile, block->tile_count, set->edges, NULL, first_slot, block->width, false};
             first_slot += block->width;
             for (; tile < block->tiles + block->tile_count; set->arcs += tile++->edge_count) {
                 tile->first_edge = set->arcs;

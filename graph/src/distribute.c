@@ -8,7 +8,7 @@
 #include <barge/numbers.h>
 #include <barge/sort.h>
 
-enum { SAMPLES_PER_RANK = 1 << 15 };
+enum { SAMPLES_PER_RANK = 1 << 15, FEW_RANKS = 4 };
 
 /* Edges or declared vertices on their way to their owners. */
 typedef struct shipment {
@@ -95,14 +95,39 @@ send_edges(const shipment *goods, barge_outbox *outbox, const edge_page *page, s
     return BARGE_OK;
 }
 
+/* The usual page, with narrow ids and no weights, for a few ranks: each one's edges are picked out without a branch. */
+static barge_status send_plain_edges(const graph_build *build, barge_outbox *outbox, const edge_page *page) {
+    const half_edge *edges = page_low_halves(page);
+    const uint64_t *first_ids = build->graph->first_ids;
+    const uint32_t ranks = (uint32_t)barge_ranks(build->context), count = page->count;
+    half_edge picked[MOST_PAGE_EDGES + 1];
+    barge_status status = BARGE_OK;
+    for (uint32_t rank = 0; rank < ranks && status == BARGE_OK; rank++) {
+        const uint64_t first = first_ids[rank], width = (rank + 1 < ranks ? first_ids[rank + 1] : UINT64_MAX) - first;
+        size_t found = 0;
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < count; i++) {
+            picked[found] = edges[i];
+            found += edges[i].source - first < width;
+        }
+        status = barge_send_array(outbox, rank, picked, found);
+    }
+    return status;
+}
+
 static barge_status send_page(barge_outbox *outbox, uint64_t item, void *user) {
     const shipment *goods = user;
     const graph_build *build = goods->build;
     edge_page *page = goods->pages->pages[item];
     const double *weights = page_weights(goods->store, page);
-    const barge_status status = id_bytes(build) == sizeof(half_edge)
-                                    ? send_edges(goods, outbox, page, sizeof(half_edge), weights)
-                                    : send_edges(goods, outbox, page, sizeof(barge_edge), weights);
+    const bool is_narrow = id_bytes(build) == sizeof(half_edge);
+    const char *following = (const char *)page_after(goods->pages, item);
+    for (size_t offset = 0; offset < goods->store->page_edges * sizeof(half_edge); offset += 64)
+        __builtin_prefetch(following + offset, 0, 2);
+    const barge_status status = is_narrow && !weights && barge_ranks(build->context) <= FEW_RANKS
+                                    ? send_plain_edges(build, outbox, page)
+                                : is_narrow ? send_edges(goods, outbox, page, sizeof(half_edge), weights)
+                                            : send_edges(goods, outbox, page, sizeof(barge_edge), weights);
     barge_store_recycle(goods->store, outbox->worker, page);
     return status;
 }

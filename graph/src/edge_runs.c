@@ -6,10 +6,10 @@
 
 enum { PART_EDGES = 1 << 18 }; /* few enough for what belongs to their sources to stay in cache */
 
-static void visit_sources(const barge_graph *graph, uint32_t first, uint32_t end, barge_edge_run_fn *visit,
-                          void *user) {
-    const barge_block *const last_block = graph->tiles.own.blocks + graph->tiles.own.block_count;
-    for (const barge_block *block = graph->tiles.own.blocks; block < last_block; block++) {
+static void visit_sources(const barge_graph *graph, size_t first_block, size_t end_block, uint32_t first, uint32_t end,
+                          barge_edge_run_fn *visit, void *user) {
+    for (const barge_block *block = graph->tiles.own.blocks + first_block; block < graph->tiles.own.blocks + end_block;
+         block++) {
         /* Of the tiles that start before `first`, only the last can reach it. */
         size_t i;
         BARGE_BISECT(i, 0, block->tile_count, block->tiles[i].first_source < first);
@@ -38,7 +38,14 @@ bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit,
     }
     starts[parts] = graph->slots;
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(graph->context, graph->arcs))
-    for (size_t part = 0; part < parts; part++) visit_sources(graph, starts[part], starts[part + 1], visit, user);
+    for (size_t part = 0; part < parts; part++) {
+        const size_t patches = graph->tiles.first_patch_block, first = starts[part] / BARGE_PATCH_SLOTS,
+                     end = barge_divide_up(starts[part + 1], BARGE_PATCH_SLOTS);
+        visit_sources(graph, 0, patches, starts[part], starts[part + 1], visit, user);
+        if (graph->tiles.has_patches)
+            visit_sources(graph, patches + PATCH_BLOCKS * first, patches + PATCH_BLOCKS * end, starts[part],
+                          starts[part + 1], visit, user);
+    }
     barge_free(starts);
     return true;
 }

@@ -139,8 +139,10 @@ static barge_status build_directly(row_build *work) {
     barge_graph *graph = build->graph = barge_allocate_zeroed(context, 1, sizeof *graph);
     barge_status status = barge_agree(context, "barge_graph_from_rows");
     if (status != BARGE_OK || !graph) return status;
-    *graph = (barge_graph){
-        context, {.method = "range", .weighted = work->rows->weighted}, work->first_places, .arcs = work->arcs};
+    *graph = (barge_graph){context,
+                           {.method = "range", .undirected = work->rows->undirected, .weighted = work->rows->weighted},
+                           work->first_places,
+                           .arcs = work->arcs};
     survey(work);
     status = barge_build_dense_boundary(build);
     graph->first_ids = NULL;

@@ -101,6 +101,9 @@ barge_status barge_checkpoint_offer(barge_checkpoint *checkpoint, const barge_sn
 /* Frees all but the ghosts. */
 void barge_rows_drop_edges(graph_rows *rows);
 
+/* Local, for a graph with rows. */
+bool barge_graph_shows_cycle(const barge_graph *graph);
+
 /* Sets the summary's facts about the layout, from the ranks' rows. */
 barge_status barge_graph_take_stock(barge_graph *graph);
 

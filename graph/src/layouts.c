@@ -47,8 +47,9 @@ static barge_status note_imbalance(barge_graph *graph, uint64_t own_arcs) {
 }
 
 barge_status barge_graph_take_stock(barge_graph *graph) {
-    enum { VERTICES, ARCS, LOCAL_ARCS, CUT, FAN_IN, SUMS };
-    uint64_t sums[SUMS] = {graph->slots, graph->arcs, graph->has_locality ? graph->arcs : 0};
+    enum { VERTICES, ARCS, LOCAL_ARCS, CYCLES, CUT, FAN_IN, SUMS };
+    uint64_t sums[SUMS] = {graph->slots, graph->arcs, graph->has_locality ? graph->arcs : 0,
+                           !barge_failed(graph->context) && barge_graph_shows_cycle(graph)};
     for (size_t span = 0; !barge_failed(graph->context) && span < spans_up_to(target_count(graph)); span++) {
         sums[FAN_IN] = barge_max(sums[FAN_IN], graph->edges_into_span[span]);
         if (span >= span_count(graph)) sums[CUT] += graph->edges_into_span[span];
@@ -57,6 +58,7 @@ barge_status barge_graph_take_stock(barge_graph *graph) {
     graph->summary.vertices = sums[VERTICES];
     graph->summary.arcs = sums[ARCS];
     graph->summary.has_locality = 2 * sums[LOCAL_ARCS] > sums[ARCS];
+    graph->summary.seems_acyclic = sums[CYCLES] == 0;
     graph->summary.cut_arcs = sums[CUT];
     graph->fan_in_bound = sums[FAN_IN];
     return status == BARGE_OK ? note_imbalance(graph, graph->arcs) : status;
@@ -77,6 +79,7 @@ barge_status barge_graph_tile(barge_graph *graph, bool keeps_rows) {
     barge_context *context = graph->context;
     graph_rows *rows = &graph->out;
     graph_tiles tiles = barge_tiles_of_rows(graph, keeps_rows);
+    tiles.has_patches = graph->summary.has_locality;
     uint64_t *edges_into_span = NULL;
     barge_status status = BARGE_OK;
     if (barge_ranks(context) > 1) {

@@ -31,6 +31,7 @@ typedef struct pass {
     const void *values;
     barge_span_fn *function;
     void *user;
+    barge_patch_fn *patch_function; /* in its place */
 } pass;
 
 static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
@@ -109,9 +110,41 @@ barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *wei
     return BARGE_OK;
 }
 
-static void gather_into(const pass *work, barge_block block, void *combined) {
-    block.weights = work->sweeper->weights;
-    work->sweeper->combiner.gather(&block, work->values, combined, work->user);
+static const barge_block *blocks_of_patch(const graph_tiles *tiles, uint32_t first_slot) {
+    return tiles->own.blocks + tiles->first_patch_block + PATCH_BLOCKS * (size_t)(first_slot / BARGE_PATCH_SLOTS);
+}
+
+static barge_block with_weights(const barge_sweeper *sweeper, barge_block block) {
+    block.weights = sweeper->weights;
+    return block;
+}
+
+static void gather_into(const pass *work, barge_block block, char *combined) {
+    const barge_sweeper *sweeper = work->sweeper;
+    block = with_weights(sweeper, block);
+    sweeper->combiner.gather(&block, work->values, combined, work->user);
+    if (!sweeper->tiles->has_patches || work->patch_function || block.first_slot >= sweeper->graph->slots) return;
+    for (uint32_t done = 0; done < block.width; done += BARGE_PATCH_SLOTS) {
+        for (int kind = 0; kind < PATCH_BLOCKS; kind++) {
+            const barge_block within =
+                with_weights(sweeper, blocks_of_patch(sweeper->tiles, block.first_slot + done)[kind]);
+            sweeper->combiner.gather(&within, work->values, combined + done * sweeper->combiner.value_size, work->user);
+        }
+    }
+}
+
+static void call_for_patch(const pass *work, uint32_t first, const void *combined) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const barge_block *within = blocks_of_patch(sweeper->tiles, first);
+    const barge_patch patch = {first,
+                               within->width,
+                               combined,
+                               &sweeper->span_totals[first / BARGE_SPAN_SLOTS],
+                               with_weights(sweeper, within[FORWARD]),
+                               with_weights(sweeper, within[BACKWARD]),
+                               with_weights(sweeper, within[LOOPS])};
+    for (size_t span = 0; span < spans_up_to(patch.count); span++) patch.totals[span] = no_totals;
+    work->patch_function(&patch, work->user);
 }
 
 static void call_for_span(const pass *work, uint32_t first, const void *combined) {
@@ -122,9 +155,9 @@ static void call_for_span(const pass *work, uint32_t first, const void *combined
 }
 
 static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
-    for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS)
-        call_for_span(work, block->first_slot + done,
-                      combined ? combined + done * work->sweeper->combiner.value_size : NULL);
+    for (uint32_t done = 0; done < block->width; done += work->patch_function ? BARGE_PATCH_SLOTS : BARGE_SPAN_SLOTS)
+        (work->patch_function ? call_for_patch : call_for_span)(
+            work, block->first_slot + done, combined ? combined + done * work->sweeper->combiner.value_size : NULL);
 }
 
 static void fold_totals(void *into, const void *from, size_t count, void *user) {
@@ -272,28 +305,39 @@ static void sweep_with_halo(const pass *work) {
     }
 }
 
-barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
-                         barge_totals *totals) {
+static barge_status sweep(const pass *work, barge_totals *totals) {
+    const barge_sweeper *sweeper = work->sweeper;
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     barge_context *context = sweeper->graph->context;
-    if (!update || (!values && sweeper->graph->slots > 0))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the values or the update are null", __func__);
+    if ((!work->function && !work->patch_function) || (!work->values && sweeper->graph->slots > 0))
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: the values or the update are null");
+    if (work->patch_function && !sweeper->tiles->has_patches)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
     const barge_status status = barge_agree(context, sweeper->call);
     if (status != BARGE_OK) return status;
-    const pass work = {sweeper, values, update, user};
     if (sweeper->updates_at_once)
-        sweep_at_once(&work);
+        sweep_at_once(work);
     else if (barge_ranks(context) == 1)
-        sweep_in_waves(&work);
+        sweep_in_waves(work);
     else
-        sweep_with_halo(&work);
+        sweep_with_halo(work);
     return reduce_totals(sweeper, NULL, 0, totals);
+}
+
+barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
+                         barge_totals *totals) {
+    return sweep(&(pass){sweeper, values, update, user, NULL}, totals);
+}
+
+barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, barge_patch_fn *update, void *user,
+                                 barge_totals *totals) {
+    return sweep(&(pass){sweeper, values, NULL, user, update}, totals);
 }
 
 barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals) {
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     const barge_graph *graph = sweeper->graph;
-    const pass work = {sweeper, NULL, visit, user};
+    const pass work = {sweeper, NULL, visit, user, NULL};
     if (visit) {
 #pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
         for (size_t i = 0; i < graph->tiles.slot_blocks; i++) call_for_spans(&work, &graph->tiles.own.blocks[i], NULL);
@@ -305,7 +349,7 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
 
 barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
                                void *user, barge_totals *totals) {
-    const pass work = {sweeper, NULL, visit, user};
+    const pass work = {sweeper, NULL, visit, user, NULL};
 #pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, count *BARGE_SPAN_SLOTS / 2))
     for (size_t i = 0; i < count; i++) call_for_span(&work, spans[i] * BARGE_SPAN_SLOTS, NULL);
     return reduce_totals(sweeper, spans, count, totals);

@@ -56,7 +56,10 @@ static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) 
 static size_t take_share(const tiling *work, size_t span, size_t end, size_t most, uint64_t shares, uint64_t *left) {
     const uint64_t goal = barge_max(barge_divide_up(*left, shares), LEAST_BLOCK_WORK);
     uint64_t taken = 0;
-    for (end = barge_min(end, span + most); span < end && taken < goal; span++) taken += work_in(work, span, span + 1);
+    const size_t unit =
+        work->layout->has_patches && span < span_count(work->graph) ? BARGE_PATCH_SLOTS / BARGE_SPAN_SLOTS : 1;
+    for (end = barge_min(end, span + most); span < end && (taken < goal || span % unit != 0); span++)
+        taken += work_in(work, span, span + 1);
     *left -= taken;
     return span;
 }
@@ -86,7 +89,7 @@ static void cut_waves(const tiling *work) {
     const barge_graph *graph = work->graph;
     graph_tiles *layout = work->layout;
     const size_t spans = span_count(graph);
-    layout->waves = graph->has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
+    layout->waves = graph->summary.has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
     uint64_t left = work_in(work, 0, spans);
     for (size_t wave = 0, span = 0, next; wave < layout->waves; wave++, span = next) {
         next = take_share(work, span, spans, spans, layout->waves - wave, &left);
@@ -112,6 +115,17 @@ static void cut_ghost_blocks(const tiling *work) {
     loans->first_blocks[ranks] = work->set->block_count;
 }
 
+static void cut_patches(const tiling *work) {
+    const uint64_t slots = work->graph->slots;
+    work->layout->first_patch_block = work->set->block_count;
+    for (uint64_t first = 0; work->layout->has_patches && first < slots; first += BARGE_PATCH_SLOTS)
+        for (int kind = 0; kind < PATCH_BLOCKS; kind++)
+            work->set->blocks[work->set->block_count++] =
+                (barge_block){.first_slot = (uint32_t)first,
+                              .width = (uint32_t)barge_min(slots - first, BARGE_PATCH_SLOTS),
+                              .continues = true};
+}
+
 static void cut_strips(tiling *work) {
     const barge_graph *graph = work->graph;
     uint32_t source = 0, edges_before = 0;
@@ -130,8 +144,8 @@ static void cut_strips(tiling *work) {
 }
 
 typedef struct strip_scratch {
-    uint32_t *targets;
-    uint16_t *sources;
+    uint32_t *targets; /* with patches, their blocks instead */
+    uint16_t *sources, *offsets;
     double *weights;
     uint32_t *cursors; /* per block */
 } strip_scratch;
@@ -167,30 +181,52 @@ static bool list_tiles(const tiling *work, strip *own, uint32_t *cursors) {
     return true;
 }
 
-static void tile_strip(const tiling *work, strip *own, strip_scratch scratch) {
+/* Finds each edge's block, and leaves it as it will be stored. */
+BARGE_VECTORIZED static void place_in_patches(const tiling *work, const strip *own, const uint32_t *restrict targets,
+                                              strip_scratch scratch) {
+    const span_place *restrict places = work->places;
+    const uint32_t first_source = own->first_source, slots = work->graph->slots,
+                   first_block = (uint32_t)work->layout->first_patch_block;
+    const uint16_t *restrict sources = scratch.sources;
+    uint32_t *restrict blocks = scratch.targets;
+    uint16_t *restrict offsets = scratch.offsets;
+    for (size_t i = 0, count = own->edge_count; i < count; i++) {
+        const uint32_t source = first_source + sources[i], target = targets[i];
+        const bool is_near = (source ^ target) < BARGE_PATCH_SLOTS && target < slots;
+        const uint32_t near_block =
+            first_block + PATCH_BLOCKS * (target / BARGE_PATCH_SLOTS) + (target <= source) + (target == source);
+        const span_place far = places[target / BARGE_SPAN_SLOTS];
+        blocks[i] = is_near ? near_block : far.block;
+        offsets[i] = (uint16_t)(is_near ? target % BARGE_PATCH_SLOTS : target - far.block_start);
+    }
+}
+
+static inline __attribute__((always_inline)) void tile_strip(const tiling *work, strip *own, strip_scratch scratch,
+                                                             bool has_patches) {
     const size_t count = own->edge_count;
     const span_place *restrict places = work->places;
-    uint32_t *restrict cursors = scratch.cursors;
-    barge_tile_edge *restrict edges = work->set->edges + own->first_edge;
+    const uint16_t *restrict sources = scratch.sources;
+    uint32_t *restrict cursors = scratch.cursors, *targets = scratch.targets;
+    barge_tile_edge *edges = work->set->edges + own->first_edge;
     double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
     if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
     memset(cursors, 0, work->set->block_count * sizeof *cursors);
-    uint32_t *restrict targets = scratch.targets;
+    expand_sources(work->graph, own, scratch.sources);
+    if (has_patches) place_in_patches(work, own, (const uint32_t *)edges, scratch);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint32_t target;
-        memcpy(&target, &edges[i], sizeof target);
-        cursors[places[(targets[i] = target) / BARGE_SPAN_SLOTS].block]++;
+        if (!has_patches) memcpy(&targets[i], &edges[i], sizeof *targets);
+        cursors[has_patches ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
     }
     if (!list_tiles(work, own, cursors)) return;
-    expand_sources(work->graph, own, scratch.sources);
-    const uint16_t *restrict sources = scratch.sources;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const span_place place = places[targets[i] / BARGE_SPAN_SLOTS];
+        const uint32_t target = targets[i];
+        const span_place place = has_patches ? (span_place){target, 0} : places[target / BARGE_SPAN_SLOTS];
         const uint32_t at = cursors[place.block]++;
         __builtin_prefetch(&edges[at + 16], 1);
-        edges[at] = (barge_tile_edge){sources[i], (uint16_t)(targets[i] - place.block_start)};
+        edges[at] =
+            (barge_tile_edge){sources[i], has_patches ? scratch.offsets[i] : (uint16_t)(target - place.block_start)};
         if (weights) weights[at] = scratch.weights[i];
     }
 }
@@ -202,14 +238,21 @@ static void tile_strips(const tiling *work) {
     {
         const strip_scratch scratch = {barge_allocate(context, edges, sizeof(uint32_t)),
                                        barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
+                                       barge_allocate(context, work->layout->has_patches ? edges : 0, sizeof(uint16_t)),
                                        barge_allocate(context, work->set->weights ? edges : 0, sizeof(double)),
                                        barge_allocate(context, work->set->block_count, sizeof(uint32_t))};
-        const bool has_scratch = scratch.targets && scratch.sources && scratch.weights && scratch.cursors;
+        const bool has_scratch =
+            scratch.targets && scratch.sources && scratch.offsets && scratch.weights && scratch.cursors;
 #pragma omp for schedule(dynamic)
-        for (size_t i = 0; i < work->strip_count; i++)
-            if (has_scratch) tile_strip(work, &work->strips[i], scratch);
+        for (size_t i = 0; i < work->strip_count; i++) {
+            if (has_scratch && work->layout->has_patches)
+                tile_strip(work, &work->strips[i], scratch, true);
+            else if (has_scratch)
+                tile_strip(work, &work->strips[i], scratch, false);
+        }
         barge_free(scratch.targets);
         barge_free(scratch.sources);
+        barge_free(scratch.offsets);
         barge_free(scratch.weights);
         barge_free(scratch.cursors);
     }
@@ -247,12 +290,14 @@ bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
     const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
     const size_t spans =
         spans_up_to(tiles->loans.lent ? tiles->loans.first_targets[barge_ranks(context)] : target_count(graph));
-    tiles->own.blocks = barge_allocate(context, spans, sizeof(barge_block));
+    tiles->own.blocks =
+        barge_allocate(context, spans + PATCH_BLOCKS * (graph->slots / BARGE_PATCH_SLOTS + 1), sizeof(barge_block));
     work.places = barge_allocate(context, spans, sizeof *work.places);
     work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
     if (!barge_failed(context)) {
         cut_waves(&work);
         cut_ghost_blocks(&work);
+        cut_patches(&work);
         cut_strips(&work);
         tile_strips(&work);
     }

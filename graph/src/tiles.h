@@ -10,6 +10,7 @@
 #include <barge/sweep.h>
 
 enum { BLOCK_WIDTH = 1 << 16, MOST_WAVES = 4 };
+enum { FORWARD, BACKWARD, LOOPS, PATCH_BLOCKS };
 
 typedef struct tile_set {
     barge_tile_edge *edges;
@@ -32,8 +33,10 @@ typedef struct graph_loans {
 } graph_loans;
 
 typedef struct graph_tiles {
-    tile_set own; /* blocks of slots, then of kept ghosts, then of lent ones */
+    tile_set own; /* blocks of slots, then of kept ghosts, then of lent ones, then of patches */
     size_t slot_blocks, ghost_blocks;
+    bool has_patches;
+    size_t first_patch_block;                  /* each patch has PATCH_BLOCKS, and blocks of slots hold whole patches */
     size_t waves, wave_starts[MOST_WAVES + 1]; /* among the blocks of slots */
     barge_halo *halo;                          /* for the kept ghosts: the rows' own, or that of the loans */
     uint64_t swept_arcs;

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RELAYED_PIECES_PER_THREAD = 4 };
+enum { RELAYED_PIECES_PER_THREAD = 4, MOST_KEPT_BYTES = 128 << 20 };
 
 typedef struct writer {
     barge_output *output;
@@ -24,7 +24,7 @@ typedef struct writer {
     char *scratch; /* per thread: a piece, then what compressing it needs */
 } writer;
 
-typedef enum sink { MEASURE, WRITE, COLLECT } sink;
+typedef enum sink { WRITE, COLLECT } sink;
 
 static void write_at(const barge_output *output, const char *text, size_t bytes, uint64_t offset) {
     while (bytes > 0) {
@@ -49,7 +49,8 @@ static size_t make_piece(const writer *work, uint64_t piece, const char **text) 
     return work->output->target.is_gzip ? barge_gzip_compress(plain, bytes, plain + work->piece_bytes, text) : bytes;
 }
 
-/* Sends pieces `first` to `end` to the sink, from `offset` in the file or in `collected`; returns the next offset. */
+/* Sends pieces `first` to `end` to the sink, from `offset` in the file or in `collected` unless that is null; returns
+ * the next offset. */
 static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to, uint64_t offset, char *collected) {
     const barge_output *output = work->output;
 #pragma omp parallel for ordered schedule(dynamic) num_threads(work->threads)
@@ -69,16 +70,21 @@ static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to, 
     return offset;
 }
 
+/* A rank learns its place only when all have made their text. It keeps that if it is not too long, or makes it again.
+ */
 static barge_status write_shared(const writer *work) {
     barge_output *output = work->output;
     uint64_t before = 0, total = 0;
-    const uint64_t bytes = emit(work, 0, work->pieces, MEASURE, 0, NULL);
+    const bool keeps = work->pieces <= MOST_KEPT_BYTES / barge_max(work->scratch_bytes, 1);
+    char *kept = keeps ? barge_allocate(output->context, work->pieces, work->scratch_bytes) : NULL;
+    const uint64_t bytes = emit(work, 0, work->pieces, COLLECT, 0, kept);
     const barge_status status = barge_prefix_sum(output->context, bytes, &before, &total);
-    if (status != BARGE_OK) return status;
-    if (!barge_output_lock(output, output->length + before, bytes)) barge_output_fail(output);
-    emit(work, 0, work->pieces, WRITE, output->length + before, NULL);
+    if (status == BARGE_OK && !barge_output_lock(output, output->length + before, bytes)) barge_output_fail(output);
+    if (status == BARGE_OK && kept) write_at(output, kept, bytes, output->length + before);
+    if (status == BARGE_OK && !kept) emit(work, 0, work->pieces, WRITE, output->length + before, NULL);
     output->length += total;
-    return BARGE_OK;
+    barge_free(kept);
+    return status;
 }
 
 static barge_status relay_batch(const writer *work, uint64_t first, uint64_t end, char *batch, uint64_t *sizes) {

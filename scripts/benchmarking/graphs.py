@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 from .process import run
+from .shapes import SHAPES
+from .tools import HERE
 
 SUITE = ["cnr-2000", "road-FLA", "cite-22", "uniform-22", "kron-22", "kron-24"]
 MODELS = {"kron": "kron", "uniform": "uniform", "grid": "grid", "cite": "citation"}
@@ -27,14 +29,16 @@ def unpack(source: Path, target: Path) -> None:
 
 
 def prepare(name: str, binaries: Path, data: Path | None, work: Path, seed: int) -> Path:
-    """`name` is MODEL-SCALE, or the start of the name of a .gz or .xz file in `data`; or shuffled-NAME."""
+    """`name` is MODEL-SCALE, or the start of the name of a .gz or .xz file in `data`; or one of the shapes; or
+    shuffled-NAME or sorted-NAME."""
     generated = re.fullmatch(rf"({'|'.join(MODELS)})-(\d+)", name)
     path = work / (f"{name}-seed-{seed}.el" if generated else f"{name}.el")
     if path.exists():
         return path
-    if name.startswith("shuffled-"):
-        plain = prepare(name.removeprefix("shuffled-"), binaries, data, work, seed)
-        run(sys.executable, Path(__file__).with_name("shuffle.py"), plain, path.with_suffix(".part"))
+    order, _, plain = name.partition("-")
+    if order in ("shuffled", "sorted") or name in SHAPES:
+        source = [] if name in SHAPES else [prepare(plain, binaries, data, work, seed)]
+        run(sys.executable, HERE / "shape_maker.py", order if source else name, path.with_suffix(".part"), *source)
         return path.with_suffix(".part").rename(path)
     if generated:
         run(binaries / "barge", "generate", MODELS[generated[1]], "--scale", generated[2], "--seed", seed, "-o", path)

@@ -13,6 +13,9 @@ COMPARISONS = [
     ("Solve to 1e-6", "solve", "Barge", ["GAP pr", "GAP pr_spmv"]),
     ("Solve to 1e-6", "solve", "Barge", ["PCPM"]),
     ("Solve to 1e-10", "solve", "Barge, 1e-10", ["igraph"]),
+    ("Solve at damping 0.99", "solve", "Barge, 0.99", ["igraph at 0.99"]),
+    ("Whole job to 1e-6", "whole", "Barge", ["Barge, 1 thread"]),
+    ("Solve to 1e-6", "solve", "Barge", ["Barge, 1 thread"]),
     ("Whole job of 20 steps on 2 ranks", "whole", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
     ("20 steps on 2 ranks", "solve", "Barge, 20 steps, 2 ranks", ["libgrape-lite"]),
     ("20 steps", "solve", "Barge, 20 steps", ["Vertex program"]),
@@ -30,7 +33,9 @@ def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
         print("| " + " | ".join(row) + " |", flush=True)
 
 
-def print_comparisons(results: Results) -> None:
+def print_comparisons(results: Results) -> dict[str, dict[str, float]]:
+    """Returns the ratios to the peers."""
+    panels = {}
     for title, measure, ours, others in COMPARISONS:
         rows, ratios = [], []
         for graph, timings in results.items():
@@ -42,6 +47,20 @@ def print_comparisons(results: Results) -> None:
         if rows:
             rows.append(["Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.2f}"])
             print_table(f"{title}, seconds", ["Graph", "Barge", " or ".join(others), "Ratio"], rows)
+        if rows and not others[0].startswith(("Barge", "Vertex")):
+            panels[f"{title}, against {' or '.join(others)}"] = {row[0]: float(row[3]) for row in rows[:-1]}
+    return panels
+
+
+def print_floor(results: Results, facts: dict[str, dict[str, int]], bytes_a_second: float) -> None:
+    """A step must at least read 4 bytes an edge, and read and write 4 a vertex."""
+    rows = []
+    for graph, known in facts.items():
+        timing, floor = results[graph]["Barge"], (4 * known["edges"] + 8 * known["vertices"]) / bytes_a_second
+        step = timing.solve / timing.steps
+        rows.append([graph, str(timing.steps), f"{step * 1e3:.3g}", f"{floor * 1e3:.3g}", f"{step / floor:.1f}"])
+    if rows:
+        print_table(f"Steps, at {bytes_a_second / 1e9:.0f} GB/s", ["Graph", "Steps", "ms each", "Floor", "Ratio"], rows)
 
 
 def print_memory(results: Results, facts: dict[str, dict[str, int]]) -> None:

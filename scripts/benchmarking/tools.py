@@ -11,6 +11,7 @@ from .process import Finished, mpirun, run
 
 HERE = Path(__file__).parent
 FIXED_STEPS = 20
+USUAL_DAMPING, HIGH_DAMPING = 0.85, 0.99
 PRINTING_ERROR = 5e-9  # nine significant digits of scores that sum to 1
 
 
@@ -19,6 +20,11 @@ class Timing:
     whole: float
     solve: float
     peak_bytes: int
+    steps: int = 0
+
+
+def reference_for(damping: float) -> str:
+    return {USUAL_DAMPING: "exact", HIGH_DAMPING: "slow"}[damping]
 
 
 class Trial:
@@ -44,18 +50,19 @@ class Trial:
         for path in results:
             path.unlink()
 
-    def barge(self, ranks: int, tolerance: float | None) -> Timing:
+    def barge(self, ranks: int, tolerance: float | None, threads: int = 0, damping: float = USUAL_DAMPING) -> Timing:
         """Without a tolerance, 20 fixed steps. Below the printing error it writes all digits, to be checked in full."""
         report = self.graph.with_suffix(".report")
         options: list[object] = ["--tol", tolerance] if tolerance else ["--iterations", FIXED_STEPS]
         allowed = (tolerance or 0) + PRINTING_ERROR
         if tolerance and tolerance < PRINTING_ERROR:
             options, allowed = [*options, "--digits", 17], tolerance
-        options += ["--threads", self.threads // ranks, "-o", self.output, "--report", report]
+        options += ["--threads", threads or self.threads // ranks, "--damping", damping]
+        options += ["-o", self.output, "--report", report]
         finished = run(*(mpirun(ranks) if ranks > 1 else []), self.binaries / "pagerank", self.graph, *options)
-        self.verify("Barge", [self.output], "exact" if tolerance else "fixed", allowed)
+        self.verify("Barge", [self.output], reference_for(damping) if tolerance else "fixed", allowed)
         facts = json.loads(report.read_text())
-        return Timing(finished.seconds, facts["seconds"]["solve"], facts["peak_memory_bytes"])
+        return Timing(finished.seconds, facts["seconds"]["solve"], facts["peak_memory_bytes"], facts["iterations"])
 
     def barge_steps(
         self, launcher: list[object], steps: int, *options: object, graph: Path | None = None
@@ -112,10 +119,10 @@ class Trial:
         finished, seconds = self.grape_steps(program, mpirun(2), FIXED_STEPS)
         return Timing(finished.seconds, seconds, finished.peak_bytes)
 
-    def igraph(self, python: Path) -> Timing:
-        arguments = [HERE / "igraph_job.py", self.graph, self.graph.with_suffix(".v"), self.output]
+    def igraph(self, python: Path, damping: float) -> Timing:
+        arguments = [HERE / "igraph_job.py", self.graph, self.graph.with_suffix(".v"), self.output, damping]
         finished = run(python, *arguments, threads=self.threads)
-        self.verify("igraph", [self.output], "exact", 1e-8)
+        self.verify("igraph", [self.output], reference_for(damping), 1e-8)
         return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
 
 

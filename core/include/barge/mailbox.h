@@ -141,6 +141,24 @@ static inline barge_status barge_send(barge_outbox *outbox, barge_address to, co
     return status;
 }
 
+/* barge_send for `count` records that lie one after another, in a mailbox of fixed size that is not `by_slot`. */
+static inline barge_status barge_send_array(barge_outbox *outbox, uint32_t rank, const void *records, size_t count) {
+    const size_t size = outbox->framing.record_size;
+    const barge_address to = {rank, 0};
+    for (const char *next = (const char *)records, *end = next + count * size; next < end;) {
+        const barge_status status = barge_send(outbox, to, next, size);
+        if (status != BARGE_OK) return status;
+        next += size;
+        barge_lane *lane = &outbox->lanes[rank];
+        const size_t room = outbox->framing.has_slot ? 0 : (size_t)(lane->end - lane->next) / size * size;
+        const size_t bytes = (size_t)(end - next) < room ? (size_t)(end - next) : room;
+        memcpy(lane->next, next, bytes);
+        lane->next += bytes;
+        next += bytes;
+    }
+    return BARGE_OK;
+}
+
 /* Takes the next record from a batch, or returns false at its end. */
 static inline bool barge_batch_next(barge_batch *batch, barge_record *record) {
     if (batch->next == batch->end) return false;

@@ -17,33 +17,48 @@
 #define BARGE_ALONG(value, weight, user) ((void)(user), (value))
 #endif
 
-static inline __attribute__((always_inline)) void
-BARGE_OWN(gather_tile)(const barge_tile_edge *__restrict edges, const double *__restrict weights, uint32_t count,
-                       const BARGE_OWN(message) *__restrict sources, BARGE_OWN(message) *__restrict targets,
-                       const void *user) {
+static inline __attribute__((always_inline)) void BARGE_OWN(carry_edge)(const barge_tile_edge *__restrict edges,
+                                                                        const double *__restrict weights, size_t index,
+                                                                        const BARGE_OWN(message) *__restrict sources,
+                                                                        BARGE_OWN(message) *__restrict targets,
+                                                                        const void *user) {
     (void)weights;
+    barge_tile_edge edge;
+    memcpy(&edge, edges + index, sizeof edge);
+    targets[edge.target] = BARGE_OWN(combine)(targets[edge.target],
+                                              BARGE_ALONG(sources[edge.source], weights ? weights[index] : 1.0, user));
+}
+
+/* Tiles lie apart, so the edges are asked for well ahead, into the `following` tile. */
+static inline __attribute__((always_inline)) void
+BARGE_OWN(gather_tile)(const barge_tile_edge *__restrict edges, const double *__restrict weights, size_t count,
+                       const barge_tile_edge *following, const BARGE_OWN(message) *__restrict sources,
+                       BARGE_OWN(message) *__restrict targets, const void *user) {
+    const size_t run = 16, ahead = 512;
+    size_t first = 0;
+    for (; first + run <= count; first += run) {
+        __builtin_prefetch(first + ahead < count ? edges + first + ahead : following + (first + ahead - count));
+        if (weights) __builtin_prefetch(weights + first + ahead / 2);
 #ifndef __CUDACC__
-#pragma GCC unroll 8
+#pragma GCC unroll 16
 #endif
-    for (size_t i = 0; i < count; i++) {
-        barge_tile_edge edge;
-        memcpy(&edge, edges + i, sizeof edge);
-        targets[edge.target] = BARGE_OWN(combine)(targets[edge.target],
-                                                  BARGE_ALONG(sources[edge.source], weights ? weights[i] : 1.0, user));
+        for (size_t i = 0; i < run; i++) BARGE_OWN(carry_edge)(edges, weights, first + i, sources, targets, user);
     }
+    for (; first < count; first++) BARGE_OWN(carry_edge)(edges, weights, first, sources, targets, user);
 }
 
 static void BARGE_OWN(gather)(const barge_block *block, const void *values, void *combined, const void *user) {
     BARGE_OWN(message) *targets = (BARGE_OWN(message) *)combined;
-    for (uint32_t slot = 0, width = block->width; slot < width; slot++) targets[slot] = BARGE_OWN(identity)();
+    for (uint32_t slot = 0, width = block->continues ? 0 : block->width; slot < width; slot++)
+        targets[slot] = BARGE_OWN(identity)();
     for (const barge_tile *tile = block->tiles, *end = tile + block->tile_count; tile < end; tile++) {
-        const barge_tile_edge *edges = block->edges + tile->first_edge;
+        const barge_tile_edge *edges = block->edges + tile->first_edge,
+                              *following = block->edges + tile[tile + 1 < end].first_edge;
         const BARGE_OWN(message) *sources = (const BARGE_OWN(message) *)values + tile->first_source;
-        if (tile + 1 < end) __builtin_prefetch(block->edges + tile[1].first_edge);
-        if (block->weights)
-            BARGE_OWN(gather_tile)(edges, block->weights + tile->first_edge, tile->edge_count, sources, targets, user);
-        else
-            BARGE_OWN(gather_tile)(edges, NULL, tile->edge_count, sources, targets, user);
+        __builtin_prefetch(following);
+        if (block->weights) BARGE_OWN(gather_tile)
+        (edges, block->weights + tile->first_edge, tile->edge_count, following, sources, targets, user);
+        else BARGE_OWN(gather_tile)(edges, NULL, tile->edge_count, following, sources, targets, user);
     }
 }
 

@@ -60,6 +60,7 @@ typedef struct barge_graph_summary {
     bool undirected, weighted;
     bool named, labelled; /* see names.h */
     bool has_locality;    /* on most ranks, many edges join ids that are close to each other */
+    bool seems_acyclic;   /* a short search on each rank found no cycle */
     bool hashed_ids;      /* some rank found the ids too sparse for a table */
 } barge_graph_summary;
 

@@ -29,6 +29,7 @@ typedef struct barge_block {
     const double *weights;        /* null if the graph has none */
     uint32_t first_slot;
     uint32_t width;
+    bool continues; /* its targets have values already, from another block */
 } barge_block;
 
 /* How values are combined. <barge/combiner.inc> generates one from two small functions. */
@@ -85,6 +86,25 @@ BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
  * Cost: O(edges + vertices), one halo exchange and two small reductions. */
 BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
                                    barge_totals *totals);
+
+enum { BARGE_PATCH_SLOTS = 1 << 14 };
+
+/* Up to BARGE_PATCH_SLOTS consecutive slots, starting at a multiple of that, and the edges among them: those to a
+ * higher slot, to a lower one, and loops. The blocks start at `first_slot`; a tile may start before it. */
+typedef struct barge_patch {
+    uint32_t first_slot;
+    uint32_t count;
+    const void *combined; /* what reached each of them along all the other edges */
+    barge_totals *totals; /* one for each of its spans */
+    barge_block forward, backward, loops;
+} barge_patch;
+
+typedef void barge_patch_fn(const barge_patch *patch, void *user);
+
+/* Collective, for a graph whose summary `has_locality`. Like barge_sweep, but leaves the edges within each patch to
+ * `update`, which can then use new values at once. Most edges of such a graph are within patches. */
+BARGE_API barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, barge_patch_fn *update,
+                                           void *user, barge_totals *totals);
 
 /* Collective. Calls `visit` for every span, without touching an edge. Errors as above. Cost: O(vertices) and one small
  * reduction. */

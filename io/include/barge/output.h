@@ -20,7 +20,7 @@ typedef char *barge_piece_fn(uint64_t piece, char *text, void *user);
 
 /* Collective. Appends this rank's `pieces`, each of at most `piece_bytes`, after those of the lower ranks. Ranks write
  * their own parts if all can see the file; otherwise rank 0 writes for them, a few pieces at a time.
- * Errors: OUTPUT, MEMORY. Cost: linear; memory for a few pieces per thread. */
+ * Errors: OUTPUT, MEMORY. Cost: linear; memory for a few pieces per thread, or up to 128 MiB on several ranks. */
 BARGE_API barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t piece_bytes,
                                           barge_piece_fn *format, void *user);
 

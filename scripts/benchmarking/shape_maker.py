@@ -1,0 +1,33 @@
+"""shape_maker.py NAME OUT writes an awkward graph; shape_maker.py shuffled|sorted OUT EDGES reorders one."""
+
+import sys
+from pathlib import Path
+
+import numpy
+from algorithm_reference import Array, write_rows
+
+SIZE = 4_000_000
+
+
+def make(name: str) -> Array:
+    random, ids = numpy.random.default_rng(1), numpy.arange(SIZE)
+    if name in ("shuffled", "sorted"):
+        edges = numpy.loadtxt(sys.argv[3], dtype=numpy.int64)
+        return edges[numpy.lexsort(edges.T[::-1])].T if name == "sorted" else random.permutation(edges.max() + 1)[edges].T
+    if name.endswith("-shuffled"):
+        return random.permutation(SIZE)[make(name.removesuffix("-shuffled"))]
+    star = numpy.array([ids[1:], 0 * ids[1:]])
+    shapes = {
+        "star-in": star,
+        "star-out": star[::-1],
+        "star-both": numpy.hstack([star, star[::-1]]),
+        "path": numpy.array([ids[:-1], ids[1:]]),
+        "rings-of-4": numpy.hstack([[ids, ids // 4 * 4 + (ids + 1) % 4], [ids[::4], ids[2::4]]]),
+    }
+    if name in shapes:
+        return shapes[name]
+    return numpy.array([random.integers(SIZE // 2, size=5 * SIZE), SIZE // 2 + random.random(5 * SIZE) ** 4 * 1e5], int)
+
+
+if __name__ == "__main__":
+    write_rows(Path(sys.argv[2]), *make(sys.argv[1]))
