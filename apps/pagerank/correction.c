@@ -72,12 +72,11 @@ BARGE_VECTORIZED static void take_iterate(barge_span span, void *user) {
 /* The previous double-precision iterate is needed only at the start of a run, so two vectors take its place. */
 static void lay_out_vectors(correction *run, size_t slots, size_t spacing) {
     run->last_change = run->storage;
-    run->shares = run->next_shares = run->storage + spacing;
+    run->shares = run->storage + spacing;
     for (size_t i = 0; i < MIXED_STRIDES; i++)
         run->snapshots[i] = i < 2 ? (float *)run->state->next_shares + i * slots : run->storage + i * spacing;
-    if (!run->has_locality) return;
     run->next_shares = run->storage + MIXED_STRIDES * spacing;
-    run->from_behind = run->next_shares + spacing;
+    if (run->has_locality) run->from_behind = run->next_shares + spacing;
 }
 
 /* Long strides cost fewer blends. Where many cycles are needed, strides of changing length keep them from stalling. */
@@ -97,9 +96,8 @@ barge_status barge_correction_begin(correction *run, double residual, bool is_fi
         run->by_patches =
             run->has_locality && (summary.arcs >= DENSE_DEGREE * summary.vertices || summary.seems_acyclic);
         run->storage = barge_allocate(barge_graph_context(graph),
-                                      (MIXED_STRIDES + (run->has_locality ? 2U : 0U)) * spacing, sizeof(float));
-        const barge_status status = barge_pagerank_create_sweeper(
-            run->state, &change_combiner, run->has_locality ? BARGE_SYNCHRONOUS : BARGE_IN_PLACE, &run->sweeper);
+                                      (MIXED_STRIDES + (run->has_locality ? 2U : 1U)) * spacing, sizeof(float));
+        const barge_status status = barge_pagerank_create_sweeper(run->state, &change_combiner, &run->sweeper);
         if (status != BARGE_OK) return status;
     }
     lay_out_vectors(run, slots, spacing);

@@ -1,6 +1,6 @@
 /* Most steps are made here, in single precision. What the previous iterate lacked, z, obeys z = r + M z, where r is the
  * last step's change and M is the whole transition matrix. A few digits of z are enough, so a run of steps can work in
- * half the cache and traffic, use values as soon as they are new (Gauss-Seidel, in waves or patches) and blend its
+ * half the cache and traffic, use values as soon as they are new (Gauss-Seidel, in patches) and blend its
  * iterates (mixing.h). Nothing here is trusted: the double-precision step that follows a run gives the bound. */
 #ifndef BARGE_PAGERANK_CORRECTION_H
 #define BARGE_PAGERANK_CORRECTION_H
@@ -15,7 +15,7 @@ typedef struct correction {
     float *storage;
     bool has_locality, by_patches, is_crawling;
     float *last_change;              /* r */
-    float *shares, *next_shares;     /* z, over the out-degrees; the two are one unless there is locality */
+    float *shares, *next_shares;     /* z, over the out-degrees */
     float *snapshots[MIXED_STRIDES]; /* of the shares, before each stride since the last blend */
     float *from_behind;              /* see relax.h */
     bool is_stale;                   /* the shares have changed since that was set */

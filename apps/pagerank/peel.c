@@ -125,7 +125,7 @@ barge_status barge_pagerank_peel(const pagerank_state *state, bool *is_done) {
     barge_sweeper *sweeper = NULL;
     barge_totals totals = {0};
     barge_status status = barge_graph_adjacency(graph, &work.rows);
-    if (status == BARGE_OK) status = barge_sweeper_create(graph, &tally_combiner, BARGE_SYNCHRONOUS, &sweeper);
+    if (status == BARGE_OK) status = barge_sweeper_create(graph, &tally_combiner, &sweeper);
     if (status == BARGE_OK) status = barge_sweep(sweeper, work.ready, open_accounts, &work, &totals);
     if (status == BARGE_OK && work.ready) {
         work.accounts[slots].first_edge = work.rows.starts[slots] & 0xffffffffff;

@@ -138,7 +138,7 @@ barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, cons
     barge_status status = barge_pagerank_is_given(state, options->teleport, &personalized);
     if (status == BARGE_OK && personalized)
         state->teleport = barge_allocate(context, barge_graph_slots(graph), sizeof(double));
-    if (status == BARGE_OK) status = barge_pagerank_create_sweeper(state, NULL, BARGE_SYNCHRONOUS, &state->sweeper);
+    if (status == BARGE_OK) status = barge_pagerank_create_sweeper(state, NULL, &state->sweeper);
     if (status != BARGE_OK) return status;
     if (personalized) status = barge_pagerank_normalize(state, options->teleport, state->teleport, &is_zero);
     if (status != BARGE_OK || !is_zero) return status;

@@ -30,9 +30,8 @@ typedef double part_message;
 #include <barge/combiner.inc>
 
 barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
-                                           barge_sweep_mode mode, barge_sweeper **created) {
-    const barge_status status =
-        barge_sweeper_create(state->graph, combiner ? combiner : &share_combiner, mode, created);
+                                           barge_sweeper **created) {
+    const barge_status status = barge_sweeper_create(state->graph, combiner ? combiner : &share_combiner, created);
     return status == BARGE_OK ? barge_sweeper_set_weights(*created, state->weights) : status;
 }
 
@@ -70,9 +69,8 @@ static void keep_coarse_sums(barge_span span, void *user) {
 
 /* Leaves the coarse sums in `next_shares`. */
 static barge_status sweep_coarse_parts(pagerank_state *state) {
-    barge_status status = state->exact_sweeper ? BARGE_OK
-                                               : barge_pagerank_create_sweeper(state, &part_combiner, BARGE_SYNCHRONOUS,
-                                                                               &state->exact_sweeper);
+    barge_status status =
+        state->exact_sweeper ? BARGE_OK : barge_pagerank_create_sweeper(state, &part_combiner, &state->exact_sweeper);
     if (status != BARGE_OK) return status;
     barge_totals totals = {0};
     status =

@@ -53,7 +53,7 @@ barge_status barge_pagerank_normalize(const pagerank_state *state, const double 
 
 /* A null combiner adds up doubles. */
 barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
-                                           barge_sweep_mode mode, barge_sweeper **created);
+                                           barge_sweeper **created);
 
 void barge_pagerank_release(pagerank_state *state);
 

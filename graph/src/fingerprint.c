@@ -42,7 +42,7 @@ barge_status barge_graph_fingerprint(barge_graph *graph, uint64_t *fingerprint) 
         of_vertices[slot] = barge_mix(barge_graph_ids(graph)[slot] + 1) + (names ? barge_text_hash(names[slot]) : 0);
     printing work = {.of_vertices = of_vertices};
     barge_sweeper *sweeper = NULL;
-    barge_status status = barge_sweeper_create(graph, &print_combiner, BARGE_SYNCHRONOUS, &sweeper);
+    barge_status status = barge_sweeper_create(graph, &print_combiner, &sweeper);
     if (status == BARGE_OK) status = barge_sweep(sweeper, of_vertices, add_span, &work, NULL);
     barge_sweeper_destroy(sweeper);
     barge_free(of_vertices);

@@ -72,7 +72,7 @@ static barge_status count_values(barge_graph *graph, const uint32_t *owners, uin
     const uint32_t slots = barge_graph_slots(graph);
     uint64_t *own_parts = barge_allocate(barge_graph_context(graph), slots, sizeof *own_parts);
     barge_sweeper *sweeper = NULL;
-    barge_status status = barge_sweeper_create(graph, &part_set_combiner, BARGE_SYNCHRONOUS, &sweeper);
+    barge_status status = barge_sweeper_create(graph, &part_set_combiner, &sweeper);
     for (uint64_t first = 0; status == BARGE_OK && first < parts; first += 64) {
         for (uint32_t slot = 0; slot < slots; slot++)
             own_parts[slot] = (uint64_t)(owners[slot] / 64 == first / 64) << owners[slot] % 64;

@@ -37,7 +37,7 @@ static barge_status start(program_run *run) {
     run->frame.step =
         (barge_step){.vertices = graph->summary.vertices, .next = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}}};
     run->frame.step.previous = run->frame.step.next;
-    const barge_status status = barge_sweeper_create(graph, run->program->combiner, BARGE_SYNCHRONOUS, &run->sweeper);
+    const barge_status status = barge_sweeper_create(graph, run->program->combiner, &run->sweeper);
     return status == BARGE_OK ? barge_visit(run->sweeper, run->program->start, &run->frame, &run->totals) : status;
 }
 

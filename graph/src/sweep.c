@@ -15,10 +15,9 @@ struct barge_sweeper {
     const double *weights, *borrowed_weights;
     double *shipped_weights;
     int threads;
-    bool updates_at_once;
     size_t widest_block;
-    /* A block per thread if blocks are updated at once, while they are in cache. Otherwise every slot and ghost, since
-     * an update has to wait for other ranks' values, or for other threads to be done with the old ones. */
+    /* On one rank, a block per thread, which is updated while it is in cache. Otherwise every slot and ghost, since an
+     * update has to wait for other ranks' values. */
     char *combined;
     char *arrived;
     char *mirrored, *mirrors, *borrowed; /* with loans: values to send, those received, and what these combine to */
@@ -36,8 +35,7 @@ typedef struct pass {
 
 static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
 
-static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner,
-                                       barge_sweep_mode mode) {
+static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner) {
     barge_context *context = graph->context;
     barge_sweeper *sweeper = barge_allocate_zeroed(context, 1, sizeof *sweeper);
     if (!sweeper) return NULL;
@@ -51,9 +49,8 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
     const int ranks = barge_ranks(context);
-    sweeper->updates_at_once = ranks == 1 && mode == BARGE_SYNCHRONOUS;
-    const size_t combined = sweeper->updates_at_once ? (size_t)sweeper->threads * sweeper->widest_block
-                                                     : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
+    const size_t combined = ranks == 1 ? (size_t)sweeper->threads * sweeper->widest_block
+                                       : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
     const size_t size = combiner->value_size;
     sweeper->combined = barge_allocate(context, combined, size);
     sweeper->arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
@@ -66,15 +63,14 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
     return sweeper;
 }
 
-barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
-                                  barge_sweeper **created) {
+barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweeper **created) {
     if (created) *created = NULL;
     if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_status status = barge_graph_prepare(graph, BARGE_TILES);
     if (status != BARGE_OK) return status;
     barge_sweeper *sweeper = NULL;
     if (created && combiner && combiner->value_size > 0 && combiner->gather && combiner->merge)
-        sweeper = allocate_sweeper(graph, combiner, mode);
+        sweeper = allocate_sweeper(graph, combiner);
     else
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", __func__);
     status = barge_agree(graph->context, __func__);
@@ -205,20 +201,6 @@ static void gather_block(const pass *work, const barge_block *block) {
     gather_into(work, *block, combined_at(work->sweeper, block->first_slot));
 }
 
-static void sweep_in_waves(const pass *work) {
-    const barge_graph *graph = work->sweeper->graph;
-#pragma omp parallel num_threads(work->sweeper->threads)
-    for (const size_t *start = graph->tiles.wave_starts; start < graph->tiles.wave_starts + graph->tiles.waves;
-         start++) {
-#pragma omp for schedule(dynamic)
-        for (size_t i = start[0]; i < start[1]; i++) gather_block(work, &graph->tiles.own.blocks[i]);
-#pragma omp for schedule(dynamic)
-        for (size_t i = start[0]; i < start[1]; i++)
-            call_for_spans(work, &graph->tiles.own.blocks[i],
-                           combined_at(work->sweeper, graph->tiles.own.blocks[i].first_slot));
-    }
-}
-
 static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t high, uint32_t slot) {
     uint64_t first;
     BARGE_BISECT(first, low, high, slots[first] < slot);
@@ -315,10 +297,8 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
     const barge_status status = barge_agree(context, sweeper->call);
     if (status != BARGE_OK) return status;
-    if (sweeper->updates_at_once)
+    if (barge_ranks(context) == 1)
         sweep_at_once(work);
-    else if (barge_ranks(context) == 1)
-        sweep_in_waves(work);
     else
         sweep_with_halo(work);
     return reduce_totals(sweeper, NULL, 0, totals);

@@ -83,22 +83,6 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
     }
 }
 
-/* Waves decide results, so unlike blocks they do not depend on the number of threads. They gain nothing where
- * most edges would stay within one, and several ranks use the time to wait for each other's values. */
-static void cut_waves(const tiling *work) {
-    const barge_graph *graph = work->graph;
-    graph_tiles *layout = work->layout;
-    const size_t spans = span_count(graph);
-    layout->waves = graph->summary.has_locality || barge_ranks(graph->context) > 1 ? 1 : MOST_WAVES;
-    uint64_t left = work_in(work, 0, spans);
-    for (size_t wave = 0, span = 0, next; wave < layout->waves; wave++, span = next) {
-        next = take_share(work, span, spans, spans, layout->waves - wave, &left);
-        cut_blocks(work, span * BARGE_SPAN_SLOTS, barge_min(next * BARGE_SPAN_SLOTS, graph->slots), layout->waves);
-        layout->wave_starts[wave + 1] = work->set->block_count;
-    }
-    layout->slot_blocks = work->set->block_count;
-}
-
 static void cut_ghost_blocks(const tiling *work) {
     const size_t ranks = (size_t)barge_ranks(work->graph->context);
     graph_tiles *layout = work->layout;
@@ -295,7 +279,8 @@ bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
     work.places = barge_allocate(context, spans, sizeof *work.places);
     work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
     if (!barge_failed(context)) {
-        cut_waves(&work);
+        cut_blocks(&work, 0, graph->slots, 1);
+        tiles->slot_blocks = tiles->own.block_count;
         cut_ghost_blocks(&work);
         cut_patches(&work);
         cut_strips(&work);

@@ -9,7 +9,7 @@
 #include <barge/halo.h>
 #include <barge/sweep.h>
 
-enum { BLOCK_WIDTH = 1 << 16, MOST_WAVES = 4 };
+enum { BLOCK_WIDTH = 1 << 16 };
 enum { FORWARD, BACKWARD, LOOPS, PATCH_BLOCKS };
 
 typedef struct tile_set {
@@ -36,9 +36,8 @@ typedef struct graph_tiles {
     tile_set own; /* blocks of slots, then of kept ghosts, then of lent ones, then of patches */
     size_t slot_blocks, ghost_blocks;
     bool has_patches;
-    size_t first_patch_block;                  /* each patch has PATCH_BLOCKS, and blocks of slots hold whole patches */
-    size_t waves, wave_starts[MOST_WAVES + 1]; /* among the blocks of slots */
-    barge_halo *halo;                          /* for the kept ghosts: the rows' own, or that of the loans */
+    size_t first_patch_block; /* each patch has PATCH_BLOCKS, and blocks of slots hold whole patches */
+    barge_halo *halo;         /* for the kept ghosts: the rows' own, or that of the loans */
     uint64_t swept_arcs;
     graph_loans loans; /* all null, or on all ranks */
 } graph_tiles;

@@ -1,5 +1,4 @@
-/* Vector kernels for edge lists. They take only rows that the plain parser, in table_rows.c, would read the same way.
- */
+/* Kernels for edge lists. They take only rows that the general parser, in table_rows.c, would read the same way. */
 #ifndef BARGE_EDGE_KERNELS_H
 #define BARGE_EDGE_KERNELS_H
 
@@ -21,5 +20,8 @@ typedef struct row_shape {
  * numbers, singly separated. With `weights`, the first of those numbers goes there. Returns how many it converted. */
 size_t barge_convert_rows_avx2(const char *text, size_t start, const uint16_t *ends, size_t count, row_shape shape,
                                barge_edge *edges, double *weights);
+
+/* Converts a row of two ids and nothing else. Returns where the next row starts, or null if it is not one. */
+const char *barge_convert_pair(const char *row, char separator, char line_end, barge_edge *edge);
 
 #endif

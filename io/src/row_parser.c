@@ -136,17 +136,38 @@ static const char *parse_row(row_parser *parser, const char *row, const char *en
     return cursor.line_end + 1;
 }
 
-#ifdef __x86_64__
 static bool suits_kernels(const row_parser *parser) {
     const table_layout *layout = parser->layout;
     const uint32_t first = layout->row_prefix != 0;
-    return barge_context_simd(parser->context) >= BARGE_SIMD_AVX2 && layout->role == ROLE_EDGES && layout->integers &&
-           layout->format != BARGE_FORMAT_ADJACENCY && layout->format != BARGE_FORMAT_METIS && !layout->has_dicts &&
-           layout->source == first && layout->target == first + 1 &&
-           (!layout->weighted || layout->weight == first + 2) && parser->options->where_count == 0 &&
-           layout->direction_column == NO_COLUMN;
+    return layout->role == ROLE_EDGES && layout->integers && layout->format != BARGE_FORMAT_ADJACENCY &&
+           layout->format != BARGE_FORMAT_METIS && !layout->has_dicts && layout->source == first &&
+           layout->target == first + 1 && (!layout->weighted || layout->weight == first + 2) &&
+           parser->options->where_count == 0 && layout->direction_column == NO_COLUMN;
 }
 
+static void count_converted_rows(row_parser *parser, size_t rows) {
+    parser->line += rows;
+    parser->tally.counts[COUNT_ROWS] += rows;
+    if ((parser->edge_count += rows) == PARSER_BATCH) pass_on_integers(parser);
+}
+
+static const char *parse_pairs(row_parser *parser, const char *text, const char *end) {
+    const table_layout *layout = parser->layout;
+    const uint64_t highest = layout->highest_id;
+    while (text < end && !has_met_bad_line(parser)) {
+        barge_edge *edge = &parser->edges[parser->edge_count];
+        const char *next = barge_convert_pair(text, layout->separator, layout->line_end, edge);
+        if (!next || next > end || (highest > 0 && (edge->source - 1 >= highest || edge->target - 1 >= highest))) {
+            text = parse_row(parser, text, end);
+            continue;
+        }
+        text = next;
+        count_converted_rows(parser, 1);
+    }
+    return text;
+}
+
+#ifdef __x86_64__
 /* Returns how many of the rows that end at `ends` the kernel took. */
 static size_t convert_rows(row_parser *parser, const char *text, size_t start, const uint16_t *ends, size_t rows) {
     const table_layout *layout = parser->layout;
@@ -157,9 +178,7 @@ static size_t convert_rows(row_parser *parser, const char *text, size_t start, c
                                            layout->weighted ? parser->weights + parser->edge_count : NULL);
     for (size_t i = 0; layout->highest_id > 0 && i < taken; i++)
         if (edges[i].source - 1 >= layout->highest_id || edges[i].target - 1 >= layout->highest_id) taken = i;
-    parser->line += taken;
-    parser->tally.counts[COUNT_ROWS] += taken;
-    if ((parser->edge_count += taken) == PARSER_BATCH) pass_on_integers(parser);
+    count_converted_rows(parser, taken);
     return taken;
 }
 
@@ -184,10 +203,13 @@ static const char *parse_window(row_parser *parser, const char *text, const char
 #endif
 
 void barge_parse_rows(row_parser *parser, const char *text, const char *end) {
+    const bool suits = suits_kernels(parser);
 #ifdef __x86_64__
-    for (const bool suits = suits_kernels(parser); suits && text < end && !has_met_bad_line(parser);)
+    for (const bool has_vectors = barge_context_simd(parser->context) >= BARGE_SIMD_AVX2;
+         suits && has_vectors && text < end && !has_met_bad_line(parser);)
         text = parse_window(parser, text, end);
 #endif
+    if (suits && parser->layout->columns == 2) text = parse_pairs(parser, text, end);
     while (text < end && !has_met_bad_line(parser)) text = parse_row(parser, text, end);
     pass_on_integers(parser);
     pass_on_names(parser);

@@ -157,6 +157,73 @@ TEST(PageRank, WeightsSeedsAndWarmStartsKeepTheBoundAndExactZeros) {
     EXPECT_EQ(rank(make_graph(context, {{1, 2}}, false, {-1}), {}).status, BARGE_ERROR_ARGUMENT);
 }
 
+// The L1 residual over (1 - damping), in long double, which bounds the error whatever the solver did.
+long double independent_bound(const Edges &edges, const std::vector<double> &weights, const Scores &scores,
+                              long double damping, const uint64_t *seed = nullptr) {
+    const size_t ids = scores.rbegin()->first + 1;
+    std::vector<long double> before(ids), totals(ids), after(ids);
+    for (const auto &[id, score] : scores) before[id] = score;
+    const auto weight = [&](size_t edge) { return weights.empty() ? 1 : weights[edge]; };
+    for (size_t i = 0; i < edges.size(); i++) totals[edges[i].source] += weight(i);
+    for (size_t i = 0; i < edges.size(); i++)
+        after[edges[i].target] += damping * before[edges[i].source] * weight(i) / totals[edges[i].source];
+    long double teleported = 1 - damping, residual = 0;
+    for (const auto &[id, score] : scores) teleported += totals[id] == 0 ? damping * score : 0;
+    for (const auto &[id, score] : scores)
+        residual += fabsl(after[id] + teleported * (seed ? id == *seed : 1.0L / scores.size()) - score);
+    return residual / (1 - damping);
+}
+
+// Like a crawl: links to close ids in both directions, loops, and now and then a far one.
+Edges local_edges(uint64_t vertices, size_t count) {
+    Edges edges = uniform_edges(vertices, count, 3);
+    for (size_t i = 0; i < count; i++)
+        if (i % 200 > 0) edges[i].target = (edges[i].source + vertices + edges[i].target % 9 - 4) % vertices;
+    return edges;
+}
+
+TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
+    const Context context;
+    const Edges edges = local_edges(40000, 200000);
+    for (const std::vector<double> &weights : {std::vector<double>(), small_weights(edges.size())}) {
+        const Graph graph = make_graph(context, edges, false, weights);
+        ASSERT_TRUE(barge_graph_summarize(graph.get()).has_locality);
+        for (const auto &[damping, most_steps] : {std::pair{0.85, 45U}, std::pair{0.999, 1500U}}) {
+            const Ranking ranking = rank(graph, with(damping, 1e-10));
+            EXPECT_EQ(ranking.status, BARGE_OK);
+            EXPECT_LE(ranking.report.iterations, most_steps) << damping;
+            EXPECT_LE(independent_bound(edges, weights, ranking.scores, damping), 1e-10) << damping;
+            for (const auto &[id, score] : ranking.scores) ASSERT_GT(score, 0) << id;
+        }
+    }
+}
+
+TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
+    const Context context;
+    const uint64_t vertices = 200000;
+    const auto scrambled = [&](uint64_t age) { return age * 100003 % vertices; };
+    Edges edges = uniform_edges(vertices - 1, 400000, 4);
+    for (barge_edge &edge : edges) edge = {scrambled(edge.source + 1), scrambled(edge.target % (edge.source + 1))};
+    const uint64_t seed = edges[0].source;
+    for (const bool has_cycle : {false, true}) {
+        if (has_cycle) edges.insert(edges.end(), {{vertices, vertices + 1}, {vertices + 1, vertices}, {vertices, 0}});
+        const std::vector<double> weights = has_cycle ? std::vector<double>() : small_weights(edges.size());
+        const Graph graph = make_graph(context, edges, false, weights);
+        ASSERT_TRUE(barge_graph_summarize(graph.get()).seems_acyclic);
+        std::vector<double> teleport(barge_graph_slots(graph.get()));
+        for (size_t slot = 0; slot < teleport.size(); slot++)
+            teleport[slot] = barge_graph_ids(graph.get())[slot] == seed;
+        for (const bool is_seeded : {false, true}) {
+            barge_pagerank_options options{};
+            options.teleport = is_seeded ? teleport.data() : nullptr;
+            const Ranking ranking = rank(graph, options);
+            EXPECT_EQ(ranking.status, BARGE_OK);
+            EXPECT_TRUE(ranking.report.iterations == 1 || has_cycle || context.ranks > 1);
+            EXPECT_LE(independent_bound(edges, weights, ranking.scores, 0.85, is_seeded ? &seed : nullptr), 1e-10);
+        }
+    }
+}
+
 TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
     const Context context(1);
     if (context.ranks > 1) GTEST_SKIP() << "a million steps are too many for oversubscribed ranks";
@@ -176,7 +243,7 @@ TEST(PageRank, TheBoundHoldsForALargeHub) {
 
 TEST(PageRank, TheBoundHoldsWhenIterationsRunOut) {
     const Context context;
-    const Edges edges = path_edges(60);
+    const Edges edges = both_ways(path_edges(60));
     const Graph graph = make_graph(context, edges);
     for (uint64_t limit = 1; limit < 12; limit++) {
         const Ranking ranking = rank(graph, with(0.85, 1e-10, limit));
@@ -212,11 +279,13 @@ TEST(PageRank, FixedStepsAreSynchronous) {
 }
 
 TEST(PageRank, GivesTheSameBitsOnAnyNumberOfThreads) {
-    const Edges edges = skewed_edges(150000, 30000 * 5, 7);
     const Context one(1), four(4);
-    const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
-    EXPECT_EQ(found.status, BARGE_OK);
-    EXPECT_TRUE(found.scores == expected.scores);
+    const size_t count = one.ranks > 1 ? 60000 : 200000; // with more, threads decide which edges set the ranges
+    for (const Edges &edges : {skewed_edges(150000, count, 7), local_edges(40000, count)}) {
+        const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
+        EXPECT_EQ(found.status, BARGE_OK);
+        EXPECT_TRUE(found.scores == expected.scores);
+    }
 }
 
 TEST(PageRank, RefusesWhatItCannotProve) {

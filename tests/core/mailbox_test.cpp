@@ -184,4 +184,18 @@ TEST(Mailbox, MisuseOnOneRankFailsTheFlushOnAll) {
     expect_refused({0, 0}, &record, 8, "a handler must not send");
 }
 
+TEST(Mailbox, AnArrayLargerThanTheBudgetArrivesWholeAndInOrder) {
+    const Context context(1);
+    std::vector<uint32_t> sent(5000), received;
+    for (size_t i = 0; i < sent.size(); i++) sent[i] = static_cast<uint32_t>(i * i);
+    Mailbox mailbox(context, sizeof(uint32_t), 0, 2000, [&](barge_record record, int) {
+        received.push_back(*static_cast<const uint32_t *>(record.data));
+        return BARGE_OK;
+    });
+    const auto next_rank = static_cast<uint32_t>((context.rank + 1) % context.ranks);
+    EXPECT_OK(barge_send_array(mailbox.outbox(), next_rank, sent.data(), sent.size()));
+    EXPECT_OK(mailbox.flush());
+    EXPECT_EQ(received, sent);
+}
+
 } // namespace

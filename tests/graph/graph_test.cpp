@@ -73,7 +73,7 @@ TEST(Sweep, TrafficGrowsWithTheBoundaryNotTheEdges) {
     const uint64_t vertices = 500, reductions = 2048;
     const Graph graph = make_graph(context, uniform_edges(vertices, 100000, 9));
     barge_sweeper *sweeper = nullptr;
-    ASSERT_OK(barge_sweeper_create(graph.get(), &hash_combiner, BARGE_SYNCHRONOUS, &sweeper));
+    ASSERT_OK(barge_sweeper_create(graph.get(), &hash_combiner, &sweeper));
     const std::vector<uint64_t> values(barge_graph_slots(graph.get()));
     const uint64_t before = barge_context_traffic(context).bytes;
     EXPECT_OK(barge_sweep(

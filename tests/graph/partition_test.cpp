@@ -14,7 +14,7 @@ barge_status by_remainder(barge_graph *graph, barge_assignment *assignment) {
 
 uint64_t bytes_per_sweep(const Context &context, barge_graph *graph) {
     barge_sweeper *sweeper = nullptr;
-    EXPECT_OK(barge_sweeper_create(graph, &hash_combiner, BARGE_SYNCHRONOUS, &sweeper));
+    EXPECT_OK(barge_sweeper_create(graph, &hash_combiner, &sweeper));
     const std::vector<uint64_t> values(barge_graph_slots(graph));
     const uint64_t before = barge_context_traffic(context).bytes;
     EXPECT_OK(barge_sweep(

@@ -26,7 +26,7 @@ inline testing::AssertionResult HasArcs(barge_graph *graph, const Edges &arcs,
     };
     barge_sweeper *sweeper = nullptr;
     barge_totals totals{};
-    EXPECT_OK(barge_sweeper_create(graph, &hash_combiner, BARGE_SYNCHRONOUS, &sweeper));
+    EXPECT_OK(barge_sweeper_create(graph, &hash_combiner, &sweeper));
     EXPECT_OK(barge_sweep(sweeper, hashes.data(), keep, sums.data(), &totals));
     barge_sweeper_destroy(sweeper);
 

@@ -65,24 +65,16 @@ typedef void barge_span_fn(barge_span span, void *user);
 
 typedef struct barge_sweeper barge_sweeper;
 
-typedef enum barge_sweep_mode {
-    BARGE_SYNCHRONOUS = 0, /* the update must not change the values being swept */
-    /* The update may change its own span's values. The slots may be taken in a few waves, with later ones
-     * receiving the new values, which speeds up iterations that converge in any order. */
-    BARGE_IN_PLACE
-} barge_sweep_mode;
-
 /* Collective. Holds the buffers for sweeps of `graph`, which must outlive it and gets BARGE_TILES. The caller owns the
- * result. Errors: ARGUMENT, MEMORY. Memory: a block per thread; in place or on several ranks, a value per slot and
- * ghost. */
-BARGE_API barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweep_mode mode,
+ * result. Errors: ARGUMENT, MEMORY. Memory: a block per thread; on several ranks, a value per slot and ghost. */
+BARGE_API barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner,
                                             barge_sweeper **created);
 
 /* Local. Null is ignored. */
 BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
 
-/* Collective. Sweeps `values`, one per slot, and calls `update` for every span. `user`
- * goes to the combiner and to `update`. `totals` may be null. Errors: ARGUMENT, or any recorded failure.
+/* Collective. Sweeps `values`, one per slot, and calls `update` for every span, which must not change them. `user` goes
+ * to the combiner and to `update`. `totals` may be null. Errors: ARGUMENT, or any recorded failure.
  * Cost: O(edges + vertices), one halo exchange and two small reductions. */
 BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
                                    barge_totals *totals);
