@@ -102,9 +102,9 @@ barge_status barge_cdlp(barge_graph *graph, uint64_t steps, uint64_t *labels) {
     for (uint32_t slot = 0; known && labels && slot < slots; slot++)
         known[slot] = labels[slot] = barge_graph_ids(graph)[slot];
     status = barge_ghosts_fetch(&around, known, sizeof *known);
-    for (uint64_t done = 1; status == BARGE_OK && done <= steps && changes > 0; done++) {
+    for (uint64_t done = 1; status == BARGE_OK && known && done <= steps && changes > 0; done++) {
         barge_progress(context, "solving", (double)(done - 1) / (double)steps);
-        changes = step(graph, &around, known, labels, changed);
+        changes = labels ? step(graph, &around, known, labels, changed) : 0;
         status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_SUM);
         if (status == BARGE_OK && done < steps) status = barge_ghosts_refresh(&around, known, sizeof *known, changed);
     }

@@ -82,7 +82,8 @@ static void pay_in(peeling *work, size_t count) {
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&accounts[targets[i + EDGES_AHEAD]], 1);
         accounts[targets[i]].score += work->parts[i];
-        is_ready[i] = --accounts[targets[i]].awaited == 0;
+        is_ready[i] = accounts[targets[i]].awaited == 1;
+        accounts[targets[i]].awaited--;
     }
     size_t end = work->end;
     for (size_t i = 0; i < count; i++) {

@@ -18,12 +18,14 @@ typedef struct parcel {
     uint32_t *mirrors;
 } parcel;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `tile`
 #define FOR_LENT_TILES(tile, layout, rank)                                                                             \
     for (size_t block_ = (layout)->loans.first_blocks[rank]; block_ < (layout)->loans.first_blocks[(rank) + 1];        \
          block_++)                                                                                                     \
         for (const barge_tile *tile = (layout)->own.blocks[block_].tiles,                                              \
                               *end_ = (tile) + (layout)->own.blocks[block_].tile_count;                                \
              (tile) < end_; (tile)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static parcel measure(const barge_graph *graph, const graph_tiles *tiles) {
     parcel made = {graph, tiles, .ranks = (size_t)barge_ranks(graph->context)};

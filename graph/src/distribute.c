@@ -124,7 +124,7 @@ static barge_status send_page(barge_outbox *outbox, uint64_t item, void *user) {
     const char *following = (const char *)page_after(goods->pages, item);
     for (size_t offset = 0; offset < goods->store->page_edges * sizeof(half_edge); offset += 64)
         __builtin_prefetch(following + offset, 0, 2);
-    const barge_status status = is_narrow && !weights && barge_ranks(build->context) <= FEW_RANKS
+    const barge_status status = is_narrow && !goods->store->weighted && barge_ranks(build->context) <= FEW_RANKS
                                     ? send_plain_edges(build, outbox, page)
                                 : is_narrow ? send_edges(goods, outbox, page, sizeof(half_edge), weights)
                                             : send_edges(goods, outbox, page, sizeof(barge_edge), weights);

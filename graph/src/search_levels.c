@@ -61,6 +61,7 @@ static void admit(levels *work, uint32_t *targets, size_t count, int worker) {
     size_t own = 0;
     uint64_t edges = 0;
     for (size_t i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): callers fill `count`
         if (targets[i] >= run->frame.slots) {
             barge_pile_add(run->frame.context, &run->searchers[worker].ghosts, targets[i]);
             continue;

@@ -167,7 +167,7 @@ static barge_status list_links(reconciliation *work, const barge_sets *sets, uin
         *next++ = (barge_neighbor){0, {adjacency->rank, own_shared}};
         *next++ = (barge_neighbor){0, {(uint32_t)(last_shared >> 32), (uint32_t)last_shared}};
     }
-    for (uint32_t i = 0; status == BARGE_OK && roots && i < ghosts; i++) {
+    for (uint32_t i = 0; status == BARGE_OK && roots && next && i < ghosts; i++) {
         const uint32_t ghost = adjacency->first_ghost + i;
         if (sets->parents[ghost] == ghost) continue;
         const barge_address here = {adjacency->rank, barge_sets_root(sets, ghost)},
@@ -210,6 +210,8 @@ barge_status barge_sets_label(barge_sets *sets, uint32_t shared, uint64_t *label
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `labels` is null, or `shared` is no slot", __func__);
     barge_status status = barge_agree(graph->context, __func__);
     if (status != BARGE_OK) return status;
+    uint64_t none;
+    if (!labels) labels = &none; /* a rank without slots still takes part */
     flatten(sets, labels);
     if (barge_ranks(graph->context) > 1) status = reconcile(sets, shared, labels);
 #pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))

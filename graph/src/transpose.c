@@ -23,7 +23,7 @@ static void turn_block(const tile_set *set, const barge_block *block, uint64_t f
         for (uint64_t edge = tile->first_edge, last = edge + tile->edge_count; edge < last; edge++) {
             const uint64_t place = cursors[set->edges[edge].target]++;
             turned->targets[place] = tile->first_source + set->edges[edge].source;
-            if (set->weights) turned->weights[place] = set->weights[edge];
+            if (set->weights && turned->weights) turned->weights[place] = set->weights[edge];
         }
     }
 }
@@ -91,6 +91,7 @@ static barge_status deliver(delivery *work, const graph_rows *turned) {
 BARGE_VECTORIZED static uint64_t number_sources(barge_context *context, uint32_t *sources, uint64_t count,
                                                 uint32_t *ghost_slots) {
     uint32_t highest = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an exchange that succeeded has given the sources
     for (uint64_t i = 0; i < count; i++) highest = sources[i] > highest ? sources[i] : highest;
     slot_word *set = barge_allocate_zeroed(context, slot_set_words(highest), sizeof *set);
     if (!set) return 0;

@@ -44,6 +44,7 @@ static void fill_rows(const barge_graph *graph, const table *ranking) {
     const uint64_t *ids = barge_graph_ids(graph);
 #pragma omp parallel for schedule(static) num_threads(barge_team(barge_graph_context(graph), ranking->count))
     for (size_t slot = 0; slot < ranking->count; slot++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a rank without slots has none
         const uint64_t key = ranking->has_integers ? ranking->integers[slot] : key_of_score(graph, ranking, slot);
         ranking->rows[slot] = (barge_pair){key ^ ranking->inversion, ids[slot]};
     }

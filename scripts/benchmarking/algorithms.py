@@ -55,7 +55,9 @@ class AlgorithmTrial:
         built = self.graph.with_suffix(".wsg")
         run(self.gap_folder / "converter", "-f", self.edges("sssp"), "-w", "-b", built)
         command = [self.gap_folder / "sssp", "-f", built, "-r", self.root, "-n", 3, "-d"]
-        best = min(DELTAS, key=lambda delta: run(*command, delta, threads=self.threads).number(r"Average Time:\s+(\S+)"))
+        best = min(
+            DELTAS, key=lambda delta: run(*command, delta, threads=self.threads).number(r"Average Time:\s+(\S+)")
+        )
         built.unlink()
         return best
 

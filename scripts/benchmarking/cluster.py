@@ -75,14 +75,20 @@ def wire_bytes(finished: Finished) -> int:
 def print_link(trial: Trial, launcher: list[object], grape: Path | None, runs: int) -> None:
     """A step's bytes are what the interfaces count beyond a run of one step."""
     counted = [*launcher, sys.executable, HERE / "counted.py"]
-    tools: dict[str, Callable[[int], tuple[Finished, float]]] = {"Barge": lambda steps: trial.barge_steps(counted, steps)}
+    tools: dict[str, Callable[[int], tuple[Finished, float]]] = {
+        "Barge": lambda steps: trial.barge_steps(counted, steps)
+    }
     if grape:
         tools["libgrape-lite"] = lambda steps: trial.grape_steps(grape, counted, steps)
     rows = []
     for name, tool in tools.items():
         setting_up = wire_bytes(tool(1)[0])
         series = [tool(FIXED_STEPS) for _ in range(runs)]
-        step_bytes = (statistics.median(wire_bytes(finished) for finished, _ in series) - setting_up) / (FIXED_STEPS - 1)
+        step_bytes = (statistics.median(wire_bytes(finished) for finished, _ in series) - setting_up) / (
+            FIXED_STEPS - 1
+        )
         whole = statistics.median(finished.seconds for finished, _ in series)
         rows.append([name, f"{step_bytes / 1e6:.2f}", f"{statistics.median(s for _, s in series):.3g}", f"{whole:.3g}"])
-    print_table(f"{trial.graph.stem} on 2 hosts", ["Tool", "MB a step", f"{FIXED_STEPS} steps, s", "Whole job, s"], rows)
+    print_table(
+        f"{trial.graph.stem} on 2 hosts", ["Tool", "MB a step", f"{FIXED_STEPS} steps, s", "Whole job, s"], rows
+    )

@@ -38,7 +38,8 @@ def prepare(name: str, binaries: Path, data: Path | None, work: Path, seed: int)
     order, _, plain = name.partition("-")
     if order in ("shuffled", "sorted") or name in SHAPES:
         source = [] if name in SHAPES else [prepare(plain, binaries, data, work, seed)]
-        run(sys.executable, HERE / "shape_maker.py", order if source else name, path.with_suffix(".part"), *source)
+        maker = ["env", f"PYTHONPATH={HERE.parent}", sys.executable, HERE / "shape_maker.py"]
+        run(*maker, order if source else name, path.with_suffix(".part"), *source)
         return path.with_suffix(".part").rename(path)
     if generated:
         run(binaries / "barge", "generate", MODELS[generated[1]], "--scale", generated[2], "--seed", seed, "-o", path)

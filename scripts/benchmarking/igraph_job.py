@@ -1,4 +1,4 @@
-"""igraph_job.py EDGES VERTICES OUTPUT DAMPING: ranks with igraph's default solver, and prints how long the solve took."""
+"""igraph_job.py EDGES VERTICES OUTPUT DAMPING: ranks with igraph, and prints the time of the solve."""
 
 import sys
 import time

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import numpy
-from algorithm_reference import Array, write_rows
+
+from benchmarking.algorithm_reference import Array, write_rows
 
 SIZE = 4_000_000
 
@@ -13,7 +14,9 @@ def make(name: str) -> Array:
     random, ids = numpy.random.default_rng(1), numpy.arange(SIZE)
     if name in ("shuffled", "sorted"):
         edges = numpy.loadtxt(sys.argv[3], dtype=numpy.int64)
-        return edges[numpy.lexsort(edges.T[::-1])].T if name == "sorted" else random.permutation(edges.max() + 1)[edges].T
+        return (
+            edges[numpy.lexsort(edges.T[::-1])].T if name == "sorted" else random.permutation(edges.max() + 1)[edges].T
+        )
     if name.endswith("-shuffled"):
         return random.permutation(SIZE)[make(name.removesuffix("-shuffled"))]
     star = numpy.array([ids[1:], 0 * ids[1:]])

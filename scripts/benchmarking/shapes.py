@@ -31,7 +31,10 @@ class Case:
 def cases(seed: str) -> list[Case]:
     """The first two set the prediction."""
     return [
-        *(Case(name, name) for name in ["kron-20", "grid-22", "shuffled-grid-22", "sorted-kron-20", "cite-20", *SHAPES]),
+        *(
+            Case(name, name)
+            for name in ["kron-20", "grid-22", "shuffled-grid-22", "sorted-kron-20", "cite-20", *SHAPES]
+        ),
         Case("1,000 edges", "uniform-6"),
         Case("A seed", options=["--seed", seed]),
         Case("Undirected", options=["--undirected"]),
@@ -49,9 +52,10 @@ def measure(case: Case, graph: Path, pagerank: Path, launcher: list[object], run
     """The median of the job's own total, which leaves out the launcher."""
     output, report = f"{graph.parent}/{case.output}", graph.with_suffix(".report")
     environment = ["env", f"BARGE_SIMD={case.simd}"]
+    options = [*case.options, "--tol", TOLERANCE, "-o", output, "--report", report]
     totals = []
     for _ in range(2 + runs):
-        run(*environment, *launcher, pagerank, graph, *case.options, "--tol", TOLERANCE, "-o", output, "--report", report)
+        run(*environment, *launcher, pagerank, graph, *options)
         totals.append(json.loads(report.read_text())["seconds"]["total"])
     error = float(run(sys.executable, HERE / "residual.py", graph, output, *case.options).output)
     if not error <= TOLERANCE + PRINTING_SLACK:
@@ -72,6 +76,8 @@ def print_shapes(prepare: Callable[[str], Path], pagerank: Path, runs: int) -> N
     for case, (seconds, report) in zip(chosen, alone, strict=True):
         predicted = 0.001 + per_arc * report["arcs"] + per_vertex * report["vertices"]
         together = measure(case, prepare(case.graph), pagerank, mpirun(2), runs)[0]
-        rows.append([case.label, str(report["iterations"]), f"{seconds:.3g}", f"{seconds / predicted:.2f}", f"{together:.3g}"])
+        rows.append(
+            [case.label, str(report["iterations"]), f"{seconds:.3g}", f"{seconds / predicted:.2f}", f"{together:.3g}"]
+        )
     title = f"Against 1 ms, {per_arc * 1e9:.1f} ns an arc and {per_vertex * 1e9:.0f} ns a vertex"
     print_table(title, ["Case", "Steps", "Seconds", "Over the prediction", "On 2 ranks"], rows)

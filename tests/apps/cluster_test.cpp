@@ -103,10 +103,12 @@ TEST_P(Cluster, AStoppedOrKilledRankEndsTheJobInEveryPhase) {
         for (const std::string fault : {"STOP", "KILL"}) {
             const std::string victim = std::to_string(random() % 3),
                               fills = "exec 4<> in; head -c 65536 /dev/zero >&4\n";
-            const Result result =
-                run("rm -f in c*; mkfifo in; echo old > out\n" + (Contains(arguments, "--report") ? fills : "") +
-                    start(arguments + " -o out --quiet --timeout 0.7") + wait + "; kill -" + fault + " $(cat pid" +
-                    victim + "); wait $JOB; echo $? $(cat out); rm -f .barge-*");
+            std::ostringstream script;
+            script << "rm -f in c*; mkfifo in; echo old > out\n"
+                   << (Contains(arguments, "--report") ? fills : "")
+                   << start(arguments + " -o out --quiet --timeout 0.7") << wait << "; kill -" << fault << " $(cat pid"
+                   << victim << "); wait $JOB; echo $? $(cat out); rm -f .barge-*";
+            const Result result = run(script.str());
             EXPECT_EQ(result.out, fault == "STOP" ? "1 old\n" : "137 old\n") << arguments << result.err;
             if (fault == "KILL") continue;
             EXPECT_TRUE(Contains(result.err, "pagerank: rank " + victim + " ")) << arguments;

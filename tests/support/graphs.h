@@ -56,7 +56,10 @@ inline Edges shuffled_mesh_edges(uint64_t side) {
 // Hubs at both ends of the edges, and a long tail.
 inline Edges power_law_edges(unsigned scale, size_t count, uint64_t seed) {
     std::mt19937_64 random(seed);
-    const auto pick = [&] { return (random() & random()) * 0x9e3779b1 % (uint64_t{1} << scale); };
+    const auto pick = [&] {
+        const uint64_t mask = random();
+        return (random() & mask) * 0x9e3779b1 % (uint64_t{1} << scale);
+    };
     Edges edges(count);
     for (barge_edge &edge : edges) edge = {pick(), pick()};
     return edges;

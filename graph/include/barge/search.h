@@ -86,7 +86,7 @@ static inline void barge_pile_add(barge_context *context, barge_pile *pile, uint
 static inline void barge_search_queue(const barge_search_frame *frame, barge_searcher *own, uint32_t target,
                                       double distance) {
     const double place = (distance - frame->base) * frame->per_width;
-    const int64_t bucket = place < BARGE_BUCKETS ? (int64_t)(place > 0 ? place : 0) : (int64_t)BARGE_BUCKETS;
+    const int64_t bucket = place < (double)BARGE_BUCKETS ? (int64_t)(place > 0 ? place : 0) : (int64_t)BARGE_BUCKETS;
     __atomic_store_n(&frame->marks[target].is_queued, 1, __ATOMIC_RELEASE);
     barge_pile_add(frame->context, &own->buckets[(size_t)bucket > frame->bucket ? (size_t)bucket : frame->bucket],
                    target);
