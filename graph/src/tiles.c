@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    BLOCKS_PER_THREAD = 16,
     EDGES_PER_UPDATE = 4, /* a slot's update costs about as much as this many edges */
     BLOCK_SPANS = BLOCK_WIDTH / BARGE_SPAN_SLOTS,
     LEAST_BLOCK_WORK = 1 << 14,
@@ -46,6 +45,13 @@ typedef struct tiling {
     uint64_t strip_edges;
 } tiling;
 
+/* How many blocks, and strips, threads share out. Finer ones balance better but make smaller tiles, which are slower.
+ */
+static uint64_t pieces_for(const barge_context *context) {
+    const uint64_t threads = (uint64_t)barge_threads(context);
+    return barge_min(16 * threads, 3 * threads + 32);
+}
+
 static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) {
     uint64_t total = (end_span - first_span) * EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
     for (size_t span = first_span; span < end_span; span++) total += work->edges_into_span[span];
@@ -71,8 +77,8 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
     size_t span = spans_up_to(first_target);
     const size_t end = spans_up_to(end_target);
     uint64_t left = span < end ? work_in(work, span, end) : 0;
-    uint64_t shares =
-        barge_max(threads * barge_divide_up(end - span, threads * BLOCK_SPANS), threads * BLOCKS_PER_THREAD / groups);
+    uint64_t shares = barge_max(threads * barge_divide_up(end - span, threads * BLOCK_SPANS),
+                                pieces_for(work->graph->context) / groups);
     while (span < end) {
         const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
         const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS), block = (uint32_t)work->set->block_count++;
@@ -268,7 +274,7 @@ static void group_tiles_by_block(const tiling *work) {
 
 bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles) {
     barge_context *context = graph->context;
-    const uint64_t share = graph->arcs / (16 * (uint64_t)barge_threads(context));
+    const uint64_t share = graph->arcs / pieces_for(context);
     tiling work = {graph, edges_into_span, tiles, &tiles->own,
                    .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
     const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
