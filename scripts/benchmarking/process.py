@@ -22,6 +22,10 @@ class Finished:
         return float(found.group(1))
 
 
+class TimedOut(Exception):
+    pass
+
+
 def run(*words: object, threads: int | None = None) -> Finished:
     """Ends the benchmark if the program fails."""
     command = [str(word) for word in words]
@@ -34,6 +38,8 @@ def run(*words: object, threads: int | None = None) -> Finished:
         child.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read().decode(errors="replace")
+    if command[0] == "timeout" and child.returncode == 124:
+        raise TimedOut
     if child.returncode:
         sys.exit(f"{' '.join(command)} failed with exit code {child.returncode}:\n{output[-2000:]}")
     return Finished(seconds, usage.ru_maxrss * 1024, output)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .process import Finished, mpirun, run
+from .process import Finished, TimedOut, mpirun, run
 
 HERE = Path(__file__).parent
 FIXED_STEPS = 20
@@ -119,9 +119,15 @@ class Trial:
         finished, seconds = self.grape_steps(program, mpirun(2), FIXED_STEPS)
         return Timing(finished.seconds, seconds, finished.peak_bytes)
 
-    def igraph(self, python: Path, damping: float) -> Timing:
+    def igraph(self, python: Path, damping: float, tries: int = 8) -> Timing:
+        """At a high damping some of igraph's runs never end. They are stopped, and do not count."""
+        limit = ["timeout", 40] if damping == HIGH_DAMPING else []
         arguments = [HERE / "igraph_job.py", self.graph, self.graph.with_suffix(".v"), self.output, damping]
-        finished = run(python, *arguments, threads=self.threads)
+        try:
+            finished = run(*limit, python, *arguments, threads=self.threads)
+        except TimedOut:
+            print(f"igraph did not finish on {self.graph.name}", file=sys.stderr)
+            return self.igraph(python, damping, tries - 1) if tries > 1 else sys.exit(1)
         self.verify("igraph", [self.output], reference_for(damping), 1e-8)
         return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
 
