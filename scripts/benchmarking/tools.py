@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,7 +103,9 @@ class Trial:
         converted = self.graph.with_suffix(".csr")
         if not converted.exists():
             run(converter, self.graph, converted)
-        finished = run(program, converted, self.threads, self.facts["steps"])
+        command = [program.resolve(), converted.resolve(), self.threads, self.facts["steps"]]
+        with chdir(self.graph.parent):  # it leaves a file where it runs
+            finished = run(*command)
         return Timing(finished.seconds, finished.number(r", ([\d.]+)\s*$"), finished.peak_bytes)
 
     def grape_steps(self, program: Path, launcher: list[object], steps: int) -> tuple[Finished, float]:
