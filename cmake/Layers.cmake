@@ -3,22 +3,23 @@
 # How the project's own code is compiled.
 function(barge_configure target)
     set_target_properties(${target} PROPERTIES
-        C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF
-        C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+        C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF CUDA_STANDARD 17
+        C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE BARGE_VERSION="${PROJECT_VERSION}")
-    # A parent project with no build type still gets a fast Barge. Without contraction, every instruction set rounds alike.
-    target_compile_options(${target} PRIVATE
-        $<$<CONFIG:>:-O3> -ffp-contract=off -fno-trapping-math -fno-math-errno
-        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
-        "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-        $<$<BOOL:${BARGE_WERROR}>:-Werror>)
+    # A parent project with no build type still gets a fast Barge. Without contraction, every instruction set rounds
+    # alike, and as the error bound assumes.
+    set(options -ffp-contract=off -fno-trapping-math -fno-math-errno
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla $<$<BOOL:${BARGE_WERROR}>:-Werror>)
+    set(cuda_options -fmad=false -Xcompiler=-ffp-contract=off,-Wall $<$<BOOL:${BARGE_WERROR}>:-Werror=all-warnings>)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3> "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
     if(BARGE_FUZZ)
-        target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+        list(APPEND options -fsanitize=fuzzer-no-link)
     endif()
     if(BARGE_SANITIZE)
-        target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+        list(APPEND options -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
         target_link_options(${target} PUBLIC -fsanitize=address,undefined)
     endif()
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>" "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
 endfunction()
 
 # barge_add_layer(NAME SOURCES file... [ABOVE layer...]), with its public headers in include/barge.
@@ -27,11 +28,20 @@ function(barge_add_layer name)
     add_library(${name} OBJECT ${layer_SOURCES})
     barge_configure(${name})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-fno-semantic-interposition>)
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_link_libraries(${name} PUBLIC MPI::MPI_C ${layer_ABOVE} PRIVATE OpenMP::OpenMP_C)
     set_property(GLOBAL APPEND PROPERTY barge_layers ${name})
     set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
+endfunction()
+
+# Gives a layer the kernels of PATH.cu, or PATH_absent.c in their place.
+function(barge_add_kernels layer path)
+    if(BARGE_HAS_CUDA)
+        target_sources(${layer} PRIVATE ${path}.cu)
+    else()
+        target_sources(${layer} PRIVATE ${path}_absent.c)
+    endif()
 endfunction()
 
 # Joins the layers into the shared library `barge` and its static twin.

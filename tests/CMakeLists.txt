@@ -4,28 +4,68 @@ set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -q --mca od
 set(environment OMP_WAIT_POLICY=passive
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
 
-function(barge_add_tests target)
-    barge_add_program(${target} tests/${target} ${ARGN})
+set(has_simulator OFF)
+if(BARGE_HAS_CUDA AND NCCL_INCLUDE_DIR)
+    set(has_simulator ON)
+    add_subdirectory(simulator)
+endif()
+
+function(barge_configure_tests target)
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     # C++17 cannot name the fields that it sets, and the rest are meant to be zero.
     target_compile_options(${target} PRIVATE -O1 -Wno-missing-field-initializers)
     target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ARCHIVE=$<BOOL:${LibArchive_FOUND}>
-        HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> SOURCE="${PROJECT_SOURCE_DIR}" IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
-    target_link_libraries(${target} PRIVATE GTest::gtest)
+        HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> HAS_CUDA=$<BOOL:${BARGE_HAS_CUDA}> HAS_SIMULATOR=$<BOOL:${has_simulator}>
+        SOURCE="${PROJECT_SOURCE_DIR}" IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
+    target_link_libraries(${target} PRIVATE barge_static GTest::gtest)
 endfunction()
 
-barge_add_tests(library_tests support/main.cpp support/files.cpp
+function(barge_add_tests target)
+    barge_add_program(${target} tests/${target} ${ARGN})
+    barge_configure_tests(${target})
+endfunction()
+
+# These are for either processor.
+add_library(device_tests OBJECT support/main.cpp support/files.cpp apps/pagerank_test.cpp io/checkpoint_test.cpp)
+barge_configure(device_tests)
+barge_configure_tests(device_tests)
+
+barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
     graph/graph_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
-    io/checkpoint_test.cpp io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
-    apps/algorithms_test.cpp apps/allocation_test.cpp apps/pagerank_test.cpp)
+    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
+    apps/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
     add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)
 endforeach()
 
-barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/examples_test.cpp
-    apps/package_test.cpp apps/recipes_test.cpp)
+# Several NCCL ranks can share one GPU if each takes itself for a host of its own.
+function(barge_run_on_gpus name target)
+    add_test(NAME ${name}_1_rank COMMAND ${target} gpu)
+    add_test(NAME ${name}_3_ranks_mpi COMMAND ${mpirun} 3 $<TARGET_FILE:${target}> gpu mpi)
+    add_test(NAME ${name}_3_ranks_nccl COMMAND ${mpirun} 3 ${PROJECT_SOURCE_DIR}/scripts/as-own-host $<TARGET_FILE:${target}> gpu nccl)
+endfunction()
+
+if(BARGE_HAS_CUDA)
+    add_library(gpu_only_tests OBJECT gpu/gpu_test.cpp)
+    barge_configure(gpu_only_tests)
+    barge_configure_tests(gpu_only_tests)
+    set(gpu_test_objects $<TARGET_OBJECTS:device_tests> $<TARGET_OBJECTS:gpu_only_tests>)
+    barge_add_program(gpu_tests tests/gpu_tests ${gpu_test_objects} gpu/programs.cu)
+    target_link_libraries(gpu_tests PRIVATE GTest::gtest)
+    barge_run_on_gpus(gpu gpu_tests)
+    set_tests_properties(gpu_1_rank gpu_3_ranks_mpi gpu_3_ranks_nccl PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+if(has_simulator)
+    add_executable(simulated_tests ${gpu_test_objects} $<TARGET_OBJECTS:simulated_programs>)
+    barge_configure(simulated_tests)
+    target_link_libraries(simulated_tests PRIVATE simulated_kernels barge_static GTest::gtest)
+    barge_run_on_gpus(simulated simulated_tests)
+endif()
+
+barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
+    apps/examples_test.cpp apps/package_test.cpp apps/recipes_test.cpp)
 list(JOIN mpirun " " mpirun_words)
 target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"
@@ -39,3 +79,7 @@ barge_add_program(consumer tests/consumer package/consumer.c)
 
 get_property(tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+if(has_simulator)
+    # As on an H100; the others have the least that Barge supports.
+    set_property(TEST simulated_1_rank APPEND PROPERTY ENVIRONMENT SIMULATOR_SHARED_BYTES=232448)
+endif()

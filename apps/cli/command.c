@@ -71,6 +71,10 @@ typedef struct invocation {
     barge_error usage;
 } invocation;
 
+static bool only_describes(const cli_settings *settings) {
+    return settings->help || settings->version || settings->manual || settings->completion;
+}
+
 static barge_status run_command(barge_context *context, void *user) {
     invocation *call = user;
     const cli_command *command = call->command;
@@ -79,19 +83,20 @@ static barge_status run_command(barge_context *context, void *user) {
     barge_fail(context, call->usage.status, "%s", call->usage.message);
     const cli_settings *settings = &run->settings;
     const bool speaks = barge_rank(run->context) == 0;
-    const bool only_describes = settings->help || settings->version || settings->manual || settings->completion;
-    if (!only_describes) command->check(run->context, settings);
+    if (!only_describes(settings)) command->check(run->context, settings);
     barge_status status = barge_agree(run->context, command->name);
     if (status == BARGE_OK) status = cli_check_same_arguments(run);
     if (status != BARGE_OK) return status;
-    if (speaks && only_describes) cli_describe(command, settings);
-    if (only_describes) return BARGE_OK;
+    if (speaks && only_describes(settings)) cli_describe(command, settings);
+    if (only_describes(settings)) return BARGE_OK;
 
     status = open_outputs(command, run);
     if (status == BARGE_OK) status = cli_check_binding(run);
     if (status == BARGE_OK) {
         cli_signals_guard(run);
         if (speaks && !settings->quiet) cli_progress_enable();
+        if (settings->device.value == BARGE_DEVICE_GPU && !command->can_use_gpu)
+            cli_say(run, "%s runs on the CPU, whatever --device says.", command->name);
         status = command->run(run);
     }
     barge_checkpoint_close(run->checkpoint, status == BARGE_OK);
@@ -113,10 +118,15 @@ int cli_main(const cli_command *command, int count, char **arguments) {
         if (strcmp(arguments[1], strchr((*sub)->name, ' ') + 1) == 0) return cli_main(*sub, count - 1, arguments + 1);
     invocation call = {command, .run = {.started = barge_seconds()}};
     const bool parsed = cli_options_parse(count, arguments, command->groups, &call.run.settings, &call.usage);
-    const barge_context_options options = {.threads = parsed ? (int)call.run.settings.threads.value : 1,
+    const cli_settings *settings = &call.run.settings;
+    const bool chooses_device = parsed && command->can_use_gpu && !only_describes(settings);
+    const barge_context_options options = {.threads = parsed ? (int)settings->threads.value : 1,
                                            .simd = simd_from_environment(&call.usage),
                                            .progress = cli_progress_show,
-                                           .timeout = parsed ? call.run.settings.timeout.value : 0};
+                                           .timeout = parsed ? settings->timeout.value : 0,
+                                           .device =
+                                               chooses_device ? (barge_device)settings->device.value : BARGE_DEVICE_CPU,
+                                           .transport = (barge_transport)settings->transport.value};
     return exit_code(barge_run(&options, run_command, &call, print_error));
 }
 

@@ -3,6 +3,7 @@
 #include "signals.h"
 
 #include <barge/exchange.h>
+#include <barge/gpu.h>
 #include <barge/names.h>
 #include <barge/partition.h>
 
@@ -161,8 +162,9 @@ barge_status cli_job_commit(const cli_job *job, const char *done) {
     barge_status status = cli_job_report(job);
     if (status == BARGE_OK) status = barge_output_commit(run->output);
     if (status == BARGE_OK)
-        cli_say(run, "%s; %.3g s in all, on %s of %s.", done, barge_seconds() - run->started,
+        cli_say(run, "%s; %.3g s in all, on %s of %s%s.", done, barge_seconds() - run->started,
                 cli_counted((uint64_t)barge_ranks(run->context), "rank", "ranks").text,
-                cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text);
+                cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text,
+                barge_has_gpu(run->context) ? " and a GPU" : "");
     return status;
 }

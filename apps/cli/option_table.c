@@ -74,6 +74,8 @@ const option_entry cli_options[] = {
     {CLI_REPORT, "report", "FILE", PATH, FIELD(report), .help = "write sizes, times and traffic as JSON"},
     {CLI_ALWAYS, "threads", "N", COUNT, FIELD(threads), .help = "threads per rank (default: its share of the cores)",
      .least = 1, .most = BARGE_MAX_THREADS},
+    {CLI_INPUT, "device", "auto|cpu|gpu", CHOICE, FIELD(device), .help = "where PageRank runs; auto takes the CPU"},
+    {CLI_INPUT, "transport", "auto|nccl|mpi", CHOICE, FIELD(transport), .help = "how ranks on GPUs exchange values"},
     {CLI_ALWAYS, "timeout", "SECONDS", POSITIVE, FIELD(timeout),
      .help = "end the job if a rank is silent for so long (default 120)"},
     {CLI_ALWAYS, "quiet", NULL, FLAG, FIELD(quiet), .help = "no summary and no progress"},

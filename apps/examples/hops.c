@@ -28,9 +28,7 @@ static barge_status count_hops(barge_context *context, void *user) {
     barge_status status = barge_graph_read(context, &arguments[1], 1, NULL, &graph, NULL);
     if (status != BARGE_OK) return status;
     hops_state found[2], *depths = (hops_state *)barge_allocate(context, barge_graph_slots(graph), sizeof *depths);
-    barge_program_options from_first;
-    memset(&from_first, 0, sizeof from_first); /* C and C++ share no initializer for this */
-    from_first.parameters = &ends[0];
+    const barge_program_options from_first = {.parameters = &ends[0], .parameter_bytes = sizeof ends[0]};
     status = hops_run(graph, &from_first, depths, NULL);
     if (status == BARGE_OK) status = barge_graph_lookup(graph, depths, sizeof *depths, ends, 2, found);
     if (status == BARGE_OK && barge_rank(context) == 0) printf("%d\n", (int)found[1]);
@@ -40,7 +38,9 @@ static barge_status count_hops(barge_context *context, void *user) {
 }
 
 int main(int count, char **arguments) {
-    if (count == 4) return barge_run(NULL, count_hops, arguments, barge_print_error) != BARGE_OK;
-    fputs("usage: hops FILE FROM TO\n", stderr);
+    static barge_context_options options;
+    if (count == 5 && strcmp(arguments[4], "gpu") == 0) options.device = BARGE_DEVICE_GPU;
+    if (count == 4 || options.device) return barge_run(&options, count_hops, arguments, barge_print_error) != BARGE_OK;
+    fputs("usage: hops FILE FROM TO [gpu]\n", stderr);
     return 2;
 }

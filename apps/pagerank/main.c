@@ -148,6 +148,7 @@ int main(int count, char **arguments) {
         .groups = CLI_ALWAYS | CLI_INPUT | CLI_PAGERANK | CLI_RANKING | CLI_REPORT | CLI_CHECKPOINT,
         .check = check,
         .run = rank_graph,
-        .not_converged_advice = "; raise --max-iterations or --tol"};
+        .not_converged_advice = "; raise --max-iterations or --tol",
+        .can_use_gpu = true};
     return cli_main(&command, count, arguments);
 }

@@ -4,7 +4,7 @@
 #include "correction.h"
 #include "saving.h"
 
-#include <barge/memory.h>
+#include <barge/numbers.h>
 
 #include <float.h>
 #include <math.h>
@@ -57,10 +57,11 @@ static void count_step(solver *work, double residual) {
     barge_progress(barge_graph_context(work->state.graph), "solving", fmax(done, 0));
 }
 
-static barge_status take_step(solver *work, step_kind kind) {
+static barge_status take_steps(solver *work, step_kind kind, size_t count) {
     step_result step;
-    const barge_status status = barge_pagerank_step(&work->state, kind, &step);
+    const barge_status status = barge_pagerank_steps(&work->state, kind, count, &step);
     if (status != BARGE_OK) return status;
+    work->report.iterations += count - 1;
     count_step(work, step.residual);
     work->report.error_bound = step.error_bound;
     work->report.converged = step.error_bound <= work->options.tolerance;
@@ -90,6 +91,20 @@ static bool has_run_far_enough(const solver *work, double start) {
     return work->residual < 1e-4 * start && !can_finish && !barge_correction_is_midway(&work->correction);
 }
 
+/* A GPU would idle while the host looks at each step. */
+static size_t most_at_once(const solver *work, uint64_t left) {
+    return work->state.on_gpu ? barge_clamp(left, 1, BARGE_RECENT_PASSES) : 1;
+}
+
+/* Half of the steps that the run will need at its present rate. */
+static size_t unwatched_steps(const solver *work, double start) {
+    const barge_pagerank_options *options = &work->options;
+    const double rate = fmin(work->residual / work->previous_residual, options->damping);
+    const double goal = fmax(options->tolerance * (1 - options->damping), 1e-5 * start);
+    const double steps = fmin(fmax(log(goal / work->residual) / log(rate) / 2, 1), BARGE_RECENT_PASSES);
+    return most_at_once(work, barge_min((uint64_t)steps, options->max_iterations - 1 - work->report.iterations));
+}
+
 /* The last step that is allowed is left for the proof. */
 static barge_status correct(solver *work) {
     enum { PATIENCE = 20 };
@@ -97,16 +112,19 @@ static barge_status correct(solver *work) {
     barge_status status = barge_correction_begin(&work->correction, start, work->report.iterations == 0);
     double best = INFINITY; /* Gauss-Seidel changes more in a step than the residual that it removes */
     for (int since_best = 0, slow_steps = 0; status == BARGE_OK;) {
-        status = barge_correction_step(&work->correction);
-        count_step(work, work->correction.residual);
+        double residuals[BARGE_RECENT_PASSES];
+        size_t count = unwatched_steps(work, start);
+        status = barge_correction_steps(&work->correction, &count, residuals);
+        for (size_t i = 0; status == BARGE_OK && i < count; i++) {
+            count_step(work, residuals[i]);
+            since_best = work->residual < best ? 0 : since_best + 1;
+            best = fmin(best, work->residual);
+            /* No exact step is slower than the damping, so what is left then is the rounding of long sums. */
+            const bool is_slow = work->residual > work->options.damping * work->previous_residual;
+            slow_steps = is_slow && work->residual < 0.01 * start ? slow_steps + 1 : 0;
+        }
         if (status == BARGE_OK)
             status = barge_saving_step(&work->saved, work->report.iterations, &work->correction, false);
-        since_best = work->residual < best ? 0 : since_best + 1;
-        best = fmin(best, work->residual);
-        /* No exact step is slower than the damping, so what is left then is the rounding of long sums. */
-        slow_steps = work->residual > work->options.damping * work->previous_residual && work->residual < 0.01 * start
-                         ? slow_steps + 1
-                         : 0;
         if (since_best > PATIENCE || slow_steps >= 2 || !keeps_pace(work) ||
             work->report.iterations + 1 >= work->options.max_iterations || has_run_far_enough(work, start))
             break;
@@ -126,7 +144,7 @@ static barge_status converge(solver *work) {
     int futile_runs = 0;
     barge_status status =
         work->state.is_cold && !is_done_within(work, 2) && options->max_iterations > 2 ? correct(work) : BARGE_OK;
-    if (status == BARGE_OK) status = take_step(work, kind);
+    if (status == BARGE_OK) status = take_steps(work, kind, 1);
     while (status == BARGE_OK && !work->report.converged && work->report.iterations < options->max_iterations) {
         const double before = work->residual;
         const bool was_exact = kind.exact, correcting = futile_runs < MOST_FUTILE_RUNS && !kind.halved &&
@@ -134,25 +152,28 @@ static barge_status converge(solver *work) {
                                                         work->report.iterations + 2 <= options->max_iterations;
         if (correcting) status = correct(work);
         kind.exact |= proof_must_be_exact && is_done_within(work, 1);
-        if (status == BARGE_OK) status = take_step(work, kind);
+        if (status == BARGE_OK) status = take_steps(work, kind, 1);
         if (correcting)
             futile_runs += work->residual > before / 2;
         else if (work->residual >= before)
             kind = (step_kind){.exact = true, .halved = was_exact};
     }
-    if (status != BARGE_OK || work->report.converged) return status;
-    barge_fail(barge_graph_context(work->state.graph), BARGE_ERROR_NOT_CONVERGED,
-               "not converged: at the limit of %llu iterations the error bound is %.3g, above the tolerance of %g",
-               (unsigned long long)work->report.iterations, work->report.error_bound, options->tolerance);
-    return BARGE_OK;
+    return status;
 }
 
 static barge_status solve(solver *work) {
-    barge_status status = work->options.fixed_steps ? BARGE_OK : converge(work);
-    while (status == BARGE_OK && work->report.iterations < work->options.iterations)
-        status = take_step(work, (step_kind){0});
-    /* This also returns a failure to converge, with the scores filled in. */
-    return status == BARGE_OK ? barge_pagerank_unshare(&work->state, work->state.shares, work->state.scores) : status;
+    const barge_pagerank_options *options = &work->options;
+    barge_context *context = barge_graph_context(work->state.graph);
+    barge_status status = options->fixed_steps ? BARGE_OK : converge(work);
+    while (status == BARGE_OK && work->report.iterations < options->iterations)
+        status = take_steps(work, (step_kind){0}, most_at_once(work, options->iterations - work->report.iterations));
+    double *shares = work->state.vectors.shares;
+    if (status == BARGE_OK) status = barge_pagerank_unshare(&work->state, shares, shares, work->state.scores);
+    if (status != BARGE_OK || options->fixed_steps || work->report.converged) return status;
+    barge_fail(context, BARGE_ERROR_NOT_CONVERGED,
+               "not converged: at the limit of %llu iterations the error bound is %.3g, above the tolerance of %g",
+               (unsigned long long)work->report.iterations, work->report.error_bound, options->tolerance);
+    return barge_agree(context, "barge_pagerank");
 }
 
 barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
@@ -166,7 +187,6 @@ barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *op
                    .previous_residual = 2};
     check_arguments(graph, &work.options, scores);
     barge_status status = barge_agree(barge_graph_context(graph), __func__);
-    if (status == BARGE_OK) status = barge_graph_prepare(graph, BARGE_TILES);
     if (status == BARGE_OK && !is_empty) {
         status = barge_pagerank_pose(&work.state, graph, &work.options, scores);
         if (status == BARGE_OK) status = barge_saving_resume(&work.saved, &work.state, &work.options);
@@ -176,7 +196,7 @@ barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *op
                 barge_pagerank_start(&work.state, &work.options, work.report.iterations > 0 ? work.saved.scores : NULL);
         if (status == BARGE_OK) status = solve(&work);
         barge_correction_release(&work.correction);
-        barge_free(work.saved.scores);
+        barge_saving_release(&work.saved);
         barge_pagerank_release(&work.state);
     }
     if (report) *report = work.report;

@@ -4,6 +4,7 @@
  * Such graphs are often deep and narrow, with little that could go in parallel, so one thread does it. Its time goes
  * on waiting for memory; it lines up the edges of all ready vertices, to ask for much at once. */
 #include "span_math.h"
+#include "step.h"
 
 #include <barge/memory.h>
 #include <barge/numbers.h>
@@ -57,7 +58,7 @@ BARGE_VECTORIZED static size_t line_up(peeling *work) {
         const uint64_t first = own->first_edge + work->edges_done, end = own[1].first_edge;
         const size_t length = barge_min(end - first, BATCH_EDGES - count);
         const double outgoing = rows.weights ? state->out_weights[slot] : (double)(end - own->first_edge);
-        const double share = state->damping * own->score / DIVISOR(outgoing);
+        const double share = state->vectors.damping * own->score / DIVISOR(outgoing);
         for (size_t done = 0; done < length; done += RUN) {
             if (first + done + RUN <= all_edges)
                 memcpy(work->targets + count + done, rows.targets + first + done, RUN * sizeof(uint32_t));

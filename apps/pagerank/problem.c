@@ -1,5 +1,6 @@
 /* Sets up the state: brings weights and the teleport vector into a range in which no step overflows or underflows. */
 #include "span_math.h"
+#include "step.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 
 static bool is_amount(double number) { return number >= 0 && number <= DBL_MAX; }
+
+static unsigned layout_of(const pagerank_state *state) { return state->on_gpu ? BARGE_GPU_BINS : BARGE_TILES; }
 
 /* Sums each source's weights, with what each addition loses in `spare`. */
 static void add_weights(barge_edge_run run, void *user) {
@@ -33,7 +36,7 @@ static bool total_weights(pagerank_state *state) {
     const uint32_t slots = barge_graph_slots(state->graph);
     bool moderate = true;
     for (uint32_t slot = 0; slot < slots; slot++) state->out_weights[slot] = state->spare[slot] = 0;
-    barge_graph_visit_edges(state->graph, add_weights, state);
+    barge_graph_visit_edges(state->graph, layout_of(state), add_weights, state);
     for (uint32_t slot = 0; slot < slots; slot++) {
         const double total = state->out_weights[slot] += state->spare[slot];
         moderate &= total == 0 || (total > 1e-12 && total < 1e12);
@@ -53,11 +56,12 @@ static void scale_weights(barge_edge_run run, void *user) {
 
 static void weigh(pagerank_state *state) {
     barge_context *context = barge_graph_context(state->graph);
-    state->weights = barge_graph_weights(state->graph);
+    state->weights = barge_graph_weights(state->graph, layout_of(state));
     state->out_weights = barge_allocate(context, barge_graph_slots(state->graph), sizeof(double));
     if (barge_failed(context) || total_weights(state)) return;
     state->scaled_weights = barge_allocate(context, barge_graph_own_arcs(state->graph), sizeof(double));
-    if (!state->scaled_weights || !barge_graph_visit_edges(state->graph, scale_weights, state)) return;
+    if (!state->scaled_weights || !barge_graph_visit_edges(state->graph, layout_of(state), scale_weights, state))
+        return;
     state->weights = state->scaled_weights;
     total_weights(state);
 }
@@ -123,30 +127,50 @@ barge_status barge_pagerank_is_given(const pagerank_state *state, const double *
     return barge_agree(context, "barge_pagerank");
 }
 
-barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, const barge_pagerank_options *options,
-                                 double *scores) {
-    barge_context *context = barge_graph_context(graph);
-    *state = (pagerank_state){.graph = graph,
-                              .degrees = barge_graph_out_degrees(graph),
-                              .dangling_uniform = options->dangling_uniform,
-                              .damping = options->damping,
-                              .vertices = (double)barge_graph_summarize(graph).vertices};
-    state->shares = state->scores = scores;
-    state->next_shares = state->spare = barge_allocate(context, barge_graph_slots(graph), sizeof *scores);
-    if (barge_graph_summarize(graph).weighted) weigh(state);
-    bool personalized = false, is_zero = false;
-    barge_status status = barge_pagerank_is_given(state, options->teleport, &personalized);
-    if (status == BARGE_OK && personalized)
-        state->teleport = barge_allocate(context, barge_graph_slots(graph), sizeof(double));
-    if (status == BARGE_OK) status = barge_pagerank_create_sweeper(state, NULL, &state->sweeper);
-    if (status != BARGE_OK) return status;
-    if (personalized) status = barge_pagerank_normalize(state, options->teleport, state->teleport, &is_zero);
-    if (status != BARGE_OK || !is_zero) return status;
-    barge_fail(context, BARGE_ERROR_ARGUMENT, "the teleport weights are all zero");
+static barge_status place_vectors(pagerank_state *state) {
+    barge_context *context = barge_graph_context(state->graph);
+    const uint32_t slots = barge_graph_slots(state->graph);
+    const bool on_gpu = state->on_gpu;
+    pagerank_vectors *vectors = &state->vectors;
+    vectors->degrees = on_gpu ? barge_graph_gpu_out_degrees(state->graph) : barge_graph_out_degrees(state->graph);
+    vectors->out_weights =
+        on_gpu ? barge_gpu_copy_of(context, state->out_weights, slots, sizeof(double)) : state->out_weights;
+    vectors->teleport = on_gpu ? barge_gpu_copy_of(context, state->teleport, slots, sizeof(double)) : state->teleport;
+    vectors->shares = on_gpu ? barge_gpu_allocate(context, slots, sizeof(double)) : state->scores;
+    vectors->next_shares = on_gpu ? barge_gpu_allocate(context, slots, sizeof(double)) : state->spare;
     return barge_agree(context, "barge_pagerank");
 }
 
+barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, const barge_pagerank_options *options,
+                                 double *scores) {
+    barge_context *context = barge_graph_context(graph);
+    const bool on_gpu = barge_has_gpu(context);
+    *state = (pagerank_state){graph, on_gpu, on_gpu ? &barge_pagerank_on_gpu : &barge_pagerank_on_cpu,
+                              .vectors = {.damping = options->damping,
+                                          .vertices = (double)barge_graph_summarize(graph).vertices,
+                                          .dangling_uniform = options->dangling_uniform},
+                              .scores = scores};
+    barge_status status = barge_graph_prepare(graph, layout_of(state));
+    if (status != BARGE_OK) return status;
+    state->spare = barge_allocate(context, barge_graph_slots(graph), sizeof *scores);
+    if (barge_graph_summarize(graph).weighted) weigh(state);
+    bool personalized = false, is_zero = false;
+    status = barge_pagerank_is_given(state, options->teleport, &personalized);
+    if (status == BARGE_OK && personalized)
+        state->teleport = barge_allocate(context, barge_graph_slots(graph), sizeof(double));
+    if (status == BARGE_OK) status = barge_pagerank_create_sweeper(state, state->passes->doubles, &state->sweeper);
+    if (status == BARGE_OK && personalized)
+        status = barge_pagerank_normalize(state, options->teleport, state->teleport, &is_zero);
+    if (status != BARGE_OK) return status;
+    if (is_zero) barge_fail(context, BARGE_ERROR_ARGUMENT, "the teleport weights are all zero");
+    return place_vectors(state);
+}
+
 void barge_pagerank_release(pagerank_state *state) {
+    const pagerank_vectors *vectors = &state->vectors;
+    const void *copies[] = {vectors->out_weights, vectors->teleport, vectors->shares, vectors->next_shares};
+    for (size_t i = 0; state->on_gpu && i < sizeof copies / sizeof *copies; i++)
+        barge_free_on(barge_graph_context(state->graph), true, copies[i]);
     barge_sweeper_destroy(state->sweeper);
     barge_sweeper_destroy(state->exact_sweeper);
     barge_free(state->scaled_weights);

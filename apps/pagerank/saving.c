@@ -15,6 +15,7 @@ barge_status barge_saving_resume(saving *saved, const pagerank_state *state, con
     barge_context *context = barge_graph_context(graph);
     *saved = (saving){state, options->checkpoint,
                       .scores = barge_allocate(context, barge_graph_slots(graph), sizeof(double))};
+    saved->room = state->on_gpu ? barge_gpu_allocate(context, barge_graph_slots(graph), sizeof(double)) : saved->scores;
     uint64_t question = 0;
     /* A teleport weight may be a sum, whose last bits depend on the ranks. */
     for (uint32_t slot = 0; options->teleport && slot < barge_graph_slots(graph); slot++)
@@ -33,9 +34,15 @@ barge_status barge_saving_step(saving *saved, uint64_t steps, correction *run, b
     bool due = false;
     barge_status status = saved->checkpoint ? saved->checkpoint->is_due(saved->checkpoint, &due) : BARGE_OK;
     if (status != BARGE_OK || !saved->checkpoint || !(due || must)) return status;
-    if (run) status = barge_correction_peek(run, saved->scores);
+    if (run) status = barge_correction_peek(run, saved->room);
     if (status == BARGE_OK)
-        status = barge_pagerank_unshare(saved->state, run ? saved->scores : saved->state->shares, saved->scores);
+        status = barge_pagerank_unshare(saved->state, run ? saved->room : saved->state->vectors.shares, saved->room,
+                                        saved->scores);
     saved->snapshot.steps = steps;
     return status == BARGE_OK ? saved->checkpoint->save(saved->checkpoint, &saved->snapshot) : status;
+}
+
+void barge_saving_release(saving *saved) {
+    if (saved->state && saved->state->on_gpu) barge_gpu_free(barge_graph_context(saved->state->graph), saved->room);
+    barge_free(saved->scores);
 }

@@ -1,6 +1,6 @@
 /* The first iterate. Steps keep a score at exactly 0 until something reaches it, so it must start with none on the
  * vertices that teleports cannot reach. */
-#include "span_math.h"
+#include "step.h"
 
 #include <barge/memory.h>
 #include <barge/program.h>
@@ -33,7 +33,7 @@ BARGE_FN bool reach_update(reach_state *reached, reach_message arrived, barge_ve
 /* Leaves the usable part of the earlier scores in `spare`. */
 static barge_status take_earlier_scores(const pagerank_state *state, const double *earlier, bool *is_zero) {
     const uint32_t slots = barge_graph_slots(state->graph);
-    if (!state->teleport || state->dangling_uniform)
+    if (!state->teleport || state->vectors.dangling_uniform)
         return barge_pagerank_normalize(state, earlier, state->spare, is_zero);
     reach_state *reached = barge_allocate(barge_graph_context(state->graph), slots, sizeof *reached);
     const barge_status status =
@@ -44,14 +44,14 @@ static barge_status take_earlier_scores(const pagerank_state *state, const doubl
     return status == BARGE_OK ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero) : status;
 }
 
-/* Where ids have locality, patches do as well; and many threads or ranks are faster at sweeping. */
+/* Where ids have locality, patches do as well; and many threads, ranks or a GPU are faster at sweeping. */
 static bool can_be_peeled(const pagerank_state *state, const barge_pagerank_options *options) {
     enum { MOST_THREADS = 6 };
     const barge_context *context = barge_graph_context(state->graph);
     const barge_graph_summary graph = barge_graph_summarize(state->graph);
-    return graph.seems_acyclic && !graph.has_locality && barge_ranks(context) == 1 &&
+    return graph.seems_acyclic && !graph.has_locality && barge_ranks(context) == 1 && !state->on_gpu &&
            barge_threads(context) <= MOST_THREADS && !options->fixed_steps &&
-           !(state->teleport && state->dangling_uniform) && !state->scaled_weights;
+           !(state->teleport && state->vectors.dangling_uniform) && !state->scaled_weights;
 }
 
 static barge_status peel(const pagerank_state *state, bool *is_zero) {
@@ -59,25 +59,6 @@ static barge_status peel(const pagerank_state *state, bool *is_zero) {
     const barge_status status = barge_pagerank_peel(state, &is_done);
     return status == BARGE_OK && is_done ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero)
                                          : status;
-}
-
-typedef struct beginning {
-    const pagerank_state *state;
-    const double *scores; /* null for equal ones */
-} beginning;
-
-BARGE_VECTORIZED static void start_span(barge_span span, void *user) {
-    const beginning from = *(const beginning *)user;
-    const double equal = 1 / from.state->vertices;
-    double *restrict shares = from.state->shares + span.first_slot, outgoing[BARGE_SPAN_SLOTS],
-                     dangling[BARGE_SPAN_SLOTS];
-    load_outgoing_doubles(from.state, span, outgoing);
-    for (size_t i = 0; i < span.count; i++) {
-        const double score = from.scores ? from.scores[span.first_slot + i] : equal;
-        shares[i] = score / DIVISOR(outgoing[i]);
-        dangling[i] = outgoing[i] == 0 ? score : 0;
-    }
-    span.totals->sum[0] = sum_doubles(dangling, span.count);
 }
 
 barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options, const double *resumed) {
@@ -90,9 +71,15 @@ barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_op
     else if (status == BARGE_OK && warm)
         status = take_earlier_scores(state, options->start, &is_zero);
     state->is_cold = is_zero;
-    beginning from = {state, !is_zero ? state->spare : options->fixed_steps ? NULL : state->teleport};
+    const pagerank_vectors *vectors = &state->vectors;
+    if (!is_zero && state->on_gpu)
+        barge_gpu_upload(barge_graph_context(state->graph), vectors->next_shares, state->spare,
+                         barge_graph_slots(state->graph) * sizeof(double));
+    step_work work = {*vectors, .from = !is_zero               ? vectors->next_shares
+                                        : options->fixed_steps ? NULL
+                                                               : vectors->teleport};
     barge_totals totals = {0};
-    if (status == BARGE_OK) status = barge_visit(state->sweeper, start_span, &from, &totals);
-    state->dangling = totals.sum[0];
+    if (status == BARGE_OK) status = barge_visit_with(state->sweeper, &state->passes->begin, &work, &totals);
+    state->vectors.dangling = totals.sum[DANGLING];
     return status;
 }

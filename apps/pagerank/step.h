@@ -3,29 +3,23 @@
 #ifndef BARGE_PAGERANK_STEP_H
 #define BARGE_PAGERANK_STEP_H
 
-#include <barge/pagerank.h>
-#include <barge/sweep.h>
+#include "passes.h"
 
-/* The iterate is kept as shares: a vertex's score over its out-degree or out-weight, or over 1 if it dangles. */
+#include <barge/pagerank.h>
+
 typedef struct pagerank_state {
     barge_graph *graph;
+    bool on_gpu;
+    const pagerank_passes *passes;
     barge_sweeper *sweeper, *exact_sweeper;
-    const uint32_t *degrees;
+    pagerank_vectors vectors;
+    bool is_cold; /* the first iterate knows nothing of the answer */
+    /* The rest is in the host's memory. On the CPU, the vectors are these very arrays. */
     const double *weights; /* the graph's or `scaled_weights`; these three are null if it has none */
     double *scaled_weights, *out_weights;
-    double *teleport; /* sums to 1; null if it is even */
-    bool dangling_uniform;
-    bool is_cold; /* the first iterate knows nothing of the answer */
-    double damping, vertices;
+    double *teleport;
     double *scores, *spare;
-    double *shares, *next_shares; /* the two above, in turn */
-    double dangling;
 } pagerank_state;
-
-typedef struct step_kind {
-    bool exact;  /* sums without accumulated rounding, in two sweeps */
-    bool halved; /* goes only half way to T(x) */
-} step_kind;
 
 typedef struct step_result {
     double residual;    /* the L1 norm of T(x) - x */
@@ -37,10 +31,12 @@ typedef struct step_result {
 barge_status barge_pagerank_pose(pagerank_state *state, barge_graph *graph, const barge_pagerank_options *options,
                                  double *scores);
 barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options, const double *resumed);
-barge_status barge_pagerank_step(pagerank_state *state, step_kind kind, step_result *result);
 
-/* Turns `shares` into `scores`; the two may be the same. */
-barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *scores);
+/* Takes `count` steps, and gives the result of the last. Only plain steps can be several. */
+barge_status barge_pagerank_steps(pagerank_state *state, step_kind kind, size_t count, step_result *result);
+
+/* Turns `shares` into the host's `scores`; a GPU does so by way of `room`. Any of them may be the same. */
+barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *room, double *scores);
 
 /* For one rank. If the graph is acyclic and that `is_done`, leaves the answer in `spare`, in some scale. */
 barge_status barge_pagerank_peel(const pagerank_state *state, bool *is_done);
@@ -51,7 +47,6 @@ barge_status barge_pagerank_is_given(const pagerank_state *state, const double *
 /* Scales `given` into `scaled` so that it sums to 1, unless it is all zeros. The two may be the same. */
 barge_status barge_pagerank_normalize(const pagerank_state *state, const double *given, double *scaled, bool *is_zero);
 
-/* A null combiner adds up doubles. */
 barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
                                            barge_sweeper **created);
 

@@ -43,6 +43,7 @@ static barge_status agree_to_start(barge_context *starting, size_t wanted_limit,
 
 static void release(barge_context *context) {
     if (!context) return;
+    barge_gpu_close(context);
     barge_letters_release(context);
     barge_transfer_release(&context->reduction);
     barge_transfer_release(&context->exchange);
@@ -86,12 +87,24 @@ static barge_status start_watch(barge_context *context) {
     return status;
 }
 
+static barge_status choose_device(barge_context *context) {
+    const int64_t wanted = context->options.device == BARGE_DEVICE_GPU ? 1 + (int64_t)context->options.transport : 0;
+    int64_t most[] = {wanted, -wanted};
+    const barge_status status = barge_reduce(context, most, 2, BARGE_INT64, BARGE_MAX);
+    if (status != BARGE_OK || most[0] == 0) return status;
+    if (most[0] == -most[1]) return barge_gpu_open(context);
+    barge_fail(context, BARGE_ERROR_ARGUMENT,
+               "the ranks were given different devices or transports; give all the same");
+    return barge_agree(context, "choosing a GPU");
+}
+
 static barge_status choose_resources(barge_context *context) {
     barge_context_options *options = &context->options;
     const barge_simd best = barge_host_simd();
     if (options->simd == BARGE_SIMD_BEST || options->simd > best) options->simd = best;
     int fair = 1;
     barge_status status = barge_host_survey(context, &context->placement, &fair);
+    if (status == BARGE_OK) status = choose_device(context);
     if (status == BARGE_OK) status = start_watch(context);
     if (options->threads == 0) options->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : fair;
     if (options->threads > BARGE_MAX_THREADS) options->threads = BARGE_MAX_THREADS;
@@ -110,6 +123,9 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
         barge_fail(&starting, BARGE_ERROR_ARGUMENT, "the thread count must be from 1 to %d", BARGE_MAX_THREADS);
     if (!(starting.options.timeout >= 0))
         barge_fail(&starting, BARGE_ERROR_ARGUMENT, "the timeout must not be negative");
+    if ((unsigned)starting.options.device > BARGE_DEVICE_GPU ||
+        (unsigned)starting.options.transport > BARGE_TRANSPORT_MPI)
+        barge_fail(&starting, BARGE_ERROR_ARGUMENT, "there is no such device or transport");
 
     barge_context *context = allocate_context(&starting);
     size_t limit = 0;
@@ -133,6 +149,7 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
 void barge_context_destroy(barge_context *context) {
     if (!context) return;
     barge_agree(context, __func__);
+    barge_gpu_close(context); /* while the watch still runs */
     if (!context->broken) barge_letters_close(context);
     barge_watch_stop(context->watch);
     if (context->communicator != MPI_COMM_NULL) MPI_Comm_free(&context->communicator);

@@ -1,7 +1,9 @@
 #ifndef BARGE_CONTEXT_INTERNAL_H
 #define BARGE_CONTEXT_INTERNAL_H
 
+#include "gpu_open.h"
 #include "letters.h"
+#include "ticker.h"
 #include "transfer.h"
 #include "watch.h"
 
@@ -18,6 +20,7 @@ struct barge_context {
     pthread_t owner;
     barge_placement placement;
     rank_watch *watch;
+    gpu_state *gpu; /* null on the CPU */
 
     atomic_bool failed;  /* set by the thread that then fills `pending` */
     barge_error pending; /* known to this rank only */

@@ -92,20 +92,22 @@ barge_status barge_host_survey(barge_context *context, barge_placement *found, i
     const barge_status status = barge_allgather(context, &own, sizeof own, &received, NULL);
     if (status != BARGE_OK) return status;
     const binding *bindings = received;
-    uint64_t on_host = 1, on_same_cores = 1;
+    uint64_t on_host = 1, on_same_cores = 1, before = 0;
     cpu_set_t used = own.cores, shared;
     for (int rank = 0; rank < barge_ranks(context); rank++) {
         if (rank == barge_rank(context) || strcmp(bindings[rank].host, own.host) != 0) continue;
         CPU_AND(&shared, &bindings[rank].cores, &own.cores);
         CPU_OR(&used, &used, &bindings[rank].cores);
         on_host++;
+        before += rank < barge_rank(context);
         on_same_cores += CPU_COUNT(&shared) > 0;
     }
     barge_free(received);
     const uint64_t cores = (uint64_t)omp_get_num_procs(), quota = tightest_cgroup_allowance(cgroup_cores);
     const uint64_t permitted = barge_min((uint64_t)count_permitted_cores(&own.cores), quota);
     const uint64_t busy = barge_max((uint64_t)CPU_COUNT(&used), cores); /* OMP_PROC_BIND narrows this thread alone */
-    *found = (barge_placement){"", (int)on_host, (int)cores, (int)(permitted - barge_min(permitted, busy))};
+    *found =
+        (barge_placement){"", (int)on_host, (int)before, (int)cores, (int)(permitted - barge_min(permitted, busy))};
     memcpy(found->host, own.host, sizeof own.host);
     *threads = (int)barge_max(barge_min(cores / on_same_cores, quota / on_host), 1);
     return BARGE_OK;

@@ -15,15 +15,18 @@ static void *run(void *state) {
     }
 }
 
-bool barge_ticker_start(ticker *clock) {
-    /* The program's signals are for its own threads. */
+bool barge_thread_start(pthread_t *thread, void *(*function)(void *state), void *state) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    sem_init(&clock->stop, 0, 0);
-    clock->running = pthread_create(&clock->thread, NULL, run, clock) == 0;
+    const bool started = pthread_create(thread, NULL, function, state) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return clock->running;
+    return started;
+}
+
+bool barge_ticker_start(ticker *clock) {
+    sem_init(&clock->stop, 0, 0);
+    return clock->running = barge_thread_start(&clock->thread, run, clock);
 }
 
 void barge_ticker_stop(ticker *clock) {

@@ -20,4 +20,7 @@ typedef struct ticker {
 bool barge_ticker_start(ticker *clock);
 void barge_ticker_stop(ticker *clock);
 
+/* Starts a thread that leaves signals to the program's own. */
+bool barge_thread_start(pthread_t *thread, void *(*function)(void *state), void *state);
+
 #endif

@@ -44,7 +44,7 @@ bool barge_graph_require_rows(barge_graph *graph) {
     if (!untiles) return true;
     rows->targets = barge_allocate(context, graph->arcs, sizeof *rows->targets);
     if (graph->tiles.own.weights) rows->weights = barge_allocate(context, graph->arcs, sizeof *rows->weights);
-    if (!barge_failed(context) && barge_graph_visit_edges(graph, copy_run, graph)) return true;
+    if (!barge_failed(context) && barge_graph_visit_edges(graph, BARGE_TILES, copy_run, graph)) return true;
     barge_rows_drop_edges(rows);
     return false;
 }

@@ -1,4 +1,4 @@
-/* Walks the tiles by source rather than by target. */
+/* Walks the edges by source, whichever way they are laid out. */
 #include "graph_internal.h"
 
 #include <barge/memory.h>
@@ -27,7 +27,14 @@ static void visit_sources(const barge_graph *graph, size_t first_block, size_t e
     }
 }
 
-bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit, void *user) {
+static void visit_rows(const barge_graph *graph, uint32_t first, uint32_t end, barge_edge_run_fn *visit, void *user) {
+    static const barge_tile_edge no_offsets = {0, 0};
+    for (uint32_t slot = first; slot < end; slot++)
+        for (uint64_t edge = graph->out.starts[slot]; edge < graph->out.starts[slot + 1]; edge++)
+            visit((barge_edge_run){&no_offsets, edge, 1, slot, graph->out.targets[edge]}, user);
+}
+
+bool barge_graph_visit_edges(const barge_graph *graph, unsigned layout, barge_edge_run_fn *visit, void *user) {
     uint32_t *starts = barge_allocate(graph->context, graph->arcs / PART_EDGES + 2, sizeof *starts);
     if (!starts) return false;
     size_t parts = 0;
@@ -39,6 +46,10 @@ bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit,
     starts[parts] = graph->slots;
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(graph->context, graph->arcs))
     for (size_t part = 0; part < parts; part++) {
+        if (layout != BARGE_TILES) {
+            visit_rows(graph, starts[part], starts[part + 1], visit, user);
+            continue;
+        }
         const size_t patches = graph->tiles.first_patch_block, first = starts[part] / BARGE_PATCH_SLOTS,
                      end = barge_divide_up(starts[part + 1], BARGE_PATCH_SLOTS);
         visit_sources(graph, 0, patches, starts[part], starts[part + 1], visit, user);

@@ -8,6 +8,7 @@ void barge_graph_destroy(barge_graph *graph) {
     barge_rows_release(&graph->in);
     barge_rows_release(&graph->around);
     barge_tiles_release(&graph->tiles);
+    barge_gpu_layouts_release(graph);
     barge_text_list_release(&graph->names);
     barge_text_list_release(&graph->labels);
     void *arrays[] = {graph->first_ids,        graph->ids,
@@ -24,7 +25,10 @@ uint32_t barge_graph_slots(const barge_graph *graph) { return graph->slots; }
 const uint64_t *barge_graph_ids(const barge_graph *graph) { return graph->ids; }
 const uint32_t *barge_graph_out_degrees(const barge_graph *graph) { return graph->out_degrees; }
 uint64_t barge_graph_fan_in_bound(const barge_graph *graph) { return graph->fan_in_bound; }
-const double *barge_graph_weights(const barge_graph *graph) { return graph->tiles.own.weights; }
+const uint32_t *barge_graph_gpu_out_degrees(const barge_graph *graph) { return graph->gpu.out_degrees; }
+const double *barge_graph_weights(const barge_graph *graph, unsigned layout) {
+    return layout == BARGE_TILES ? graph->tiles.own.weights : graph->out.weights;
+}
 uint64_t barge_graph_own_arcs(const barge_graph *graph) { return graph->arcs; }
 uint64_t barge_graph_load(const barge_graph *graph) {
     return graph->tiles.halo ? graph->tiles.swept_arcs : graph->arcs;

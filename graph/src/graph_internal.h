@@ -1,6 +1,7 @@
 #ifndef BARGE_GRAPH_INTERNAL_H
 #define BARGE_GRAPH_INTERNAL_H
 
+#include "gpu_layout.h"
 #include "slot_set.h"
 #include "tiles.h"
 
@@ -62,6 +63,7 @@ struct barge_graph {
 
     /* Built on first use. */
     graph_rows in, around;
+    graph_on_gpu gpu;
     double lightest, heaviest;
     uint64_t questions; /* about its ids, so far */
     id_index slot_index;
@@ -94,9 +96,6 @@ void barge_rows_release(graph_rows *rows);
 uint64_t barge_question(const char *name, const void *parameters, size_t bytes);
 void barge_check_parameters(barge_context *context, const char *name, const barge_checkpoint *checkpoint,
                             const void *parameters, size_t bytes);
-
-/* Saves the snapshot if that is due. */
-barge_status barge_checkpoint_offer(barge_checkpoint *checkpoint, const barge_snapshot *snapshot);
 
 /* Frees all but the ghosts. */
 void barge_rows_drop_edges(graph_rows *rows);

@@ -109,5 +109,7 @@ barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     if (status == BARGE_OK && layouts & BARGE_IN_ROWS) status = barge_graph_in_adjacency(graph, &unused);
     if (status == BARGE_OK && layouts & BARGE_NEIGHBORHOODS) status = barge_graph_neighborhoods(graph, &unused);
     if (status == BARGE_OK && layouts & BARGE_TILES && !graph->tiles.halo) status = barge_graph_tile(graph, true);
+    const gpu_layout *bins = NULL;
+    if (status == BARGE_OK && layouts & BARGE_GPU_BINS) status = barge_gpu_layout(graph, LEAST_GPU_VALUE, &bins);
     return status;
 }

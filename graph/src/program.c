@@ -2,6 +2,7 @@
 #include <barge/program.h>
 
 #include "graph_internal.h"
+#include "program_memory.h"
 
 #include <barge/memory.h>
 #include <barge/numbers.h>
@@ -19,6 +20,7 @@ typedef struct program_run {
     barge_graph *graph;
     const barge_program *program;
     barge_program_frame frame;
+    program_memory memory;
     barge_sweeper *sweeper;
     barge_mailbox *mailbox;
     barge_totals totals;
@@ -28,27 +30,40 @@ typedef struct program_run {
 
 static barge_status start(program_run *run) {
     barge_graph *graph = run->graph;
-    const size_t message_size = run->program->combiner->value_size;
-    run->frame.ids = graph->ids;
-    run->frame.out_degrees = graph->out_degrees;
-    run->frame.messages = barge_allocate(graph->context, graph->slots, message_size);
-    run->frame.next_messages = barge_allocate(graph->context, graph->slots, message_size);
-    run->frame.marks = barge_allocate_zeroed(graph->context, graph->first_ghost, 1);
-    run->frame.step =
-        (barge_step){.vertices = graph->summary.vertices, .next = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}}};
-    run->frame.step.previous = run->frame.step.next;
-    const barge_status status = barge_sweeper_create(graph, run->program->combiner, &run->sweeper);
-    return status == BARGE_OK ? barge_visit(run->sweeper, run->program->start, &run->frame, &run->totals) : status;
+    const barge_totals none = barge_no_totals();
+    barge_status status = (run->memory.on_gpu ? barge_sweeper_create_on_gpu
+                                              : barge_sweeper_create)(graph, run->program->combiner, &run->sweeper);
+    if (status != BARGE_OK) return status;
+    barge_program_memory_fill(&run->memory);
+    run->frame.step = (barge_step){0, graph->summary.vertices, barge_aggregates_of(&none), barge_aggregates_of(&none)};
+    status = barge_agree(graph->context, run->program->name);
+    return status == BARGE_OK ? barge_visit_with(run->sweeper, &run->program->start, &run->frame, &run->totals)
+                              : status;
 }
 
-static barge_status dense_step(program_run *run) {
+/* Steps after a program has halted change nothing, so a GPU need not report after each. Leaves the number of the last
+ * one that counted in the frame. */
+static barge_status dense_steps(program_run *run, size_t count) {
     barge_program_frame *frame = &run->frame;
-    void *sent = frame->messages;
-    const barge_status status = barge_sweep(run->sweeper, sent, run->program->update_all, frame, &run->totals);
-    frame->messages = frame->next_messages;
-    frame->next_messages = sent;
-    run->spans_are_listed = false;
-    return status;
+    const uint64_t first = frame->step.number;
+    barge_totals totals[BARGE_RECENT_PASSES];
+    barge_status status = BARGE_OK;
+    for (size_t i = 0; status == BARGE_OK && i < count; i++) {
+        void *sent = frame->messages;
+        frame->step.number = first + i;
+        frame->follows = i > 0;
+        status = barge_sweep_with(run->sweeper, sent, &run->program->update_all, frame, count == 1 ? totals : NULL);
+        frame->messages = frame->next_messages;
+        frame->next_messages = sent;
+    }
+    if (status == BARGE_OK && count > 1) status = barge_sweeper_recall(run->sweeper, count, totals);
+    if (status != BARGE_OK) return status;
+    size_t last = 0;
+    while (last + 1 < count && totals[last].sum[BARGE_TOTAL_ACTIVE] > 0) last++;
+    run->totals = totals[last];
+    frame->step.number = first + last;
+    frame->follows = run->spans_are_listed = false;
+    return BARGE_OK;
 }
 
 /* Lists the spans that have an active vertex: of those listed, or after a dense step of all. */
@@ -132,14 +147,10 @@ void barge_check_parameters(barge_context *context, const char *name, const barg
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a checkpoint needs the size of the parameters", name);
 }
 
-barge_status barge_checkpoint_offer(barge_checkpoint *checkpoint, const barge_snapshot *snapshot) {
-    bool due = false;
-    const barge_status status = checkpoint->is_due(checkpoint, &due);
-    return status == BARGE_OK && due ? checkpoint->save(checkpoint, snapshot) : status;
-}
-
 static barge_snapshot snapshot_of(program_run *run, const barge_program_options *options, uint64_t steps) {
     const barge_program *program = run->program;
+    void *columns[PROGRAM_COLUMNS];
+    barge_program_memory_fetch(&run->memory, columns);
     const uint64_t question =
         barge_question(program->name, options->parameters, options->parameter_bytes) + options->max_steps;
     return (barge_snapshot){run->graph,
@@ -147,7 +158,7 @@ static barge_snapshot snapshot_of(program_run *run, const barge_program_options 
                             steps,
                             &run->totals,
                             sizeof run->totals,
-                            {run->frame.states, run->frame.messages, run->frame.marks},
+                            {columns[0], columns[1], columns[2]},
                             {program->state_size, program->combiner->value_size, 1}};
 }
 
@@ -160,29 +171,42 @@ static barge_status resume(program_run *run, const barge_program_options *option
     barge_snapshot saved = snapshot_of(run, options, 0);
     const barge_status status = options->checkpoint->resume(options->checkpoint, &saved);
     report->steps = saved.steps;
-    return status == BARGE_OK && saved.steps > 0 ? barge_visit(run->sweeper, count_active, &run->frame, NULL) : status;
+    if (status != BARGE_OK || saved.steps == 0) return status;
+    barge_program_memory_put_back(&run->memory);
+    return run->memory.on_gpu ? BARGE_OK : barge_visit(run->sweeper, count_active, &run->frame, NULL);
+}
+
+static barge_status save_if_due(program_run *run, const barge_program_options *options, uint64_t steps) {
+    bool due = false;
+    const barge_status status = options->checkpoint->is_due(options->checkpoint, &due);
+    if (status != BARGE_OK || !due) return status;
+    const barge_snapshot snapshot = snapshot_of(run, options, steps);
+    return options->checkpoint->save(options->checkpoint, &snapshot);
+}
+
+/* At most a quarter more than the program needs. */
+static size_t steps_at_once(const program_run *run, const barge_program_options *options, uint64_t done) {
+    const uint64_t left = options->max_steps > 0 ? options->max_steps - done : UINT64_MAX;
+    return run->memory.on_gpu ? barge_min(barge_min(1 + done / 4, BARGE_RECENT_PASSES), left) : 1;
 }
 
 static barge_status take_steps(program_run *run, const barge_program_options *options, barge_program_report *report) {
     for (;;) {
-        const barge_totals *totals = &run->totals;
-        memcpy(report->aggregates.sum, totals->sum, sizeof report->aggregates.sum);
-        memcpy(report->aggregates.min, totals->min, sizeof totals->min);
-        memcpy(report->aggregates.max, totals->max, sizeof totals->max);
-        report->halted = totals->sum[BARGE_TOTAL_ACTIVE] == 0;
+        report->aggregates = barge_aggregates_of(&run->totals);
+        report->halted = run->totals.sum[BARGE_TOTAL_ACTIVE] == 0;
         if (report->halted || (options->max_steps > 0 && report->steps == options->max_steps)) return BARGE_OK;
 
         run->frame.step.previous = report->aggregates;
-        run->frame.step.number = ++report->steps;
+        run->frame.step.number = report->steps + 1;
         const bool sparse =
-            options->steps == BARGE_STEPS_AUTO ? chooses_sparse(run) : options->steps == BARGE_STEPS_SPARSE;
+            !run->memory.on_gpu &&
+            (options->steps == BARGE_STEPS_AUTO ? chooses_sparse(run) : options->steps == BARGE_STEPS_SPARSE);
         report->sparse_steps += sparse;
         barge_status status = sparse && !run->mailbox ? prepare_sparse_steps(run) : BARGE_OK;
-        if (status == BARGE_OK) status = sparse ? sparse_step(run) : dense_step(run);
-        if (status == BARGE_OK && options->checkpoint) {
-            const barge_snapshot snapshot = snapshot_of(run, options, report->steps);
-            status = barge_checkpoint_offer(options->checkpoint, &snapshot);
-        }
+        if (status == BARGE_OK)
+            status = sparse ? sparse_step(run) : dense_steps(run, steps_at_once(run, options, report->steps));
+        report->steps = run->frame.step.number;
+        if (status == BARGE_OK && options->checkpoint) status = save_if_due(run, options, report->steps);
         if (status != BARGE_OK) return status;
     }
 }
@@ -194,16 +218,18 @@ barge_status barge_program_run(barge_graph *graph, const barge_program *program,
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", program->name);
     const barge_program_options chosen = options ? *options : (barge_program_options){0};
     barge_check_parameters(graph->context, program->name, chosen.checkpoint, chosen.parameters, chosen.parameter_bytes);
-    program_run run = {graph, program, .frame = {.parameters = chosen.parameters, .states = states}};
-    barge_program_report reached = {0};
+    program_run run = {graph, program, .frame = {0}};
+    run.memory = barge_program_memory_plan(graph, program, &chosen, states, &run.frame);
+    barge_program_report reached = {.on_gpu = run.memory.on_gpu};
     barge_status status = barge_agree(graph->context, program->name);
     if (status == BARGE_OK) status = start(&run);
     if (status == BARGE_OK && chosen.checkpoint) status = resume(&run, &chosen, &reached);
     if (status == BARGE_OK) status = take_steps(&run, &chosen, &reached);
+    if (status == BARGE_OK) status = barge_program_memory_deliver(&run.memory);
     if (report) *report = reached;
 
-    void *arrays[] = {run.frame.messages, run.frame.next_messages,  run.frame.inbox,
-                      run.frame.marks,    run.frame.span_is_listed, run.frame.listed_spans};
+    barge_program_memory_release(&run.memory);
+    void *arrays[] = {run.frame.inbox, run.frame.span_is_listed, run.frame.listed_spans};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
     barge_mailbox_destroy(run.mailbox);
     barge_sweeper_destroy(run.sweeper);

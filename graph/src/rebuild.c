@@ -144,6 +144,7 @@ barge_status barge_graph_arrange(barge_graph **graph, barge_arrangement wanted) 
         barge_graph_destroy(*graph);
         *graph = moved;
     }
+    if (wanted.layouts == 0 && barge_has_gpu((*graph)->context)) wanted.layouts = BARGE_GPU_BINS;
     const bool only_tiles = (wanted.layouts | BARGE_TILES) == BARGE_TILES;
     if (status == BARGE_OK)
         status = only_tiles && !(*graph)->tiles.halo ? barge_graph_tile(*graph, false)

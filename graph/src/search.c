@@ -56,9 +56,12 @@ static barge_snapshot snapshot_of(const search_run *run) {
 
 barge_status barge_search_end_step(search_run *run) {
     run->report.steps++;
-    if (!run->options.checkpoint) return BARGE_OK;
+    barge_checkpoint *checkpoint = run->options.checkpoint;
+    bool due = false;
+    const barge_status status = checkpoint ? checkpoint->is_due(checkpoint, &due) : BARGE_OK;
+    if (status != BARGE_OK || !due) return status;
     const barge_snapshot snapshot = snapshot_of(run);
-    return barge_checkpoint_offer(run->options.checkpoint, &snapshot);
+    return checkpoint->save(checkpoint, &snapshot);
 }
 
 /* It is not known whose edges had been followed, so all that are reached start again. */

@@ -1,110 +1,21 @@
-#include "graph_internal.h"
+/* Sweeps and visits on the CPU. */
+#include "sweeper.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/numbers.h>
 
-#include <math.h>
 #include <omp.h>
-#include <stdio.h>
 
-struct barge_sweeper {
-    const barge_graph *graph;
-    const graph_tiles *tiles;
-    barge_combiner combiner;
-    const double *weights, *borrowed_weights;
-    double *shipped_weights;
-    int threads;
-    size_t widest_block;
-    /* On one rank, a block per thread, which is updated while it is in cache. Otherwise every slot and ghost, since an
-     * update has to wait for other ranks' values. */
-    char *combined;
-    char *arrived;
-    char *mirrored, *mirrors, *borrowed; /* with loans: values to send, those received, and what these combine to */
-    barge_totals *span_totals;
-    char call[48];
-};
+enum { SPANS_AT_ONCE = 32 };
 
 typedef struct pass {
-    const barge_sweeper *sweeper;
+    barge_sweeper *sweeper;
     const void *values;
     barge_span_fn *function;
     void *user;
     barge_patch_fn *patch_function; /* in its place */
 } pass;
-
-static const barge_totals no_totals = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-
-static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner) {
-    barge_context *context = graph->context;
-    barge_sweeper *sweeper = barge_allocate_zeroed(context, 1, sizeof *sweeper);
-    if (!sweeper) return NULL;
-    sweeper->graph = graph;
-    sweeper->combiner = *combiner;
-    const graph_tiles *tiles = sweeper->tiles = &graph->tiles;
-    sweeper->weights = tiles->own.weights;
-    sweeper->borrowed_weights = tiles->loans.borrowed.weights;
-    sweeper->threads = barge_team(context, tiles->swept_arcs + graph->slots);
-    for (size_t i = 0; i < graph->tiles.slot_blocks; i++)
-        sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
-    snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
-    const int ranks = barge_ranks(context);
-    const size_t combined = ranks == 1 ? (size_t)sweeper->threads * sweeper->widest_block
-                                       : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
-    const size_t size = combiner->value_size;
-    sweeper->combined = barge_allocate(context, combined, size);
-    sweeper->arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
-    if (tiles->loans.lent) {
-        sweeper->mirrored = barge_allocate(context, barge_halo_outgoing(tiles->loans.mirrors)[ranks], size);
-        sweeper->mirrors = barge_allocate(context, barge_halo_incoming(tiles->loans.mirrors).starts[ranks], size);
-        sweeper->borrowed = barge_allocate(context, barge_halo_incoming(tiles->loans.lent).starts[ranks], size);
-    }
-    sweeper->span_totals = barge_allocate(context, span_count(graph), sizeof(barge_totals));
-    return sweeper;
-}
-
-barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweeper **created) {
-    if (created) *created = NULL;
-    if (!graph) return BARGE_ERROR_ARGUMENT;
-    barge_status status = barge_graph_prepare(graph, BARGE_TILES);
-    if (status != BARGE_OK) return status;
-    barge_sweeper *sweeper = NULL;
-    if (created && combiner && combiner->value_size > 0 && combiner->gather && combiner->merge)
-        sweeper = allocate_sweeper(graph, combiner);
-    else
-        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", __func__);
-    status = barge_agree(graph->context, __func__);
-    if (status == BARGE_OK && created)
-        *created = sweeper;
-    else
-        barge_sweeper_destroy(sweeper);
-    return status;
-}
-
-void barge_sweeper_destroy(barge_sweeper *sweeper) {
-    if (!sweeper) return;
-    void *arrays[] = {sweeper->combined, sweeper->arrived,     sweeper->mirrored,        sweeper->mirrors,
-                      sweeper->borrowed, sweeper->span_totals, sweeper->shipped_weights, sweeper};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-}
-
-barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights) {
-    if (!sweeper) return BARGE_ERROR_ARGUMENT;
-    const graph_tiles *tiles = sweeper->tiles;
-    barge_context *context = sweeper->graph->context;
-    if (!weights != !tiles->own.weights)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: give weights if, and only if, the graph has them", __func__);
-    uint64_t changes = weights != sweeper->weights;
-    barge_status status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_MAX);
-    double *shipped = NULL;
-    if (status == BARGE_OK && changes && tiles->loans.lent)
-        status = barge_loans_ship_weights(sweeper->graph, tiles, weights, &shipped);
-    if (status != BARGE_OK || !changes) return status;
-    barge_free(sweeper->shipped_weights);
-    sweeper->weights = weights;
-    sweeper->borrowed_weights = sweeper->shipped_weights = shipped;
-    return BARGE_OK;
-}
 
 static const barge_block *blocks_of_patch(const graph_tiles *tiles, uint32_t first_slot) {
     return tiles->own.blocks + tiles->first_patch_block + PATCH_BLOCKS * (size_t)(first_slot / BARGE_PATCH_SLOTS);
@@ -129,6 +40,10 @@ static void gather_into(const pass *work, barge_block block, char *combined) {
     }
 }
 
+static const barge_totals *totals_before(const barge_sweeper *sweeper) {
+    return &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES];
+}
+
 static void call_for_patch(const pass *work, uint32_t first, const void *combined) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_block *within = blocks_of_patch(sweeper->tiles, first);
@@ -139,15 +54,15 @@ static void call_for_patch(const pass *work, uint32_t first, const void *combine
                                with_weights(sweeper, within[FORWARD]),
                                with_weights(sweeper, within[BACKWARD]),
                                with_weights(sweeper, within[LOOPS])};
-    for (size_t span = 0; span < spans_up_to(patch.count); span++) patch.totals[span] = no_totals;
+    for (size_t span = 0; span < spans_up_to(patch.count); span++) patch.totals[span] = barge_no_totals();
     work->patch_function(&patch, work->user);
 }
 
 static void call_for_span(const pass *work, uint32_t first, const void *combined) {
     barge_totals *totals = &work->sweeper->span_totals[first / BARGE_SPAN_SLOTS];
     const uint32_t count = (uint32_t)barge_min(work->sweeper->graph->slots - first, BARGE_SPAN_SLOTS);
-    *totals = no_totals;
-    work->function((barge_span){first, count, combined, totals}, work->user);
+    *totals = barge_no_totals();
+    work->function((barge_span){first, count, combined, totals, totals_before(work->sweeper)}, work->user);
 }
 
 static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
@@ -159,24 +74,18 @@ static void call_for_spans(const pass *work, const barge_block *block, const cha
 static void fold_totals(void *into, const void *from, size_t count, void *user) {
     (void)user;
     barge_totals totals = *(barge_totals *)into;
-    for (const barge_totals *next = from; next < (const barge_totals *)from + count; next++) {
-        for (size_t i = 0; i < BARGE_SUMS; i++) totals.sum[i] += next->sum[i];
-        for (size_t i = 0; i < BARGE_EXTREMES; i++) {
-            totals.min[i] = next->min[i] < totals.min[i] ? next->min[i] : totals.min[i];
-            totals.max[i] = next->max[i] > totals.max[i] ? next->max[i] : totals.max[i];
-        }
-    }
+    for (size_t i = 0; i < count; i++) barge_totals_fold(&totals, (const barge_totals *)from + i);
     *(barge_totals *)into = totals;
 }
 
 /* Over the listed spans, or all if there is no list. This reduction also spreads any failure. */
-static barge_status reduce_totals(const barge_sweeper *sweeper, const uint32_t *spans, size_t count,
-                                  barge_totals *totals) {
+static barge_status reduce_totals(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
-    barge_totals all = no_totals;
+    barge_totals all = barge_no_totals();
     if (!spans && !barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
     for (size_t i = 0; spans && i < count; i++) fold_totals(&all, &sweeper->span_totals[spans[i]], 1, NULL);
     const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
+    sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES] = all;
     if (totals) *totals = all;
     return status;
 }
@@ -288,12 +197,14 @@ static void sweep_with_halo(const pass *work) {
 }
 
 static barge_status sweep(const pass *work, barge_totals *totals) {
-    const barge_sweeper *sweeper = work->sweeper;
+    barge_sweeper *sweeper = work->sweeper;
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     barge_context *context = sweeper->graph->context;
     if ((!work->function && !work->patch_function) || (!work->values && sweeper->graph->slots > 0))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: the values or the update are null");
-    if (work->patch_function && !sweeper->tiles->has_patches)
+    if (sweeper->gpu)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: a sweeper on a GPU needs barge_sweep_with");
+    else if (work->patch_function && !sweeper->tiles->has_patches)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
     const barge_status status = barge_agree(context, sweeper->call);
     if (status != BARGE_OK) return status;
@@ -319,8 +230,9 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     const barge_graph *graph = sweeper->graph;
     const pass work = {sweeper, NULL, visit, user, NULL};
     if (visit) {
-#pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
-        for (size_t i = 0; i < graph->tiles.slot_blocks; i++) call_for_spans(&work, &graph->tiles.own.blocks[i], NULL);
+#pragma omp parallel for schedule(dynamic, SPANS_AT_ONCE) num_threads(barge_team(graph->context, graph->slots))
+        for (size_t span = 0; span < span_count(graph); span++)
+            call_for_span(&work, (uint32_t)span * BARGE_SPAN_SLOTS, NULL);
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }

@@ -20,15 +20,10 @@ typedef struct strip_tile {
     uint32_t block, edge_count;
 } strip_tile;
 
-/* A hub's row may run over several strips. */
-typedef struct strip {
-    uint64_t first_edge;
-    uint32_t edge_count;
-    uint32_t first_source;
-    uint32_t edges_before; /* those of the first source that earlier strips took */
-    uint32_t tile_count;
+typedef struct tile_list {
     strip_tile *tiles;
-} strip;
+    uint32_t count;
+} tile_list;
 
 typedef struct span_place {
     uint32_t block, block_start;
@@ -41,6 +36,7 @@ typedef struct tiling {
     tile_set *set;
     span_place *places; /* per span */
     strip *strips;
+    tile_list *lists; /* per strip */
     size_t strip_count;
     uint64_t strip_edges;
 } tiling;
@@ -116,23 +112,6 @@ static void cut_patches(const tiling *work) {
                               .continues = true};
 }
 
-static void cut_strips(tiling *work) {
-    const barge_graph *graph = work->graph;
-    uint32_t source = 0, edges_before = 0;
-    for (uint64_t edge = 0; edge < graph->arcs;) {
-        while (graph->out_degrees[source] == 0) source++;
-        const uint32_t first_source = source, end = (uint32_t)barge_min((uint64_t)source + BLOCK_WIDTH, graph->slots);
-        uint64_t taken = -(uint64_t)edges_before;
-        while (source < end && taken + graph->out_degrees[source] <= work->strip_edges)
-            taken += graph->out_degrees[source++];
-        strip *next = &work->strips[work->strip_count++];
-        *next = (strip){.first_edge = edge, .first_source = first_source, .edges_before = edges_before};
-        edges_before = source < end ? (uint32_t)(work->strip_edges - taken) : 0;
-        next->edge_count = (uint32_t)(source < end ? work->strip_edges : taken);
-        edge += next->edge_count;
-    }
-}
-
 typedef struct strip_scratch {
     uint32_t *targets; /* with patches, their blocks instead */
     uint16_t *sources, *offsets;
@@ -157,14 +136,14 @@ static void expand_sources(const barge_graph *graph, const strip *own, uint16_t 
 }
 
 /* Lists the strip's tiles, and turns the counts per block into places. */
-static bool list_tiles(const tiling *work, strip *own, uint32_t *cursors) {
+static bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors) {
     size_t count = 0;
     for (size_t block = 0; block < work->set->block_count; block++) count += cursors[block] > 0;
     own->tiles = barge_allocate(work->graph->context, count, sizeof *own->tiles);
     if (!own->tiles) return false;
     for (uint32_t block = 0, start = 0; block < work->set->block_count; block++) {
         const uint32_t edges = cursors[block];
-        if (edges > 0) own->tiles[own->tile_count++] = (strip_tile){block, edges};
+        if (edges > 0) own->tiles[own->count++] = (strip_tile){block, edges};
         cursors[block] = start;
         start += edges;
     }
@@ -191,8 +170,8 @@ BARGE_VECTORIZED static void place_in_patches(const tiling *work, const strip *o
     }
 }
 
-static inline __attribute__((always_inline)) void tile_strip(const tiling *work, strip *own, strip_scratch scratch,
-                                                             bool has_patches) {
+static inline __attribute__((always_inline)) void tile_strip(const tiling *work, const strip *own,
+                                                             strip_scratch scratch, bool has_patches) {
     const size_t count = own->edge_count;
     const span_place *restrict places = work->places;
     const uint16_t *restrict sources = scratch.sources;
@@ -208,7 +187,7 @@ static inline __attribute__((always_inline)) void tile_strip(const tiling *work,
         if (!has_patches) memcpy(&targets[i], &edges[i], sizeof *targets);
         cursors[has_patches ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
     }
-    if (!list_tiles(work, own, cursors)) return;
+    if (!list_tiles(work, &work->lists[own - work->strips], cursors)) return;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t target = targets[i];
@@ -250,10 +229,9 @@ static void tile_strips(const tiling *work) {
 
 static void group_tiles_by_block(const tiling *work) {
     tile_set *set = work->set;
-    const strip *const end = work->strips + work->strip_count;
     size_t total = 0;
-    for (const strip *own = work->strips; own < end; total += own++->tile_count)
-        for (size_t i = 0; i < own->tile_count; i++) set->blocks[own->tiles[i].block].tile_count++;
+    for (const tile_list *list = work->lists; list < work->lists + work->strip_count; total += list++->count)
+        for (size_t i = 0; i < list->count; i++) set->blocks[list->tiles[i].block].tile_count++;
     set->tiles = barge_allocate(work->graph->context, total, sizeof *set->tiles);
     if (!set->tiles) return;
     for (size_t i = 0, start = 0; i < work->set->block_count; i++) {
@@ -263,11 +241,12 @@ static void group_tiles_by_block(const tiling *work) {
         start += block->tile_count;
         block->tile_count = 0;
     }
-    for (const strip *own = work->strips; own < end; own++) {
-        for (uint64_t i = 0, edge = own->first_edge; i < own->tile_count; edge += own->tiles[i++].edge_count) {
-            barge_block *block = &set->blocks[own->tiles[i].block];
+    for (const strip *own = work->strips; own < work->strips + work->strip_count; own++) {
+        const tile_list list = work->lists[own - work->strips];
+        for (uint64_t i = 0, edge = own->first_edge; i < list.count; edge += list.tiles[i++].edge_count) {
+            barge_block *block = &set->blocks[list.tiles[i].block];
             set->tiles[(size_t)(block->tiles - set->tiles) + block->tile_count++] =
-                (barge_tile){edge, own->tiles[i].edge_count, own->first_source};
+                (barge_tile){edge, list.tiles[i].edge_count, own->first_source};
         }
     }
 }
@@ -277,23 +256,23 @@ bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
     const uint64_t share = graph->arcs / pieces_for(context);
     tiling work = {graph, edges_into_span, tiles, &tiles->own,
                    .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
-    const size_t most_strips = graph->arcs / work.strip_edges + graph->slots / BLOCK_WIDTH + 2;
     const size_t spans =
         spans_up_to(tiles->loans.lent ? tiles->loans.first_targets[barge_ranks(context)] : target_count(graph));
     tiles->own.blocks =
         barge_allocate(context, spans + PATCH_BLOCKS * (graph->slots / BARGE_PATCH_SLOTS + 1), sizeof(barge_block));
     work.places = barge_allocate(context, spans, sizeof *work.places);
-    work.strips = barge_allocate(context, most_strips, sizeof *work.strips);
+    work.strips = barge_strips_cut(graph, BLOCK_WIDTH, work.strip_edges, &work.strip_count);
+    work.lists = barge_allocate_zeroed(context, work.strip_count, sizeof *work.lists);
     if (!barge_failed(context)) {
         cut_blocks(&work, 0, graph->slots, 1);
         tiles->slot_blocks = tiles->own.block_count;
         cut_ghost_blocks(&work);
         cut_patches(&work);
-        cut_strips(&work);
         tile_strips(&work);
     }
     if (!barge_failed(context)) group_tiles_by_block(&work);
-    for (size_t i = 0; i < work.strip_count; i++) barge_free(work.strips[i].tiles);
+    for (size_t i = 0; work.lists && i < work.strip_count; i++) barge_free(work.lists[i].tiles);
+    barge_free(work.lists);
     barge_free(work.strips);
     barge_free(work.places);
     return !barge_failed(context);

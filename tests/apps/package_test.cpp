@@ -65,8 +65,11 @@ TEST_P(Package, EveryHeaderStandsAloneInCAndCpp) {
 }
 
 TEST_P(Package, ExportsOnlyItsOwnNamesAndHasItsCommands) {
+    // The archive also has the inline definitions that CUB's headers bring, which merge with a user's and cannot clash.
     for (const std::string listing :
-         {"nm -D --defined-only prefix/" LIBDIR "/libbarge.so", "nm -g --defined-only prefix/" LIBDIR "/libbarge.a"})
+         {"nm -D --defined-only prefix/" LIBDIR "/libbarge.so",
+          "nm -g --defined-only prefix/" LIBDIR "/libbarge.a"
+          " | grep -vE ' [uVW] (_Z[A-Z]*(4cuda|13barge_private)|DW.ref.__gxx_personality)'"})
         EXPECT_EQ(succeed(listing + " | awk 'NF == 3 { print substr($3, 1, 6) }' | sort -u"), "barge_\n") << listing;
     EXPECT_EQ(succeed("prefix/bin/barge generate grid | prefix/bin/pagerank - --top 1 | wc -l"), "2\n");
 }
@@ -79,17 +82,12 @@ TEST_P(Package, MakesADeb) {
     expect_project_works("-DLANGUAGE=C -DCMAKE_PREFIX_PATH=$PWD/unpacked/usr");
 }
 
-// The example goes through nvcc as it is, and a kernel then calls each of its functions.
-TEST_P(Package, AVertexProgramCompilesForCuda) {
-    if (run("command -v nvcc").code != 0) GTEST_SKIP() << "needs nvcc";
-    write_file(work + "/hops.cu",
-               "#include \"project/hops.c\"\n"
-               "__global__ void step(hops_state *depth, barge_vertex v, barge_step *step) {\n"
-               "    barge_step_sum(step, 0, hops_start(depth, v, step));\n"
-               "    hops_update(depth, hops_combine(hops_identity(), hops_emit(depth, v)), v, step);\n"
-               "}\n");
-    succeed("nvcc -Werror all-warnings -c hops.cu $(PKG_CONFIG_PATH=prefix/" LIBDIR
-            "/pkgconfig pkg-config --cflags barge)");
+TEST_P(Package, TheSameVertexProgramBuildsForGpusAndRunsWithout) {
+    if (!HAS_CUDA) GTEST_SKIP() << "needs nvcc";
+    EXPECT_EQ(succeed("export PKG_CONFIG_PATH=$PWD/prefix/" LIBDIR "/pkgconfig LD_LIBRARY_PATH=$PWD/prefix/" LIBDIR "\n"
+                      "cp project/hops.c .; eval \"$(grep '^nvcc ' " SOURCE "/docs/gpus.md) -Werror all-warnings\"\n"
+                      "printf '1 2\\n2 3\\n' | ./hops - 1 3"),
+              "2\n");
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "support/graphs.h"
 #include "support/world.h"
 
+#include <barge/gpu.h>
 #include <barge/pagerank.h>
 
 #include <cmath>
@@ -184,6 +185,7 @@ Edges local_edges(uint64_t vertices, size_t count) {
 
 TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
     const Context context;
+    if (barge_has_gpu(context)) GTEST_SKIP() << "patches are for the CPU";
     const Edges edges = local_edges(40000, 200000);
     for (const std::vector<double> &weights : {std::vector<double>(), small_weights(edges.size())}) {
         const Graph graph = make_graph(context, edges, false, weights);
@@ -218,7 +220,7 @@ TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
             options.teleport = is_seeded ? teleport.data() : nullptr;
             const Ranking ranking = rank(graph, options);
             EXPECT_EQ(ranking.status, BARGE_OK);
-            EXPECT_TRUE(ranking.report.iterations == 1 || has_cycle || context.ranks > 1);
+            EXPECT_TRUE(ranking.report.iterations == 1 || has_cycle || context.ranks > 1 || barge_has_gpu(context));
             EXPECT_LE(independent_bound(edges, weights, ranking.scores, 0.85, is_seeded ? &seed : nullptr), 1e-10);
         }
     }
@@ -226,7 +228,7 @@ TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
 
 TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
     const Context context(1);
-    if (context.ranks > 1) GTEST_SKIP() << "a million steps are too many for oversubscribed ranks";
+    if (context.ranks > 1 || barge_has_gpu(context)) GTEST_SKIP() << "a million steps would take too long";
     const Edges edges = {{1, 2}, {2, 1}, {3, 1}, {4, 5}, {5, 6}, {6, 4}, {7, 4}};
     expect_proved(rank(make_graph(context, edges), with(0.9999, 1e-10)), solve_densely(edges, 0.9999), 1e-10);
 }

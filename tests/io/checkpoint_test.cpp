@@ -45,16 +45,18 @@ class Checkpoint : public testing::Test {
 };
 
 TEST_F(Checkpoint, PageRankGoesOnUnderAnotherPartition) {
+    const uint64_t at_once = barge_has_gpu(context) ? BARGE_RECENT_PASSES : 1;
     barge_pagerank_options fixed{};
     fixed.fixed_steps = true;
-    fixed.iterations = 16;
+    fixed.iterations = 16 * at_once;
     for (const barge_pagerank_options &options : {barge_pagerank_options{}, fixed}) {
         ASSERT_OK(rank(graphs[0], options, -1));
         auto expected = scores;
         uint64_t stops = 0;
         while (rank(graphs[stops % 2], options, 5) == BARGE_ERROR_INTERRUPTED) stops++;
         EXPECT_GE(stops, 3U);
-        EXPECT_EQ(resumed, 5 * stops) << context.message();
+        EXPECT_GE(resumed, 5 * stops) << context.message();
+        EXPECT_LE(resumed, 5 * stops * at_once);
         double error = 0;
         for (const auto &[id, score] : scores) error += std::abs(score - expected[id]);
         EXPECT_LT(error, options.fixed_steps ? 1e-14 : 2e-10);

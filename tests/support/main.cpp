@@ -1,4 +1,5 @@
 // Runs every test on every rank. Only rank 0 lists them, but a failure on any rank is shown and fails the run.
+// The arguments `gpu`, and then `nccl` or `mpi`, give every context a GPU; without one, the exit code is 77.
 #include "world.h"
 
 #include <cstdlib>
@@ -7,6 +8,7 @@
 #endif
 
 MPI_Comm world = MPI_COMM_NULL;
+barge_context_options on_test_device;
 
 namespace {
 
@@ -21,6 +23,20 @@ class FailurePrinter : public testing::EmptyTestEventListener {
   private:
     int rank;
 };
+
+bool has_device(int count, char **arguments) {
+    if (count < 2) return true;
+    on_test_device.device = BARGE_DEVICE_GPU;
+    if (count > 2)
+        on_test_device.transport = arguments[2] == std::string("nccl") ? BARGE_TRANSPORT_NCCL : BARGE_TRANSPORT_MPI;
+    try {
+        const Context context;
+        return true;
+    } catch (const std::runtime_error &error) {
+        fprintf(stderr, "Skipped: %s\n", error.what());
+        return false;
+    }
+}
 
 } // namespace
 
@@ -40,10 +56,10 @@ int main(int count, char **arguments) {
         delete listeners.Release(listeners.default_result_printer());
         listeners.Append(new FailurePrinter(rank));
     }
-    const int failed = RUN_ALL_TESTS();
+    const int code = has_device(count, arguments) ? RUN_ALL_TESTS() : 77;
 #if IS_SANITIZED
     __lsan_do_leak_check(); // now, before Open MPI unloads the plug-ins that hold its own memory
 #endif
     if (world != MPI_COMM_NULL) MPI_Finalize();
-    return failed;
+    return code;
 }

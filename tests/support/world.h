@@ -16,6 +16,7 @@
 #include <vector>
 
 extern MPI_Comm world;
+extern barge_context_options on_test_device;
 
 #define ASSERT_OK(call) ASSERT_EQ(call, BARGE_OK) << barge_context_message(context)
 #define EXPECT_OK(call) EXPECT_EQ(call, BARGE_OK) << barge_context_message(context)
@@ -23,7 +24,7 @@ extern MPI_Comm world;
 class Context {
   public:
     explicit Context(int threads = 3, size_t message_limit = 0, barge_simd simd = BARGE_SIMD_BEST) {
-        barge_context_options options{};
+        barge_context_options options = on_test_device;
         options.threads = threads;
         options.message_limit = message_limit;
         options.simd = simd;

@@ -12,11 +12,25 @@
 #define BARGE_API extern __attribute__((visibility("default")))
 #endif
 
+/* For what a program's C and CUDA files share. */
+#ifdef __cplusplus
+#define BARGE_INTERNAL extern "C"
+#else
+#define BARGE_INTERNAL extern
+#endif
+
 /* Compiles a plain loop once per instruction set; the loader picks the widest that the processor has. */
 #if defined(__x86_64__) && !defined(__clang__)
 #define BARGE_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define BARGE_VECTORIZED
+#endif
+
+/* Marks a function that serves C, C++ and CUDA from one source. */
+#ifdef __CUDACC__
+#define BARGE_FN static __host__ __device__ __forceinline__
+#else
+#define BARGE_FN static inline __attribute__((always_inline))
 #endif
 
 /* For a parameter that a callback has no use for. */
@@ -39,8 +53,9 @@ typedef enum barge_status {
     BARGE_ERROR_CALLBACK,      /* the user's own function failed */
     BARGE_ERROR_NOT_CONVERGED, /* an iteration limit came before the requested accuracy */
     BARGE_ERROR_MISMATCH,      /* ranks are in different calls; the context can only be destroyed */
-    BARGE_ERROR_TRANSPORT,     /* a rank is lost, or MPI failed, perhaps on this rank alone; abort the job */
-    BARGE_ERROR_INTERRUPTED    /* the work was saved in a checkpoint and stopped, as asked */
+    BARGE_ERROR_TRANSPORT,     /* a rank is lost, or MPI or NCCL failed, perhaps on this rank alone; abort the job */
+    BARGE_ERROR_INTERRUPTED,   /* the work was saved in a checkpoint and stopped, as asked */
+    BARGE_ERROR_DEVICE         /* a rank has no GPU, or CUDA failed */
 } barge_status;
 
 enum { BARGE_MESSAGE_BYTES = 1020 };

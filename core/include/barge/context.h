@@ -22,6 +22,11 @@ typedef struct barge_context barge_context;
 /* Instruction sets, each including the ones before it. */
 typedef enum barge_simd { BARGE_SIMD_BEST = 0, BARGE_SIMD_PLAIN, BARGE_SIMD_AVX2, BARGE_SIMD_AVX512 } barge_simd;
 
+/* Where sweeps run, and how data moves between GPUs. AUTO takes the CPU; and NCCL, unless a rank lacks it or shares
+ * its GPU. */
+typedef enum barge_device { BARGE_DEVICE_AUTO = 0, BARGE_DEVICE_CPU, BARGE_DEVICE_GPU } barge_device;
+typedef enum barge_transport { BARGE_TRANSPORT_AUTO = 0, BARGE_TRANSPORT_NCCL, BARGE_TRANSPORT_MPI } barge_transport;
+
 /* Zero means the default in every field. */
 typedef struct barge_context_options {
     int threads;          /* default: OMP_NUM_THREADS, or this rank's fair share of the cores it may use */
@@ -37,6 +42,9 @@ typedef struct barge_context_options {
      * grants MPI_THREAD_MULTIPLE, a busy rank is still heard, and the default is BARGE_DEFAULT_TIMEOUT. Elsewhere there
      * is no default, and a rank is silent while it is not waiting in Barge. */
     double timeout;
+    /* The same on all ranks. A host's ranks take the GPUs that they see in turn; see <barge/gpu.h>. */
+    barge_device device;
+    barge_transport transport;
 } barge_context_options;
 
 enum { BARGE_MAX_THREADS = 1024, BARGE_DEFAULT_TIMEOUT = 120, BARGE_HOST_BYTES = 72 };
@@ -51,14 +59,15 @@ typedef struct barge_traffic {
 /* Where this rank runs. */
 typedef struct barge_placement {
     char host[BARGE_HOST_BYTES];
-    int ranks_on_host;
+    int ranks_on_host, rank_on_host;
     int cores;      /* that this rank is bound to */
     int idle_cores; /* on its host, that the job may use but none of its ranks is bound to */
 } barge_placement;
 
 /* Collective over `communicator`, which is duplicated, so the caller's own messages are safe. MPI_COMM_NULL gives
  * one rank that never calls MPI. With several threads, MPI needs MPI_THREAD_FUNNELED. `options` and `error` may be
- * null. The caller owns the result. Errors: ARGUMENT, MEMORY, TRANSPORT. Cost: O(ranks). */
+ * null. The caller owns the result. Errors: ARGUMENT, MEMORY, TRANSPORT; for a GPU, DEVICE and LIMIT. Cost: O(ranks).
+ */
 BARGE_API barge_status barge_context_create(MPI_Comm communicator, const barge_context_options *options,
                                             barge_context **created, barge_error *error);
 

@@ -4,7 +4,7 @@
 
 #include <barge/base.h>
 
-static inline uint64_t barge_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+BARGE_FN uint64_t barge_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t barge_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static inline uint64_t barge_clamp(uint64_t x, uint64_t low, uint64_t high) {
     return barge_min(barge_max(x, low), high);

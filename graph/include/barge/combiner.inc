@@ -6,7 +6,9 @@
  *     #define BARGE_COMBINER NAME
  *
  * and include this file, which defines `static const barge_combiner NAME_combiner`. To change a value on its way along
- * an edge, also define BARGE_ALONG(value, weight, user); an unweighted graph's edges weigh 1. */
+ * an edge, also define BARGE_ALONG(value, weight, user); an unweighted graph's edges weigh 1.
+ *
+ * In a CUDA source, mark the functions BARGE_FN and define BARGE_WITH_KERNELS, and the combiner also serves a GPU. */
 #include <barge/sweep.h>
 
 #include <string.h>
@@ -68,8 +70,18 @@ static void BARGE_OWN(merge)(const uint32_t *slots, const void *arrived, size_t 
         targets[slots[i]] = BARGE_OWN(combine)(targets[slots[i]], ((const BARGE_OWN(message) *)arrived)[i]);
 }
 
-static const barge_combiner BARGE_OWN(combiner) = {sizeof(BARGE_OWN(message)), BARGE_OWN(gather), BARGE_OWN(merge)};
+#if defined(BARGE_WITH_KERNELS) && defined(__CUDACC__)
+#include <barge/gpu_combiner.inc>
+#define BARGE_KERNELS &BARGE_OWN(kernels)
+#else
+#define BARGE_KERNELS NULL
+#endif
 
+static const barge_combiner BARGE_OWN(combiner) = {sizeof(BARGE_OWN(message)), BARGE_OWN(gather), BARGE_OWN(merge),
+                                                   BARGE_KERNELS};
+
+#undef BARGE_KERNELS
+#undef BARGE_WITH_KERNELS
 #undef BARGE_ALONG
 #undef BARGE_OWN
 #undef BARGE_COMBINER

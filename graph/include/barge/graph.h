@@ -24,9 +24,10 @@ typedef enum barge_repeats {
     BARGE_ADD_WEIGHTS
 } barge_repeats;
 
-/* Ways to hold the edges: tiles for sweeps, and rows for following one vertex's edges. A graph makes any that it lacks
- * on first use, so naming them only spares it the others, and moves the work to the build. */
-enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2, BARGE_IN_ROWS = 4, BARGE_NEIGHBORHOODS = 8 };
+/* Ways to hold the edges: tiles for sweeps on the CPU, bins for those on a GPU, and rows for following one vertex's
+ * edges; bins come with rows. A graph makes any that it lacks on first use, so naming them only spares it the others,
+ * and moves the work to the build. */
+enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2, BARGE_IN_ROWS = 4, BARGE_NEIGHBORHOODS = 8, BARGE_GPU_BINS = 16 };
 
 /* Chooses the vertices' owners; see partition.h. */
 typedef struct barge_assignment barge_assignment;
@@ -34,7 +35,7 @@ typedef barge_status barge_partitioner_fn(barge_graph *graph, barge_assignment *
 
 /* Zero means the default in every field. The same on all ranks. */
 typedef struct barge_arrangement {
-    unsigned layouts;                  /* default: BARGE_TILES */
+    unsigned layouts;                  /* default: BARGE_TILES, or BARGE_GPU_BINS with a GPU */
     barge_partitioner_fn *partitioner; /* default: ranges of ids, which cost nothing */
     const void *partitioner_user;
 } barge_arrangement;

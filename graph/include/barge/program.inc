@@ -20,19 +20,27 @@
  * Collective. The caller owns `states`, one per slot; the options and the report may be null. Errors: ARGUMENT, MEMORY,
  * and the checkpoint's.
  * Cost: a dense step is a barge_sweep; a sparse step is a mailbox flush, and the first needs barge_graph_adjacency.
- * Memory: up to three messages and a byte per vertex. */
+ * Memory: up to three messages and a byte per vertex.
+ *
+ * Compiled as CUDA, the program runs on the context's GPU, if it has one. `states` is still in the host's memory. */
 #include <barge/program.h>
 
 #define BARGE_USER(suffix) BARGE_JOIN(BARGE_PROGRAM, suffix)
 #define BARGE_MESSAGE BARGE_USER(message)
 #define BARGE_STATE BARGE_USER(state)
 
-static inline bool BARGE_USER(is_something)(BARGE_MESSAGE message) {
+BARGE_FN bool BARGE_USER(is_something)(BARGE_MESSAGE message) {
     const BARGE_MESSAGE nothing = BARGE_USER(identity)();
+#ifdef __CUDACC__ /* which has no memcmp */
+    bool differs = false;
+    for (size_t i = 0; i < sizeof message; i++) differs |= ((const char *)&message)[i] != ((const char *)&nothing)[i];
+    return differs;
+#else
     return memcmp((const char *)&message, (const char *)&nothing, sizeof message) != 0;
+#endif
 }
 
-static inline BARGE_MESSAGE BARGE_USER(carry)(BARGE_MESSAGE message, double weight, const void *frame) {
+BARGE_FN BARGE_MESSAGE BARGE_USER(carry)(BARGE_MESSAGE message, double weight, const void *frame) {
 #ifdef BARGE_WEIGHTED
     const void *parameters = ((const barge_program_frame *)frame)->parameters;
     return BARGE_USER(is_something)(message) ? BARGE_USER(along)(message, weight, parameters) : message;
@@ -44,12 +52,12 @@ static inline BARGE_MESSAGE BARGE_USER(carry)(BARGE_MESSAGE message, double weig
 
 #define BARGE_COMBINER BARGE_PROGRAM
 #define BARGE_ALONG BARGE_USER(carry)
+#define BARGE_WITH_KERNELS
 #include <barge/combiner.inc>
 
 /* Starts or updates a span's vertices. In a sparse step, only the marked ones. */
-static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span span, const barge_program_frame *frame,
-                                                                      barge_pass pass) {
-    const bool starting = pass == BARGE_PASS_START, sparse = pass == BARGE_PASS_SPARSE;
+BARGE_FN void BARGE_USER(advance)(barge_span span, const barge_program_frame *frame, barge_turn turn) {
+    const bool starting = turn == BARGE_TURN_START, sparse = turn == BARGE_TURN_SPARSE;
     const uint32_t first = span.first_slot, end = first + (sparse ? (uint32_t)BARGE_SPAN_SLOTS : span.count);
     const uint64_t *__restrict ids = frame->ids;
     const uint32_t *__restrict out_degrees = frame->out_degrees;
@@ -60,6 +68,7 @@ static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span
     uint8_t *__restrict marks = frame->marks;
     const void *parameters = frame->parameters;
     barge_step step = frame->step;
+    if (frame->follows) step.previous = barge_aggregates_of(span.before);
     uint64_t active_count = 0, active_edges = 0;
     for (size_t slot = first; (slot = sparse ? barge_next_marked(marks, (uint32_t)slot, end) : slot) < end; slot++) {
         const barge_vertex vertex = {ids[slot], (uint32_t)slot, out_degrees[slot], parameters};
@@ -69,7 +78,7 @@ static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span
         } else {
             const BARGE_MESSAGE arrived = sparse ? inbox[slot] : combined[slot - first];
             if (sparse) inbox[slot] = BARGE_USER(identity)();
-            if (pass == BARGE_PASS_ALL_ACTIVE || (marks[slot] & BARGE_MARK_ACTIVE) || BARGE_USER(is_something)(arrived))
+            if (turn == BARGE_TURN_ALL_ACTIVE || (marks[slot] & BARGE_MARK_ACTIVE) || BARGE_USER(is_something)(arrived))
                 active = BARGE_USER(update)(&states[slot], arrived, vertex, &step);
         }
         messages[slot] = active ? BARGE_USER(emit)(&states[slot], vertex) : BARGE_USER(identity)();
@@ -86,20 +95,33 @@ static inline __attribute__((always_inline)) void BARGE_USER(advance)(barge_span
     span.totals->sum[BARGE_TOTAL_ACTIVE_EDGES] = (double)active_edges;
 }
 
-static void BARGE_USER(start_span)(barge_span span, void *frame) {
-    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_START);
+BARGE_FN void BARGE_USER(start_span)(barge_span span, void *frame) {
+    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_TURN_START);
 }
+
+#ifdef __CUDACC__
+BARGE_FN void BARGE_USER(update_slot)(barge_span span, void *frame) {
+    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_TURN_DENSE);
+}
+BARGE_PASS_KERNEL(BARGE_USER(start_on_gpu), BARGE_USER(start_span))
+BARGE_PASS_KERNEL(BARGE_USER(update_on_gpu), BARGE_USER(update_slot))
+#define BARGE_ON_GPU(name) BARGE_USER(name)
+#else
+#define BARGE_ON_GPU(name) NULL
+#endif
+
+static void BARGE_USER(start_all)(barge_span span, void *frame) { BARGE_USER(start_span)(span, frame); }
 
 static void BARGE_USER(update_all)(barge_span span, void *frame) {
     /* Without a test per vertex, the compiler can move the update's invariants out of the loop. */
     if (memchr(((const barge_program_frame *)frame)->marks + span.first_slot, 0, span.count))
-        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_DENSE);
+        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_TURN_DENSE);
     else
-        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_ALL_ACTIVE);
+        BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_TURN_ALL_ACTIVE);
 }
 
 static void BARGE_USER(update_marked)(barge_span span, void *frame) {
-    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_PASS_SPARSE);
+    BARGE_USER(advance)(span, (const barge_program_frame *)frame, BARGE_TURN_SPARSE);
 }
 
 static void BARGE_USER(clear_inbox)(barge_span span, void *frame) {
@@ -137,12 +159,20 @@ static barge_status BARGE_USER(receive)(barge_batch batch, void *user) {
 
 static inline barge_status BARGE_USER(run)(barge_graph *graph, const barge_program_options *options,
                                            BARGE_STATE *states, barge_program_report *report) {
-    static const barge_program program = {BARGE_TEXT(BARGE_USER(run)), sizeof(BARGE_STATE),    &BARGE_USER(combiner),
-                                          BARGE_USER(start_span),      BARGE_USER(update_all), BARGE_USER(clear_inbox),
-                                          BARGE_USER(update_marked),   BARGE_USER(send_span),  BARGE_USER(receive)};
+    static const barge_program program = {
+        BARGE_TEXT(BARGE_USER(run)),
+        sizeof(BARGE_STATE),
+        &BARGE_USER(combiner),
+        {BARGE_USER(start_all), BARGE_ON_GPU(start_on_gpu), sizeof(barge_program_frame)},
+        {BARGE_USER(update_all), BARGE_ON_GPU(update_on_gpu), sizeof(barge_program_frame)},
+        BARGE_USER(clear_inbox),
+        BARGE_USER(update_marked),
+        BARGE_USER(send_span),
+        BARGE_USER(receive)};
     return barge_program_run(graph, &program, options, states, report);
 }
 
+#undef BARGE_ON_GPU
 #undef BARGE_MESSAGE
 #undef BARGE_STATE
 #undef BARGE_USER

@@ -6,7 +6,10 @@
 #ifndef BARGE_SWEEP_H
 #define BARGE_SWEEP_H
 
+#include <barge/gpu.h>
 #include <barge/graph.h>
+
+#include <math.h>
 
 /* An edge, as offsets from its tile's first source and its block's first slot. */
 typedef struct barge_tile_edge {
@@ -32,6 +35,8 @@ typedef struct barge_block {
     bool continues; /* its targets have values already, from another block */
 } barge_block;
 
+typedef struct barge_sweep_kernels barge_sweep_kernels;
+
 /* How values are combined. <barge/combiner.inc> generates one from two small functions. */
 typedef struct barge_combiner {
     size_t value_size;
@@ -39,6 +44,7 @@ typedef struct barge_combiner {
     void (*gather)(const barge_block *block, const void *values, void *combined, const void *user);
     /* Combines `arrived[i]` into `combined[slots[i]]`. */
     void (*merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined);
+    const barge_sweep_kernels *kernels; /* null unless it can serve a GPU */
 } barge_combiner;
 
 enum { BARGE_SUMS = 10, BARGE_EXTREMES = 2 };
@@ -50,18 +56,40 @@ typedef struct barge_totals {
     double max[BARGE_EXTREMES];
 } barge_totals;
 
-enum { BARGE_SPAN_SLOTS = 512 };
+BARGE_FN barge_totals barge_no_totals(void) {
+    const barge_totals none = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    return none;
+}
 
-/* Up to BARGE_SPAN_SLOTS consecutive slots, starting at a multiple of that. */
+BARGE_FN void barge_totals_fold(barge_totals *into, const barge_totals *from) {
+    for (size_t i = 0; i < BARGE_SUMS; i++) into->sum[i] += from->sum[i];
+    for (size_t i = 0; i < BARGE_EXTREMES; i++) {
+        into->min[i] = from->min[i] < into->min[i] ? from->min[i] : into->min[i];
+        into->max[i] = from->max[i] > into->max[i] ? from->max[i] : into->max[i];
+    }
+}
+
+enum { BARGE_SPAN_SLOTS = 512, BARGE_RECENT_PASSES = 8 };
+
+/* Up to BARGE_SPAN_SLOTS consecutive slots, starting at a multiple of that; on a GPU, a single slot. */
 typedef struct barge_span {
     uint32_t first_slot;
     uint32_t count;
-    const void *combined; /* in a sweep, what reached each of them; `combined[0]` is for `first_slot` */
-    barge_totals *totals; /* the span's own */
+    const void *combined;       /* in a sweep, what reached each of them; `combined[0]` is for `first_slot` */
+    barge_totals *totals;       /* the span's own */
+    const barge_totals *before; /* of the sweeper's previous pass */
 } barge_span;
 
 /* Runs on several threads at once, for different spans. It may call barge_fail. */
 typedef void barge_span_fn(barge_span span, void *user);
+
+/* A span function for either processor. BARGE_PASS_KERNEL, in <barge/gpu_sweep.h>, makes the second from the source of
+ * the first. There it gets a copy of the `user_size` bytes of the user's data, up to BARGE_USER_BYTES. */
+typedef struct barge_pass {
+    barge_span_fn *on_cpu;
+    barge_kernel_fn *on_gpu;
+    size_t user_size;
+} barge_pass;
 
 typedef struct barge_sweeper barge_sweeper;
 
@@ -69,6 +97,12 @@ typedef struct barge_sweeper barge_sweeper;
  * result. Errors: ARGUMENT, MEMORY. Memory: a block per thread; on several ranks, a value per slot and ghost. */
 BARGE_API barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner,
                                             barge_sweeper **created);
+
+/* Collective. The same on the context's GPU, for a combiner with kernels, whose values may have up to 64 bytes on large
+ * GPUs and 16 on all. The graph gets BARGE_GPU_BINS. The values that are swept, and all that a pass touches, are in
+ * device memory. Errors: also LIMIT and DEVICE. Memory: a value per slot and ghost. */
+BARGE_API barge_status barge_sweeper_create_on_gpu(barge_graph *graph, const barge_combiner *combiner,
+                                                   barge_sweeper **created);
 
 /* Local. Null is ignored. */
 BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
@@ -98,13 +132,28 @@ typedef void barge_patch_fn(const barge_patch *patch, void *user);
 BARGE_API barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, barge_patch_fn *update,
                                            void *user, barge_totals *totals);
 
-/* Collective. Calls `visit` for every span, without touching an edge. Errors as above. Cost: O(vertices) and one small
- * reduction. */
+/* Collective. Calls `visit` for every span, without touching an edge; on the CPU, whatever the sweeper's processor.
+ * Errors as above. Cost: O(vertices) and one small reduction. */
 BARGE_API barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
 
-/* Local, constant time. The weights of this rank's out-edges in the order of the tiles, or null; and their number. */
-BARGE_API const double *barge_graph_weights(const barge_graph *graph);
+/* Collective. barge_sweep and barge_visit on the sweeper's processor. If `totals` is null, as it must be on all ranks
+ * or none, they do not wait for a GPU. */
+BARGE_API barge_status barge_sweep_with(barge_sweeper *sweeper, const void *values, const barge_pass *update,
+                                        void *user, barge_totals *totals);
+BARGE_API barge_status barge_visit_with(barge_sweeper *sweeper, const barge_pass *visit, void *user,
+                                        barge_totals *totals);
+
+/* Collective. The totals of the last `count` passes on the sweeper's processor, up to BARGE_RECENT_PASSES, the oldest
+ * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
+BARGE_API barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);
+
+/* Local, constant time. The weights of this rank's out-edges in the order of a `layout` that the graph has, BARGE_TILES
+ * or BARGE_GPU_BINS, in the host's memory, or null; and their number. */
+BARGE_API const double *barge_graph_weights(const barge_graph *graph, unsigned layout);
 BARGE_API uint64_t barge_graph_own_arcs(const barge_graph *graph);
+
+/* Local, constant time. The out-degrees in device memory, for a graph with BARGE_GPU_BINS. */
+BARGE_API const uint32_t *barge_graph_gpu_out_degrees(const barge_graph *graph);
 
 /* Collective. Makes the sweeper of a weighted graph use the caller's `weights`, in that order, in place of the graph's.
  * They must not change while it does. Errors: ARGUMENT, MEMORY. Cost: up to an alltoallv of the cut edges. */
@@ -119,10 +168,10 @@ typedef struct barge_edge_run {
 
 typedef void barge_edge_run_fn(barge_edge_run run, void *user);
 
-/* Local, for a graph with BARGE_TILES. Shows `visit` each of this rank's out-edges once, on several threads; a source's
+/* Local, for either of those layouts. Shows `visit` each of this rank's out-edges once, on several threads; a source's
  * edges all come to one thread, in a fixed order. False, having recorded MEMORY, if it could not start. Cost: linear.
  */
-BARGE_API bool barge_graph_visit_edges(const barge_graph *graph, barge_edge_run_fn *visit, void *user);
+BARGE_API bool barge_graph_visit_edges(const barge_graph *graph, unsigned layout, barge_edge_run_fn *visit, void *user);
 
 /* Local, constant time. An upper bound on the values that a sweep combines for one vertex, for error analysis. */
 BARGE_API uint64_t barge_graph_fan_in_bound(const barge_graph *graph);

@@ -28,6 +28,7 @@ typedef struct cli_command {
     barge_status (*run)(const cli_run *run);
     const char *not_converged_advice;
     const struct cli_command *const *subcommands; /* up to a null one; each is named with two words */
+    bool can_use_gpu;
 } cli_command;
 
 /* Runs the command, or the subcommand that the first argument names. Returns the exit code, which is the same on all

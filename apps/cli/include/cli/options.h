@@ -49,6 +49,7 @@ typedef struct cli_settings {
     cli_real damping, tolerance, timeout, checkpoint_every;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
+    cli_count device, transport;
     uint64_t prints[CLI_MOST_OPTIONS + 1]; /* hashes of what each option was given, and then of the operands */
 } cli_settings;
 

@@ -40,8 +40,9 @@ BARGE_API double barge_pagerank_least_tolerance(double damping);
 /* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
  * Errors: ARGUMENT for options out of range, a negative or non-finite number, or a `teleport` of zeros; MEMORY;
  * the checkpoint's;
- * NOT_CONVERGED, after which the scores and the report hold what was reached. Cost: a sweep per iteration, and 24 bytes
- * a vertex besides the sweepers', and 8 more each for weights and `teleport`. */
+ * NOT_CONVERGED, after which the scores and the report hold what was reached. Cost: a sweep per iteration, and 32 bytes
+ * a vertex besides the sweepers', and 8 more each for weights and `teleport`.
+ * It runs on the context's GPU, if that has one, which adds DEVICE to the errors; all arrays are still the host's. */
 BARGE_API barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
                                       barge_pagerank_report *report);
 

@@ -1,0 +1,3 @@
+#include "gpu_kernels.h"
+
+const graph_kernels barge_graph_kernels = {0};

@@ -1,0 +1,17 @@
+/* Cuts a rank's rows into strips of consecutive sources. A hub's row may run over several. */
+#ifndef BARGE_STRIPS_H
+#define BARGE_STRIPS_H
+
+#include <barge/graph.h>
+
+typedef struct strip {
+    uint64_t first_edge;
+    uint32_t edge_count;
+    uint32_t first_source, source_count;
+    uint32_t edges_before; /* those of the first source that earlier strips took */
+} strip;
+
+/* Local. The caller frees the result, which is null on failure. */
+strip *barge_strips_cut(const barge_graph *graph, uint32_t most_sources, uint64_t most_edges, size_t *count);
+
+#endif

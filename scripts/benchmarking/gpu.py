@@ -1,0 +1,61 @@
+"""Barge on a GPU, beside cuSPARSE and beside itself on the CPU."""
+
+import json
+import statistics
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from .process import run
+from .tables import print_table
+
+SWEEP_GRAPHS = ["kron-22", "kron-24", "kron-26", "uniform-22", "uniform-24"]
+GRAPHS = [*SWEEP_GRAPHS, "cnr-2000", "road-FLA", "cite-22"]
+
+
+def time_whole_job(pagerank: Path, graph: Path, device: str, runs: int) -> tuple[float, float, dict[str, int]]:
+    """Also returns the highest score, and the report."""
+    output, report = graph.with_suffix(".scores"), graph.with_suffix(".report")
+    command = [pagerank, graph, "--tol", 1e-6, "--device", device, "-o", output, "--report", report]
+    seconds = [run(*command).seconds for _ in range(1 + runs)]
+    with output.open() as rows:
+        highest = float([next(rows), next(rows)][1].split()[1])
+    output.unlink()
+    return statistics.median(seconds[1:]), highest, json.loads(report.read_text())
+
+
+def print_with_means(title: str, header: list[str], rows: dict[str, list[float]]) -> None:
+    """Each row is Barge's seconds, and then those that it is compared with."""
+    ratios = {graph: [theirs / row[0] for theirs in row[1:]] for graph, row in rows.items()}
+    lines = [
+        [graph, *(f"{seconds * 1e3:.3g}" for seconds in row), *(f"{ratio:.2f}" for ratio in ratios[graph])]
+        for graph, row in rows.items()
+    ]
+    means = [f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios.values(), strict=True)]
+    lines.append(["Geometric mean", *[""] * len(header), *means])
+    print_table(f"{title}, ms", ["Graph", *header, *(f"Ratio to {name}" for name in header[1:])], lines)
+
+
+def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], runs: int) -> None:
+    """The benchmark program checks Barge's scores against cuSPARSE's."""
+    sweeps, solves, wholes, layouts = {}, {}, {}, []
+    for name in graphs:
+        graph = prepare(name)
+        number = run(binaries / "benchmarks/beside_cusparse", graph).number
+        orders = ["as given", "by degree"]
+        if name in SWEEP_GRAPHS or not sweeps:
+            sweeps[name] = [number(r"sweep (\S+)"), *(number(rf"{order}: product (\S+)") for order in orders)]
+        solves[name] = [number(r"solve (\S+)"), *(number(rf"{order}: .* iteration (\S+)") for order in orders)]
+        on_gpu, highest, report = time_whole_job(binaries / "pagerank", graph, "gpu", runs)
+        on_cpu, expected, _ = time_whole_job(binaries / "pagerank", graph, "cpu", runs)
+        if not abs(highest - expected) <= 2e-6:
+            sys.exit(f"{name}: the highest score is {highest} on the GPU and {expected} on the CPU")
+        wholes[name] = [on_gpu, on_cpu]
+        seconds, peak = number(r"layout (\S+)"), number(r"peak (\S+)")
+        limit = 20 * report["arcs"] + 96 * report["vertices"]
+        layouts.append([name, f"{seconds * 1e3:.3g}", f"{peak / 2**20:.0f}", f"{limit / 2**20:.0f}"])
+    peers = ["Barge", "cuSPARSE", "cuSPARSE by degree"]
+    print_with_means("One sweep", peers, sweeps)
+    print_with_means("Solve to 1e-6", peers, solves)
+    print_with_means("Whole job to 1e-6", ["GPU", "CPU"], wholes)
+    print_table("Layout and device memory", ["Graph", "Layout, ms", "Peak, MiB", "Limit, MiB"], layouts)

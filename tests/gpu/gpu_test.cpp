@@ -1,0 +1,171 @@
+// These run on real GPUs and on the simulator, as PageRank's tests do.
+#include "programs.h"
+#include "support/graphs.h"
+#include "support/paths_program.h"
+#include "support/world.h"
+
+#include <barge/checkpoint_file.h>
+#include <barge/gpu_exchange.h>
+#include <barge/pagerank.h>
+
+#include <array>
+
+namespace {
+
+// Some pairs have nothing for each other.
+uint64_t count_between(int from, int to) { return static_cast<uint64_t>((from * 3 + to * 5 + 1) % 4 * 700); }
+
+std::vector<uint32_t> items_between(int from, int to, uint32_t round) {
+    std::vector<uint32_t> items(count_between(from, to));
+    for (uint32_t i = 0; i < items.size(); i++) items[i] = static_cast<uint32_t>(from << 24 | to << 16) + i + round;
+    return items;
+}
+
+std::vector<uint32_t> items_of(const Context &context, bool outgoing, uint32_t round) {
+    std::vector<uint32_t> all;
+    for (int rank = 0; rank < context.ranks; rank++)
+        for (const uint32_t item : items_between(outgoing ? context.rank : rank, outgoing ? rank : context.rank, round))
+            all.push_back(item);
+    return all;
+}
+
+void expect_received(const Context &context, const void *received, uint32_t round) {
+    const std::vector<uint32_t> expected = items_of(context, false, round);
+    std::vector<uint32_t> found(expected.size());
+    barge_gpu_download(context, found.data(), received, found.size() * sizeof(uint32_t));
+    EXPECT_EQ(found, expected);
+}
+
+TEST(Gpu, ExchangesOnceAndByPlan) {
+    const Context context;
+    std::vector<uint64_t> counts, starts = {0}, received_counts(static_cast<size_t>(context.ranks));
+    for (int rank = 0; rank < context.ranks; rank++)
+        starts.push_back(starts.back() + counts.emplace_back(count_between(context.rank, rank)));
+    void *stream = barge_gpu_stream(context), *send = barge_gpu_allocate(context, starts.back(), 4),
+         *received = nullptr;
+    barge_gpu_upload(context, send, items_of(context, true, 0).data(), starts.back() * 4);
+    ASSERT_OK(barge_gpu_alltoallv(context, send, counts.data(), 4, &received, received_counts.data(), stream));
+    expect_received(context, received, 0);
+    EXPECT_EQ(received_counts.back(), count_between(context.ranks - 1, context.rank));
+
+    barge_gpu_plan *plan = nullptr;
+    ASSERT_OK(barge_gpu_plan_create(context, starts.data(), 4, &plan));
+    for (uint32_t round = 1; round < 4; round++) {
+        barge_gpu_upload(context, send, items_of(context, true, round).data(), starts.back() * 4);
+        barge_gpu_plan_begin(plan, send, received, stream);
+        EXPECT_OK(barge_gpu_plan_end(plan, stream));
+        expect_received(context, received, round);
+    }
+    barge_gpu_plan_destroy(plan);
+    barge_gpu_free(context, received);
+    EXPECT_EQ(
+        barge_gpu_alltoallv(context, send, context.is_last() ? nullptr : counts.data(), 4, &received, nullptr, stream),
+        BARGE_ERROR_ARGUMENT);
+    barge_gpu_free(context, send);
+}
+
+TEST(Gpu, EveryEdgeCountsOnceWhateverTheShape) {
+    const Context context;
+    const Edges graphs[] = {{{3, 3}},
+                            star_edges(70000, true),
+                            star_edges(70000, false),
+                            path_edges(40000),
+                            Edges(60000, {1, 2}),
+                            skewed_edges(50000, 150000, 1),
+                            with_ids(uniform_edges(3000, 90000, 2), 1000003),
+                            power_law_edges(16, 100000, 3)};
+    for (const Edges &edges : graphs) {
+        const std::vector<double> weights = small_weights(edges.size());
+        std::map<uint64_t, std::array<uint32_t, 3>> expected;
+        for (size_t i = 0; i < edges.size(); i++) {
+            expected[edges[i].source];
+            auto &[count, ids, weight] = expected[edges[i].target];
+            count++, ids += static_cast<uint32_t>(edges[i].source), weight += static_cast<uint32_t>(weights[i]);
+        }
+        const Graph graph = make_graph(context, edges, false, weights);
+        std::vector<std::array<uint32_t, 3>> found(barge_graph_slots(graph.get()));
+        EXPECT_OK(take_census(graph.get(), reinterpret_cast<Census *>(found.data())));
+        EXPECT_TRUE(by_id(graph.get(), found.data()) == expected) << edges.size() << " edges";
+    }
+}
+
+struct Paths {
+    barge_status status;
+    barge_program_report report;
+    std::string states;
+};
+
+Paths find_paths(const Graph &graph, bool as_cuda, uint64_t max_steps, barge_checkpoint *checkpoint = nullptr) {
+    const PathQuestion question = {0, 0.5};
+    const barge_program_options options = {&question, max_steps, BARGE_STEPS_AUTO, checkpoint, sizeof question};
+    std::vector<paths_state> states(barge_graph_slots(graph.get()));
+    barge_program_report report{};
+    const barge_status status =
+        (as_cuda ? run_paths_as_cuda : paths_run)(graph.get(), &options, states.data(), &report);
+    return {status, report, {reinterpret_cast<const char *>(states.data()), states.size() * sizeof(paths_state)}};
+}
+
+void expect_alike(const Paths &found, const Paths &expected) {
+    EXPECT_EQ(found.status, BARGE_OK);
+    EXPECT_TRUE(found.report.on_gpu && !expected.report.on_gpu);
+    EXPECT_TRUE(found.states == expected.states);
+    EXPECT_EQ(found.report.steps, expected.report.steps);
+    EXPECT_EQ(found.report.halted, expected.report.halted);
+    EXPECT_EQ(found.report.aggregates.max[1], expected.report.aggregates.max[1]);
+}
+
+TEST(Gpu, AProgramGivesWhatItGivesOnTheCpu) {
+    const Context context;
+    for (const Edges &edges : {path_edges(41), both_ways(shuffled_mesh_edges(30)), uniform_edges(20000, 90000, 5)}) {
+        const Graph graph = make_graph(context, edges, false, small_weights(edges.size()));
+        for (const uint64_t max_steps : {0U, 14U})
+            expect_alike(find_paths(graph, true, max_steps), find_paths(graph, false, max_steps));
+    }
+}
+
+TEST(Gpu, AProgramResumesFromItsCheckpoint) {
+    const Context context;
+    const Folder folder(context);
+    const Graph graph = make_graph(context, both_ways(shuffled_mesh_edges(12)));
+    const barge_checkpoint_options stop_at_once = {0, [](void *) { return true; }, nullptr};
+    Paths found{BARGE_ERROR_INTERRUPTED};
+    int runs = 0;
+    for (; found.status == BARGE_ERROR_INTERRUPTED && runs < 50; runs++) {
+        barge_checkpoint *checkpoint = nullptr;
+        ASSERT_OK(barge_checkpoint_open(context, (folder.path + "/saved").c_str(), &stop_at_once, &checkpoint));
+        found = find_paths(graph, true, 0, checkpoint);
+        barge_checkpoint_close(checkpoint, false);
+    }
+    EXPECT_GT(runs, 5);
+    expect_alike(found, find_paths(graph, false, 0));
+}
+
+TEST(Gpu, ParametersNeedTheirSize) {
+    const Context context;
+    const Graph graph = make_graph(context, path_edges(20));
+    const PathQuestion question = {0, 0};
+    std::vector<paths_state> states(barge_graph_slots(graph.get()));
+    const barge_program_options options = {&question};
+    EXPECT_EQ(run_paths_as_cuda(graph.get(), &options, states.data(), nullptr), BARGE_ERROR_ARGUMENT);
+    EXPECT_EQ(context.message(), "paths_run: a GPU needs the size of the parameters");
+}
+
+TEST(Gpu, PageRankStaysWithinItsMemory) {
+    const Context context;
+    if (context.ranks > 1) GTEST_SKIP() << "one rank is enough";
+    const Graph graph = make_graph(context, uniform_edges(40000, 640000, 6));
+    std::vector<double> scores(barge_graph_slots(graph.get()));
+    ASSERT_OK(barge_pagerank(graph.get(), nullptr, scores.data(), nullptr));
+    EXPECT_LE(barge_gpu_describe(context).peak_bytes, 20U * 640000 + 96U * 40000);
+    EXPECT_GT(barge_gpu_describe(context).peak_bytes, 12U * 640000);
+}
+
+TEST(Gpu, TooMuchMemoryFailsAllAndSaysHowMuch) {
+    const Context context;
+    EXPECT_EQ(context.is_last() ? barge_gpu_allocate(context, size_t{1} << 40, 1) : nullptr, nullptr);
+    EXPECT_EQ(barge_agree(context, "a test"), BARGE_ERROR_MEMORY);
+    EXPECT_TRUE(Contains(context.message(), "needs at least 1048576 MiB"));
+    EXPECT_TRUE(barge_gpu_wait(context));
+}
+
+} // namespace
