@@ -6,7 +6,8 @@
 
 static barge_span span_of(const barge_patch *patch, uint32_t offset) {
     return (barge_span){patch->first_slot + offset, (uint32_t)barge_min(patch->count - offset, BARGE_SPAN_SLOTS),
-                        (const float *)patch->combined + offset, patch->totals + offset / BARGE_SPAN_SLOTS, NULL};
+                        (const float *)patch->combined + offset, patch->totals + offset / BARGE_SPAN_SLOTS,
+                        patch->before};
 }
 
 BARGE_VECTORIZED static void advance_patch(const barge_patch *patch, const correction_work *run) {

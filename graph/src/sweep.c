@@ -51,6 +51,7 @@ static void call_for_patch(const pass *work, uint32_t first, const void *combine
                                within->width,
                                combined,
                                &sweeper->span_totals[first / BARGE_SPAN_SLOTS],
+                               totals_before(sweeper),
                                with_weights(sweeper, within[FORWARD]),
                                with_weights(sweeper, within[BACKWARD]),
                                with_weights(sweeper, within[LOOPS])};
@@ -200,14 +201,15 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
     barge_sweeper *sweeper = work->sweeper;
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     barge_context *context = sweeper->graph->context;
-    if ((!work->function && !work->patch_function) || (!work->values && sweeper->graph->slots > 0))
+    const bool has_update = work->function || work->patch_function;
+    if (!has_update || (!work->values && sweeper->graph->slots > 0))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: the values or the update are null");
     if (sweeper->gpu)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: a sweeper on a GPU needs barge_sweep_with");
     else if (work->patch_function && !sweeper->tiles->has_patches)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
     const barge_status status = barge_agree(context, sweeper->call);
-    if (status != BARGE_OK) return status;
+    if (status != BARGE_OK || !has_update) return status;
     if (barge_ranks(context) == 1)
         sweep_at_once(work);
     else

@@ -38,7 +38,8 @@ def print_with_means(title: str, header: list[str], rows: dict[str, list[float]]
 
 def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], runs: int) -> None:
     """The benchmark program checks Barge's scores against cuSPARSE's."""
-    sweeps, solves, wholes, layouts = {}, {}, {}, []
+    sweeps: dict[str, list[float]] = {}
+    solves, wholes, layouts = {}, {}, []
     for name in graphs:
         graph = prepare(name)
         number = run(binaries / "benchmarks/beside_cusparse", graph).number

@@ -9,10 +9,10 @@
 
 #ifdef __CUDACC__
 
+#ifndef BARGE_EACH_THREAD /* a simulator brings its own of these two */
 /* The `shared_bytes` of the launch. */
 extern __shared__ __attribute__((aligned(16))) char barge_shared_memory[];
 
-#ifndef BARGE_EACH_THREAD
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `thread`
 #define BARGE_EACH_THREAD(thread)                                                                                      \
     for (uint32_t thread = threadIdx.x, barge_once_ = 1; barge_once_; barge_once_ = 0, __syncthreads())

@@ -57,7 +57,7 @@ typedef struct barge_totals {
 } barge_totals;
 
 BARGE_FN barge_totals barge_no_totals(void) {
-    const barge_totals none = {{0}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    const barge_totals none = {{0}, {HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
     return none;
 }
 
@@ -122,6 +122,7 @@ typedef struct barge_patch {
     uint32_t count;
     const void *combined; /* what reached each of them along all the other edges */
     barge_totals *totals; /* one for each of its spans */
+    const barge_totals *before;
     barge_block forward, backward, loops;
 } barge_patch;
 
