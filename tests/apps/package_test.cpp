@@ -85,7 +85,8 @@ TEST_P(Package, MakesADeb) {
 TEST_P(Package, TheSameVertexProgramBuildsForGpusAndRunsWithout) {
     if (!HAS_CUDA) GTEST_SKIP() << "needs nvcc";
     EXPECT_EQ(succeed("export PKG_CONFIG_PATH=$PWD/prefix/" LIBDIR "/pkgconfig LD_LIBRARY_PATH=$PWD/prefix/" LIBDIR "\n"
-                      "cp project/hops.c .; eval \"$(grep '^nvcc ' " SOURCE "/docs/gpus.md) -Werror all-warnings\"\n"
+                      "cp project/hops.c .; eval \"$(grep '^nvcc ' " SOURCE
+                      "/docs/gpus.md | sed 's/$/ -Werror all-warnings/')\"\n"
                       "printf '1 2\\n2 3\\n' | ./hops - 1 3"),
               "2\n");
 }
