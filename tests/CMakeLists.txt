@@ -1,7 +1,8 @@
 set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -q --mca odls_base_sigkill_timeout 0
     --mca pml ob1 --mca btl self,vader -np)
-# The tests run more threads than there are cores, so waiting ones must not spin.
-set(environment OMP_WAIT_POLICY=passive
+# The tests run more threads than there are cores, so waiting ones must not spin. With epoll, mpirun sometimes
+# adds a warning of its own to the one message of an aborted job.
+set(environment OMP_WAIT_POLICY=passive EVENT_NOEPOLL=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
 
 set(has_simulator OFF)
