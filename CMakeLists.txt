@@ -22,9 +22,11 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(core)
 add_subdirectory(graph)
+add_subdirectory(algorithms)
 add_subdirectory(io)
-add_subdirectory(apps)
+set_property(GLOBAL APPEND PROPERTY barge_include_folders ${PROJECT_SOURCE_DIR}/include)
 barge_add_libraries()
+add_subdirectory(apps)
 
 if(BARGE_EXAMPLES)
     add_subdirectory(benchmarks)

@@ -1,7 +1,5 @@
-set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
 add_subdirectory(cli)
 add_subdirectory(pagerank)
-add_subdirectory(algorithms)
 add_subdirectory(barge)
 if(BARGE_EXAMPLES)
     add_subdirectory(examples)

@@ -1,4 +1,4 @@
-# The library is made of layers. Each sees only the public headers of those it links, so a wrong include fails.
+# The library is made of layers. Each sees only the headers of those it links, so a wrong include fails.
 
 # How the project's own code is compiled.
 function(barge_configure target)
@@ -22,17 +22,21 @@ function(barge_configure target)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>" "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
 endfunction()
 
-# barge_add_layer(NAME SOURCES file... [ABOVE layer...]), with its public headers in include/barge.
+# barge_add_layer(NAME [ABOVE layer...] MODULES folder...), with its installed headers in include/barge. Each module adds
+# its own sources, and the layers above include its header as "folder/folder.h".
 function(barge_add_layer name)
-    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;ABOVE")
-    add_library(${name} OBJECT ${layer_SOURCES})
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ABOVE;MODULES")
+    add_library(${name} OBJECT)
     barge_configure(${name})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-fno-semantic-interposition>)
-    target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC MPI::MPI_C ${layer_ABOVE} PRIVATE OpenMP::OpenMP_C)
     set_property(GLOBAL APPEND PROPERTY barge_layers ${name})
     set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    foreach(module ${layer_MODULES})
+        add_subdirectory(${module})
+    endforeach()
 endfunction()
 
 # Gives a layer the kernels of PATH.cu, or PATH_absent.c in their place.

@@ -27,7 +27,7 @@ function(barge_add_tests target)
 endfunction()
 
 # These are for either processor.
-add_library(device_tests OBJECT support/main.cpp support/files.cpp apps/pagerank_test.cpp io/checkpoint_test.cpp)
+add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/pagerank_test.cpp io/checkpoint_test.cpp)
 barge_configure(device_tests)
 barge_configure_tests(device_tests)
 
@@ -35,7 +35,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
     graph/graph_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
     io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
-    apps/algorithms_test.cpp apps/allocation_test.cpp)
+    algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
     add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)

@@ -1,3 +1,3 @@
 #include "as_cuda.h"
 
-#include "../../graph/src/gpu_kernels.cu" // NOLINT(bugprone-suspicious-include)
+#include "../../graph/layout/gpu_kernels.cu" // NOLINT(bugprone-suspicious-include)

@@ -1,3 +1,3 @@
 #include "as_cuda.h"
 
-#include "../../apps/pagerank/passes_gpu.cu" // NOLINT(bugprone-suspicious-include)
+#include "../../algorithms/pagerank/passes_gpu.cu" // NOLINT(bugprone-suspicious-include)

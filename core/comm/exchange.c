@@ -1,0 +1,130 @@
+#include "runtime/context_internal.h"
+
+#include <barge/memory.h>
+
+#include <stdio.h>
+#include <string.h>
+
+#define DEFINE_FOLD(name, type, expression)                                                                            \
+    static void name(void *into, const void *from, size_t count, void *user) {                                         \
+        (void)user;                                                                                                    \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            const type a = ((const type *)into)[i], b = ((const type *)from)[i];                                       \
+            ((type *)into)[i] = (expression);                                                                          \
+        }                                                                                                              \
+    }
+
+DEFINE_FOLD(sum_integers, uint64_t, a + b)
+DEFINE_FOLD(min_unsigned, uint64_t, b < a ? b : a)
+DEFINE_FOLD(max_unsigned, uint64_t, b > a ? b : a)
+DEFINE_FOLD(min_signed, int64_t, b < a ? b : a)
+DEFINE_FOLD(max_signed, int64_t, b > a ? b : a)
+DEFINE_FOLD(sum_doubles, double, a + b)
+DEFINE_FOLD(min_doubles, double, b < a || __builtin_isnan(b) ? b : a)
+DEFINE_FOLD(max_doubles, double, b > a || __builtin_isnan(b) ? b : a)
+DEFINE_FOLD(or_bytes, unsigned char, a | b)
+
+barge_fold_fn *barge_builtin_fold(barge_type type, barge_operation operation) {
+    static barge_fold_fn *const folds[][3] = {[BARGE_UINT64] = {sum_integers, min_unsigned, max_unsigned},
+                                              [BARGE_INT64] = {sum_integers, min_signed, max_signed},
+                                              [BARGE_DOUBLE] = {sum_doubles, min_doubles, max_doubles}};
+    return (unsigned)type <= BARGE_DOUBLE && (unsigned)operation <= BARGE_MAX ? folds[type][operation] : NULL;
+}
+
+static barge_status reduce_as(barge_context *context, const char *name, void *values, barge_fold fold) {
+    if (!context) return BARGE_ERROR_ARGUMENT;
+    char call[96];
+    snprintf(call, sizeof call, "%s of %zu x %zu bytes", name, fold.count, fold.size);
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(fold.count, fold.size, &bytes) || !fold.function || (bytes > 0 && !values)) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the values or the operation are missing or invalid", name);
+        return barge_agree(context, call);
+    }
+    if (bytes <= AGREEMENT_PAYLOAD_BYTES) return barge_agree_and_fold(context, call, values, fold);
+    void *scratch = barge_allocate(context, bytes, 1);
+    barge_status status = barge_agree(context, call);
+    if (status == BARGE_OK) status = barge_fold_over_ranks(context, values, scratch, fold);
+    barge_free(scratch);
+    return status;
+}
+
+barge_status barge_reduce(barge_context *context, void *values, size_t count, barge_type type,
+                          barge_operation operation) {
+    barge_fold_fn *fold = barge_builtin_fold(type, operation);
+    char name[48] = "barge_reduce";
+    if (fold)
+        snprintf(name, sizeof name, "barge_reduce (%s, %s)", (const char *[]){"sum", "min", "max"}[operation],
+                 (const char *[]){"uint64", "int64", "double"}[type]);
+    return reduce_as(context, name, values, (barge_fold){fold, count, sizeof(uint64_t), NULL});
+}
+
+barge_status barge_reduce_with(barge_context *context, void *values, size_t count, size_t size, barge_fold_fn *fold,
+                               void *user) {
+    return reduce_as(context, "barge_reduce_with", values, (barge_fold){fold, count, size, user});
+}
+
+barge_status barge_broadcast(barge_context *context, int root, void *data, size_t bytes) {
+    if (!context) return BARGE_ERROR_ARGUMENT;
+    if (root < 0 || root >= context->ranks)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_broadcast: there is no rank %d", root);
+    else if (data && root != context->rank)
+        memset(data, 0, bytes);
+    char name[48];
+    snprintf(name, sizeof name, "barge_broadcast from rank %d", root);
+    return reduce_as(context, name, data, (barge_fold){or_bytes, bytes, 1, NULL});
+}
+
+void barge_starts_from_counts(const barge_context *context, const uint64_t *counts, uint64_t *starts) {
+    uint64_t total = 0;
+    for (int rank = 0; rank < context->ranks; rank++) {
+        const uint64_t count = counts[rank];
+        starts[rank] = total;
+        total += count;
+    }
+    starts[context->ranks] = total;
+}
+
+barge_status barge_prefix_sum(barge_context *context, uint64_t value, uint64_t *before, uint64_t *total) {
+    barge_status status = barge_agree(context, __func__);
+    if (status == BARGE_OK) status = barge_share_number(context, value);
+    if (status != BARGE_OK) return status;
+    uint64_t *starts = context->rank_scratch[0];
+    barge_starts_from_counts(context, starts, starts);
+    if (before) *before = starts[context->rank];
+    if (total) *total = starts[context->ranks];
+    return BARGE_OK;
+}
+
+barge_status barge_alltoallv(barge_context *context, const void *send, const uint64_t *send_counts, size_t size,
+                             void **received, uint64_t *received_counts) {
+    if (!context) return BARGE_ERROR_ARGUMENT;
+    char call[64];
+    snprintf(call, sizeof call, "barge_alltoallv of %zu-byte items", size);
+    if (received) *received = NULL;
+    bool has_items = false;
+    for (int rank = 0; send_counts && rank < context->ranks; rank++) has_items |= send_counts[rank] > 0;
+    if (!send_counts || !received || (!send && size > 0 && has_items)) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_alltoallv: a required argument is null");
+        return barge_agree(context, call);
+    }
+    /* An agreement that succeeds leaves the scratch arrays alone. */
+    uint64_t *send_starts = context->rank_scratch[1], *receive_starts = context->rank_scratch[2];
+    barge_status status = barge_agree(context, call);
+    if (status == BARGE_OK) status = barge_transfer_counts(&context->exchange, send_counts, receive_starts);
+    if (status != BARGE_OK) return status;
+
+    barge_starts_from_counts(context, send_counts, send_starts);
+    if (received_counts) memcpy(received_counts, receive_starts, (size_t)context->ranks * sizeof *received_counts);
+    barge_starts_from_counts(context, receive_starts, receive_starts);
+    void *items = barge_allocate(context, receive_starts[context->ranks], size);
+    status = barge_agree(context, call);
+    if (status == BARGE_OK) {
+        barge_transfer_exchange(&context->exchange, send, send_starts, items, receive_starts, size);
+        status = barge_transfer_wait(&context->exchange);
+    }
+    if (status == BARGE_OK)
+        *received = items;
+    else
+        barge_free(items);
+    return status;
+}

@@ -1,0 +1,1 @@
+target_sources(barge_core PRIVATE collect.c letters.c remote.c remote_serve.c)

@@ -1,0 +1,1 @@
+target_sources(barge_core PRIVATE context.c host.c memory.c run.c ticker.c watch.c)

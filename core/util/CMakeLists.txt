@@ -1,0 +1,1 @@
+target_sources(barge_core PRIVATE integer_text.c number_text.cpp sort.c sort_texts.c)

@@ -1,0 +1,1 @@
+target_sources(barge_graph PRIVATE graph.c)

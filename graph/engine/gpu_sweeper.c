@@ -1,0 +1,154 @@
+#include "gpu_sweeper.h"
+
+#include "base/graph_internal.h"
+
+#include <barge/gpu_exchange.h>
+#include <barge/numbers.h>
+
+/* Enough to fill a GPU. It fixes the order of sums, so it does not depend on the model. */
+enum { MOST_PASS_BLOCKS = 1024 };
+
+struct gpu_sweeper {
+    const barge_graph *graph;
+    const gpu_layout *layout;
+    barge_combiner combiner;
+    barge_sweep_job job;
+    double *own_weights;
+    barge_gpu_plan *halo, *totals_plan; /* null on one rank */
+    char *arrived;
+    barge_totals *block_totals, *own_totals, *rank_totals, *recent; /* in one array */
+    uint64_t passes;
+};
+
+static barge_status plan_exchanges(gpu_sweeper *sweeper) {
+    barge_context *context = sweeper->graph->context;
+    const size_t ranks = (size_t)barge_ranks(context), size = sweeper->combiner.value_size;
+    const barge_halo *halo = sweeper->graph->out.halo;
+    sweeper->arrived = barge_gpu_allocate(context, barge_halo_incoming(halo).starts[ranks], size);
+    uint64_t *one_each = barge_allocate(context, ranks + 1, sizeof *one_each);
+    for (size_t rank = 0; one_each && rank <= ranks; rank++) one_each[rank] = rank;
+    barge_status status = barge_gpu_plan_create(context, one_each, sizeof(barge_totals), &sweeper->totals_plan);
+    if (status == BARGE_OK) status = barge_gpu_plan_create(context, barge_halo_outgoing(halo), size, &sweeper->halo);
+    barge_free(one_each);
+    return status;
+}
+
+barge_status barge_gpu_sweeper_create(barge_graph *graph, const barge_combiner *combiner, gpu_sweeper **created) {
+    barge_context *context = graph->context;
+    const size_t ranks = (size_t)barge_ranks(context), size = combiner->value_size;
+    gpu_sweeper *sweeper = *created = barge_allocate_zeroed(context, 1, sizeof *sweeper);
+    if (sweeper) *sweeper = (gpu_sweeper){.graph = graph, .combiner = *combiner};
+    const gpu_layout *layout = NULL;
+    const barge_status status = barge_gpu_layout(graph, size, &layout);
+    if (status != BARGE_OK || !sweeper) return status;
+    sweeper->layout = layout;
+    sweeper->job = (barge_sweep_job){layout->edges, .combined = barge_gpu_allocate(context, target_count(graph), size),
+                                     .leftovers = barge_gpu_allocate(context, layout->chunks, size)};
+    sweeper->recent =
+        barge_gpu_allocate(context, BARGE_RECENT_PASSES + MOST_PASS_BLOCKS + 2 * ranks, sizeof(barge_totals));
+    if (sweeper->recent) {
+        barge_totals none[BARGE_RECENT_PASSES];
+        for (size_t i = 0; i < BARGE_RECENT_PASSES; i++) none[i] = barge_no_totals();
+        barge_gpu_upload(context, sweeper->recent, none, sizeof none);
+        sweeper->block_totals = sweeper->recent + BARGE_RECENT_PASSES;
+        sweeper->own_totals = sweeper->block_totals + MOST_PASS_BLOCKS;
+        sweeper->rank_totals = sweeper->own_totals + ranks;
+    }
+    return ranks > 1 ? plan_exchanges(sweeper) : barge_agree(context, __func__);
+}
+
+void barge_gpu_sweeper_destroy(gpu_sweeper *sweeper) {
+    if (!sweeper) return;
+    barge_gpu_plan_destroy(sweeper->halo);
+    barge_gpu_plan_destroy(sweeper->totals_plan);
+    void *arrays[] = {sweeper->job.combined, sweeper->job.leftovers, sweeper->own_weights, sweeper->arrived,
+                      sweeper->recent};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_gpu_free(sweeper->graph->context, arrays[i]);
+    barge_free(sweeper);
+}
+
+void barge_gpu_sweeper_set_weights(gpu_sweeper *sweeper, const double *weights) {
+    const barge_graph *graph = sweeper->graph;
+    barge_gpu_free(graph->context, sweeper->own_weights);
+    sweeper->own_weights =
+        weights && weights != graph->out.weights ? barge_gpu_layout_weights(graph, sweeper->layout, weights) : NULL;
+    sweeper->job.edges.weights = sweeper->own_weights ? sweeper->own_weights : sweeper->layout->edges.weights;
+}
+
+static void launch_sweep(const gpu_sweeper *sweeper, barge_kernel_fn *kernel, uint64_t blocks, size_t shared_bytes) {
+    barge_gpu_launch(sweeper->graph->context, kernel, blocks,
+                     &(barge_launch){&sweeper->job, .job_bytes = sizeof sweeper->job, .shared_bytes = shared_bytes});
+}
+
+/* Completes these targets, if the chunks after `end_chunk` have been collected. */
+static void collect(gpu_sweeper *sweeper, uint32_t first_chunk, uint32_t end_chunk, uint32_t first_target,
+                    uint32_t end_target) {
+    const barge_sweep_kernels *kernels = sweeper->combiner.kernels;
+    barge_sweep_job *job = &sweeper->job;
+    job->first_chunk = first_chunk;
+    job->end_chunk = sweeper->layout->chunks;
+    job->first_target = first_target;
+    job->end_target = end_target;
+    launch_sweep(sweeper, kernels->collect, end_chunk - first_chunk,
+                 chunk_bytes(job->edges.lane_items, sweeper->combiner.value_size));
+    launch_sweep(sweeper, kernels->join_chunks, barge_divide_up(job->end_chunk - first_chunk, BARGE_PASS_THREADS), 0);
+}
+
+static void merge_arrivals(const gpu_sweeper *sweeper) {
+    barge_context *context = sweeper->graph->context;
+    const uint64_t *starts = barge_gpu_plan_incoming(sweeper->halo);
+    for (int rank = 0; rank < barge_ranks(context); rank++) {
+        const barge_merge_job job = {sweeper->graph->gpu.arrival_slots + starts[rank],
+                                     sweeper->arrived + starts[rank] * sweeper->combiner.value_size,
+                                     starts[rank + 1] - starts[rank], sweeper->job.combined};
+        barge_gpu_launch(context, sweeper->combiner.kernels->merge, barge_divide_up(job.count, BARGE_PASS_THREADS),
+                         &(barge_launch){&job, .job_bytes = sizeof job});
+    }
+}
+
+/* Ghosts go first, so that their values travel while the rest are collected. */
+void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user, size_t user_size) {
+    const barge_graph *graph = sweeper->graph;
+    const gpu_layout *layout = sweeper->layout;
+    const size_t size = sweeper->combiner.value_size;
+    void *stream = barge_gpu_stream(graph->context);
+    sweeper->job.values = values;
+    barge_gpu_launch(
+        graph->context, sweeper->combiner.kernels->spread, layout->piece_count,
+        &(barge_launch){&sweeper->job, user, sizeof sweeper->job, user_size, layout->strip_sources * size});
+    collect(sweeper, layout->first_ghost_chunk, layout->chunks, graph->first_ghost, (uint32_t)target_count(graph));
+    if (sweeper->halo)
+        barge_gpu_plan_begin(sweeper->halo, (char *)sweeper->job.combined + graph->first_ghost * size, sweeper->arrived,
+                             stream);
+    collect(sweeper, 0, layout->first_ghost_chunk, 0, graph->first_ghost);
+    if (sweeper->halo && barge_gpu_plan_end(sweeper->halo, stream) == BARGE_OK) merge_arrivals(sweeper);
+}
+
+static const size_t totals_bytes = BARGE_PASS_THREADS * sizeof(barge_totals);
+
+static void fold(barge_context *context, fold_job job) {
+    barge_gpu_launch(context, barge_graph_kernels.fold_totals, 1,
+                     &(barge_launch){&job, .job_bytes = sizeof job, .shared_bytes = totals_bytes});
+}
+
+void barge_gpu_pass(gpu_sweeper *sweeper, const barge_pass *pass, const void *user) {
+    barge_context *context = sweeper->graph->context;
+    const uint32_t slots = sweeper->graph->slots, ranks = (uint32_t)barge_ranks(context);
+    const uint32_t blocks = (uint32_t)barge_min(barge_divide_up(slots, BARGE_PASS_THREADS), MOST_PASS_BLOCKS);
+    const barge_pass_job job = {sweeper->job.combined, sweeper->combiner.value_size, slots,
+                                &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES], sweeper->block_totals};
+    barge_totals *result = &sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES];
+    barge_gpu_launch(context, pass->on_gpu, blocks,
+                     &(barge_launch){&job, user, sizeof job, pass->user_size, totals_bytes});
+    fold(context, (fold_job){sweeper->block_totals, ranks > 1 ? sweeper->own_totals : result, blocks, ranks});
+    if (ranks == 1) return;
+    void *stream = barge_gpu_stream(context);
+    barge_gpu_plan_begin(sweeper->totals_plan, sweeper->own_totals, sweeper->rank_totals, stream);
+    barge_gpu_plan_end(sweeper->totals_plan, stream);
+    fold(context, (fold_job){sweeper->rank_totals, result, ranks, 1});
+}
+
+uint64_t barge_gpu_recall(const gpu_sweeper *sweeper, barge_totals *recent) {
+    barge_gpu_download(sweeper->graph->context, recent, sweeper->recent, BARGE_RECENT_PASSES * sizeof *recent);
+    return sweeper->passes;
+}

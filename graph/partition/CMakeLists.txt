@@ -1,0 +1,7 @@
+target_sources(barge_graph PRIVATE choose_partition.c coarsen.c partitioners.c)
+if(BARGE_HAS_METIS)
+    target_sources(barge_graph PRIVATE serial_metis.c)
+    target_include_directories(barge_graph SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
+else()
+    target_sources(barge_graph PRIVATE serial_metis_absent.c)
+endif()

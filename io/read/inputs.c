@@ -1,0 +1,56 @@
+/* Replaces folders by the parts in them. */
+#include "text/reader.h"
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* As in Hadoop and Spark, names that start with a dot or an underscore are not data. */
+static int is_part(const struct dirent *entry) { return entry->d_name[0] != '.' && entry->d_name[0] != '_'; }
+
+static int in_byte_order(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static void add_path(barge_context *context, const char *path, int depth, text_buffer *list) {
+    enum { DEEPEST = 16 };
+    struct stat file;
+    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISDIR(file.st_mode)) {
+        if (barge_text_reserve(context, list, list->bytes + strlen(path) + 1))
+            list->bytes = (size_t)(stpcpy(list->text + list->bytes, path) + 1 - list->text);
+        return;
+    }
+    struct dirent **entries = NULL;
+    errno = ELOOP;
+    const int count = depth < DEEPEST ? scandir(path, &entries, is_part, in_byte_order) : -1;
+    if (count < 0) barge_fail(context, BARGE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char part[PATH_MAX + NAME_MAX + 2] = "";
+        BARGE_APPEND(part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entries[i]->d_name);
+        if (!barge_failed(context)) add_path(context, part, depth + 1, list);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files) {
+    text_buffer list = {0};
+    for (size_t i = 0; i < count && barge_rank(context) == 0; i++) add_path(context, paths[i], 0, &list);
+    uint64_t bytes = list.bytes;
+    void *storage = NULL;
+    barge_status status = barge_broadcast(context, 0, &bytes, sizeof bytes);
+    if (status == BARGE_OK) status = barge_allgather(context, list.text, list.bytes, &storage, NULL);
+    barge_text_release(&list);
+    *files = (barge_text_list){.storage = storage};
+    if (status != BARGE_OK) return status;
+    for (size_t i = 0; i < bytes; i++) files->count += files->storage[i] == '\0';
+    files->items = barge_allocate(context, files->count, sizeof *files->items);
+    for (size_t i = 0, at = 0; files->items && i < files->count; at += files->items[i++].size + 1)
+        files->items[i] = (barge_text){files->storage + at, strlen(files->storage + at)};
+    return barge_agree(context, "listing the inputs");
+}
