@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(Barge VERSION 0.1.0 DESCRIPTION "Graph-partitioned message passing" LANGUAGES C CXX)
+project(Barge VERSION 0.2.0 DESCRIPTION "Graph-partitioned message passing" LANGUAGES C CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" barge_is_top_level)
 option(BARGE_TESTS "Build the tests, if GoogleTest is there" ${barge_is_top_level})

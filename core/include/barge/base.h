@@ -58,6 +58,13 @@ typedef enum barge_status {
     BARGE_ERROR_DEVICE         /* a rank has no GPU, or CUDA failed */
 } barge_status;
 
+/* Returns from the calling function if a collective `call` fails. All ranks then return together. */
+#define BARGE_TRY(call)                                                                                                \
+    do {                                                                                                               \
+        const barge_status barge_tried_ = (call);                                                                      \
+        if (barge_tried_ != BARGE_OK) return barge_tried_;                                                             \
+    } while (0)
+
 enum { BARGE_MESSAGE_BYTES = 1020 };
 
 typedef struct barge_error {

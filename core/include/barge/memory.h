@@ -18,4 +18,14 @@ BARGE_API uint64_t barge_memory_available(void);
 /* Null is ignored. */
 BARGE_API void barge_free(void *memory);
 
+/* Put before the declaration of a pointer from barge_allocate, to free it when it goes out of scope:
+ * `BARGE_SCOPED double *sums = barge_allocate(context, count, sizeof *sums);` */
+#define BARGE_SCOPED __attribute__((cleanup(barge_free_variable)))
+
+static inline void barge_free_variable(void *variable) {
+    void *memory;
+    __builtin_memcpy(&memory, variable, sizeof memory);
+    barge_free(memory);
+}
+
 #endif
