@@ -1,5 +1,6 @@
 /* The reduction that opens every collective: it spreads failures and catches ranks that are in different calls. */
 #include "runtime/context_internal.h"
+#include "util/escape.h"
 
 #include <barge/numbers.h>
 
@@ -9,11 +10,13 @@
 
 barge_status barge_fail(barge_context *context, barge_status status, const char *format, ...) {
     if (!context || status == BARGE_OK || atomic_exchange(&context->failed, true)) return status;
+    char message[BARGE_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    context->pending.status = status;
-    vsnprintf(context->pending.message, sizeof context->pending.message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    context->pending.status = status;
+    barge_escape(context->pending.message, sizeof context->pending.message, (barge_text){message, strlen(message)});
     return status;
 }
 
