@@ -1,10 +1,12 @@
 /* Labels cannot be combined on their way, so each rank keeps those of all its vertices' neighbours, and is sent the
  * ones that change. */
+#include "runtime/runtime.h"
+
 #include <barge/algorithms.h>
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { FEW_NEIGHBORS = 8, LOOK_AHEAD = 32 };
 

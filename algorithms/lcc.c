@@ -1,11 +1,13 @@
 /* Each triangle is found once, from its corner with the fewest neighbours. A vertex looks only at its neighbours that
  * have more, so even a hub's list is short. The list goes to the owners of its members, which meet it with their own.
  */
+#include "runtime/runtime.h"
+
 #include <barge/algorithms.h>
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 typedef struct fan {
     uint64_t first;

@@ -2,11 +2,12 @@
  * the other edges are then joined as disjoint sets. The search is cut short where it would take many steps, and left
  * out where ids have locality, which makes joining as cheap. */
 #include "depth.h"
+#include "runtime/runtime.h"
+#include "sort/sort.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/sets.h>
-#include <barge/sort.h>
 
 enum { MOST_LEVELS = 24 };
 

@@ -1,8 +1,10 @@
 /* add_outlinks mailbox|alltoallv|messages VERTICES LINKS: times one way of turning out-links into in-links, under
  * mpirun. All three start from the same lists, use one thread and append with the same code; the result is then
  * verified. */
+#include "runtime/runtime.h"
+
 #include <barge/barge.h>
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <math.h>
 #include <stdio.h>

@@ -2,9 +2,11 @@
  *
  * cuSPARSE works in single precision, by the fastest of its algorithms. It gets the fewest steps that come within 1e-6
  * of Barge's scores, and checks no residual; building its matrix is not timed. Both solves end in the host's memory. */
+#include "runtime/runtime.h"
+
 #include <barge/barge.h>
+#include <barge/detail/numbers.h>
 #include <barge/gpu_sweep.h>
-#include <barge/numbers.h>
 
 #include <cusparse.h>
 #include <stdio.h>

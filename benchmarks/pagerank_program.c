@@ -1,4 +1,6 @@
 /* pagerank_program FILE OUTPUT: 20 steps of PageRank, written as a user's vertex program. */
+#include "runtime/runtime.h"
+
 #include <barge/barge.h>
 
 #include <stdio.h>

@@ -1,4 +1,6 @@
 /* Prints how many bytes a second all threads read from memory: the floor under any sweep. */
+#include "runtime/runtime.h"
+
 #include <barge/barge.h>
 
 #include <stdio.h>

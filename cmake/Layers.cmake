@@ -22,6 +22,10 @@ function(barge_configure target)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>" "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
 endfunction()
 
+# Lets the project's own programs include the modules' headers, which are not installed. They count as system headers
+# there, since the tests read their C as C++.
+add_library(barge_internals INTERFACE)
+
 # barge_add_layer(NAME [ABOVE layer...] MODULES folder...), with its installed headers in include/barge. Each module adds
 # its own sources, and the layers above include its header as "folder/folder.h".
 function(barge_add_layer name)
@@ -32,6 +36,7 @@ function(barge_add_layer name)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-fno-semantic-interposition>)
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC MPI::MPI_C ${layer_ABOVE} PRIVATE OpenMP::OpenMP_C)
+    target_include_directories(barge_internals SYSTEM INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
     set_property(GLOBAL APPEND PROPERTY barge_layers ${name})
     set_property(GLOBAL APPEND PROPERTY barge_include_folders ${CMAKE_CURRENT_SOURCE_DIR}/include)
     foreach(module ${layer_MODULES})
@@ -79,5 +84,5 @@ function(barge_add_program target path)
     barge_configure(${target})
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-    target_link_libraries(${target} PRIVATE barge_static m)
+    target_link_libraries(${target} PRIVATE barge_static barge_internals m)
 endfunction()

@@ -1,1 +1,1 @@
-barge_add_layer(barge_core MODULES util runtime comm mailbox rpc gpu)
+barge_add_layer(barge_core MODULES util runtime comm sort mailbox rpc gpu)

@@ -18,7 +18,7 @@ function(barge_configure_tests target)
     target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ARCHIVE=$<BOOL:${LibArchive_FOUND}>
         HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> HAS_CUDA=$<BOOL:${BARGE_HAS_CUDA}> HAS_SIMULATOR=$<BOOL:${has_simulator}>
         SOURCE="${PROJECT_SOURCE_DIR}" IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
-    target_link_libraries(${target} PRIVATE barge_static GTest::gtest)
+    target_link_libraries(${target} PRIVATE barge_static barge_internals GTest::gtest)
 endfunction()
 
 function(barge_add_tests target)
@@ -33,6 +33,7 @@ barge_configure_tests(device_tests)
 
 barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
+    core/util_test.cpp
     graph/graph_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
     io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)

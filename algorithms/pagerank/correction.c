@@ -1,6 +1,6 @@
 #include "correction.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 /* With fewer edges to a vertex, a step by patches takes half as long again; so they wait until convergence is slow. */
 enum { DENSE_DEGREE = 4 };

@@ -2,9 +2,10 @@
 #include <barge/pagerank.h>
 
 #include "correction.h"
+#include "runtime/runtime.h"
 #include "saving.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <float.h>
 #include <math.h>

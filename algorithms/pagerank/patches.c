@@ -2,7 +2,7 @@
 #include "correction_spans.h"
 #include "relax.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 static barge_span span_of(const barge_patch *patch, uint32_t offset) {
     return (barge_span){patch->first_slot + offset, (uint32_t)barge_min(patch->count - offset, BARGE_SPAN_SLOTS),

@@ -6,8 +6,8 @@
 #include "span_math.h"
 #include "step.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 #include <barge/vertices.h>
 
 enum { BATCH_EDGES = 2048, EDGES_AHEAD = 64, RUN = 16, MOST_AWAITED = (1 << 24) - 1 };

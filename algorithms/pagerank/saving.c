@@ -1,8 +1,9 @@
 #include "saving.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 #include <barge/texts.h>
 
 static uint64_t hash_of(const double *numbers, size_t count) {

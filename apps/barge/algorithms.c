@@ -1,5 +1,6 @@
 /* The commands for the algorithms in <barge/algorithms.h>. Each gives every vertex a number. */
 #include "commands.h"
+#include "util/util.h"
 
 #include <cli/job.h>
 

@@ -1,8 +1,10 @@
 #include "commands.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include "models.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 enum {
     DEFAULT_SCALE = 16,

@@ -1,9 +1,10 @@
 #include "commands.h"
+#include "runtime/runtime.h"
 
 #include <cli/job.h>
 
 #include <barge/barge.h>
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <stdio.h>
 

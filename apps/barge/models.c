@@ -1,6 +1,6 @@
 #include "models.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <string.h>
 

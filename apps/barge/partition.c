@@ -1,4 +1,6 @@
 #include "commands.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <cli/job.h>
 

@@ -1,7 +1,7 @@
 add_library(barge_cli STATIC command.c help.c job.c launch.c option_table.c options.c progress.c report.c signals.c)
 barge_configure(barge_cli)
 target_include_directories(barge_cli PUBLIC include)
-target_link_libraries(barge_cli PUBLIC barge_static m)
+target_link_libraries(barge_cli PUBLIC barge_static barge_internals m)
 
 function(barge_add_command name)
     barge_add_program(${name}_command bin/${name} ${ARGN})

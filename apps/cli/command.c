@@ -3,7 +3,9 @@
 #include "help.h"
 #include "launch.h"
 #include "progress.h"
+#include "runtime/runtime.h"
 #include "signals.h"
+#include "util/util.h"
 
 #include <barge/memory.h>
 #include <barge/run.h>

@@ -1,5 +1,6 @@
 #include <cli/job.h>
 
+#include "runtime/runtime.h"
 #include "signals.h"
 
 #include <barge/exchange.h>

@@ -1,4 +1,5 @@
 #include "launch.h"
+#include "runtime/runtime.h"
 
 #include "option_table.h"
 

@@ -1,6 +1,7 @@
 #include "option_table.h"
+#include "util/util.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 #include <barge/read.h>
 #include <barge/texts.h>
 

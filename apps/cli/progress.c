@@ -1,4 +1,5 @@
 #include "progress.h"
+#include "runtime/runtime.h"
 
 #include <barge/context.h>
 

@@ -1,6 +1,9 @@
 /* The run report, as JSON. */
+#include "runtime/runtime.h"
+
 #include <cli/job.h>
 
+#include <barge/detail/launch.h>
 #include <barge/exchange.h>
 #include <barge/gpu.h>
 

@@ -1,3 +1,5 @@
+#include "util/util.h"
+
 #include <cli/job.h>
 
 #include <barge/exchange.h>

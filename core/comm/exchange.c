@@ -1,3 +1,4 @@
+#include "comm/comm.h"
 #include "runtime/context_internal.h"
 
 #include <barge/memory.h>

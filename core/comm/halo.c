@@ -1,5 +1,6 @@
 #include <barge/halo.h>
 
+#include "comm/comm.h"
 #include "runtime/context_internal.h"
 
 #include <barge/memory.h>

@@ -1,9 +1,10 @@
 #include "transfer.h"
+#include "runtime/runtime.h"
 
 #include "runtime/context_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <sched.h>
 #include <stdio.h>

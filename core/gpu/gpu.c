@@ -1,7 +1,8 @@
 /* Device memory, launches and waiting. */
 #include "gpu_internal.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/launch.h>
+#include <barge/detail/numbers.h>
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,9 @@
+#include <barge/detail/launch.h>
 #include <barge/gpu_exchange.h>
 
 #include "gpu_internal.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <stdio.h>
 #include <string.h>

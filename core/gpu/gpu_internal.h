@@ -4,6 +4,7 @@
 #include "nccl_link.h"
 #include "runtime/context_internal.h"
 
+#include <barge/detail/launch.h>
 #include <barge/gpu.h>
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,6 @@
 /* Chooses a rank's GPU, without making a CUDA context on any other. */
+#include <barge/detail/launch.h>
+
 #include "gpu_internal.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "gpu_internal.h"
+#include "util/util.h"
 
 #include <dlfcn.h>
 #include <nccl.h>

@@ -1,8 +1,8 @@
 /* The sending side of a mailbox, and its life cycle. */
 #include "mailbox_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 #include <stdio.h>

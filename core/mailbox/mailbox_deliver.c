@@ -1,7 +1,7 @@
 /* Hands received records to the handler on all threads of a team. */
 #include "mailbox_internal.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <omp.h>
 

@@ -1,7 +1,7 @@
 /* One round of a mailbox: pack, exchange, deliver. A whole team runs it; only its master talks to other ranks. */
 #include "mailbox_internal.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 /* Gives each sender its places in `packed`, and leaves the bytes for each rank in `counts`. */
 static void plan_packing(barge_mailbox *mailbox, uint64_t *counts) {

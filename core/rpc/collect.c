@@ -3,6 +3,7 @@
 #include <barge/collect.h>
 
 #include "runtime/context_internal.h"
+#include "runtime/runtime.h"
 
 #include <barge/memory.h>
 

@@ -2,8 +2,8 @@
  * has no memory for it can still let it pass. An empty message is an alarm. */
 #include "runtime/context_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <string.h>
 

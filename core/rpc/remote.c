@@ -1,8 +1,8 @@
 /* The calling side of remote calls: batches and futures. */
 #include "remote_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <stdio.h>
 #include <string.h>

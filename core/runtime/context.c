@@ -1,8 +1,9 @@
 #include "context_internal.h"
 #include "host.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 #include <stdio.h>

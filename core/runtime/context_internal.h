@@ -4,6 +4,7 @@
 #include "comm/transfer.h"
 #include "gpu/gpu_open.h"
 #include "rpc/letters.h"
+#include "runtime/runtime.h"
 #include "ticker.h"
 #include "watch.h"
 

@@ -1,8 +1,9 @@
 #include "host.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <limits.h>
 #include <omp.h>

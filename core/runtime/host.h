@@ -2,6 +2,8 @@
 #ifndef BARGE_HOST_H
 #define BARGE_HOST_H
 
+#include "runtime/runtime.h"
+
 #include <barge/context.h>
 
 /* Collective. Finds where this rank runs, and its share of the cores, given the other ranks on its host. */

@@ -1,8 +1,9 @@
 #include <barge/memory.h>
 
 #include "context_internal.h"
+#include "runtime/runtime.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 
 #include "context_internal.h"
 #include "ticker.h"
+#include "util/util.h"
 
 #include <math.h>
 #include <stdio.h>

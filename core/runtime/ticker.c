@@ -1,4 +1,5 @@
 #include "ticker.h"
+#include "runtime/runtime.h"
 
 #include <barge/context.h>
 

@@ -1,4 +1,6 @@
 #include "watch.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include "context_internal.h"
 #include "ticker.h"

@@ -1,1 +1,1 @@
-target_sources(barge_core PRIVATE escape.c integer_text.c number_text.cpp sort.c sort_texts.c)
+target_sources(barge_core PRIVATE escape.c integer_text.c number_text.cpp text.c)

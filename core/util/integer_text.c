@@ -1,6 +1,6 @@
 /* Ids and digits are most of what Barge writes. std::to_chars takes twice as long over them, and its templates would
  * add symbols of their own to the library. */
-#include <barge/texts.h>
+#include "text.h"
 
 #include <string.h>
 

@@ -1,8 +1,9 @@
 /* Merges repeated edges while they are in rows. */
 #include "build.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 typedef struct row_part {
     uint32_t first_slot, end_slot, longest_row;

@@ -2,11 +2,13 @@
  * on any number of ranks, and close together for names that are, such as the pages of one site. */
 #include "build.h"
 #include "ids/route.h"
+#include "runtime/runtime.h"
+#include "sort/sort.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 #include <omp.h>
 

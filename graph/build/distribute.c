@@ -1,12 +1,12 @@
 /* Range partitioning: each rank gets a range of ids with about the same number of out-edges. Ranges keep whatever
  * locality the ids have, and any rank can tell an id's owner without a table. */
 #include "build.h"
+#include "sort/sort.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/mailbox.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 enum { SAMPLES_PER_RANK = 1 << 15, FEW_RANKS = 4 };
 

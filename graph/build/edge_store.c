@@ -1,7 +1,8 @@
 #include "edge_store.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 #include <string.h>

@@ -2,10 +2,11 @@
  * sorted order, which are dense. Either way the tables grow with the rank's own edges, not with the whole graph. */
 #include "build.h"
 #include "ids/id_table.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

@@ -3,11 +3,12 @@
  * Ids that have locality, as in web and road graphs, keep their order. Otherwise vertices are grouped by out-degree,
  * highest first, so that the values most edges read share few cache lines. */
 #include "build.h"
+#include "runtime/runtime.h"
+#include "sort/sort.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 /* A class holds the degrees with the same number of bits. The last one is for keys that stand for no vertex. */
 enum { ABSENT = 65, CLASSES = 66, FEWEST_HUBS = 8192 };

@@ -2,11 +2,13 @@
 #include <barge/rows.h>
 
 #include "build.h"
+#include "comm/comm.h"
 #include "ids/route.h"
+#include "runtime/runtime.h"
+#include "sort/sort.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/sort.h>
 
 barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts) {
     const size_t ranks = (size_t)barge_ranks(context);

@@ -3,6 +3,8 @@
 
 #include "build.h"
 #include "ids/route.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>

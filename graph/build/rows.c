@@ -1,8 +1,9 @@
 /* A counting sort of the edges by source slot, which also gives targets their final numbers. */
 #include "build.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

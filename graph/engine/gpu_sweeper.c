@@ -2,8 +2,8 @@
 
 #include "base/graph_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/gpu_exchange.h>
-#include <barge/numbers.h>
 
 /* Enough to fill a GPU. It fixes the order of sums, so it does not depend on the model. */
 enum { MOST_PASS_BLOCKS = 1024 };

@@ -3,9 +3,10 @@
 
 #include "base/graph_internal.h"
 #include "program_memory.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,10 @@
 /* Starts a search, chooses how to run it, and does what both ways share. */
+#include "runtime/runtime.h"
 #include "search_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <math.h>
 #include <omp.h>

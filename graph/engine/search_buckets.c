@@ -1,11 +1,12 @@
 /* Delta-stepping. All ranks take the lowest bucket of labels together, and follow its edges until it stays empty. Wide
  * buckets follow edges more than once, and narrow ones need many steps; so the width changes with what it has caused.
  */
+#include "runtime/runtime.h"
 #include "search_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <float.h>
 #include <math.h>

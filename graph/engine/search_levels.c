@@ -1,10 +1,11 @@
 /* Breadth-first search. A small frontier pushes along its edges. When it is large, the vertices that are still
  * unreached pull instead: each looks through its in-edges only until it finds one from a reached vertex. */
+#include "runtime/runtime.h"
 #include "search_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

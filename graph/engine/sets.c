@@ -5,10 +5,11 @@
 
 #include "base/graph_internal.h"
 #include "ids/route.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 barge_status barge_sets_create(const barge_adjacency *adjacency, barge_sets *sets) {
     if (!adjacency || !adjacency->graph || !sets) return BARGE_ERROR_ARGUMENT;

@@ -1,9 +1,10 @@
 /* Sweeps and visits on the CPU. */
+#include "runtime/runtime.h"
 #include "sweeper.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

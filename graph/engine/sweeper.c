@@ -1,9 +1,10 @@
 /* Makes a sweeper for either processor, and hands its passes to that one. */
 #include "sweeper.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <stdio.h>
 

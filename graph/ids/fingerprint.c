@@ -1,10 +1,12 @@
 /* A hash of a graph that no partition or layout changes. */
+#include "util/util.h"
+
 #include <barge/checkpoint.h>
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
 #include <barge/sweep.h>
 
 static inline uint64_t hash_with(uint64_t hash, double number) {

@@ -1,8 +1,9 @@
 #include "id_table.h"
+#include "runtime/runtime.h"
+#include "sort/sort.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 #include <sched.h>
 

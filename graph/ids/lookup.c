@@ -2,9 +2,10 @@
  * from ranges, the rank that an id hashes to knows who owns it. */
 #include "base/graph_internal.h"
 #include "route.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { SCANNED_QUESTIONS = 16 };
 static const uint32_t no_slot = UINT32_MAX;

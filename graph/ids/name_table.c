@@ -1,7 +1,9 @@
 #include "name_table.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,9 +2,11 @@
 #include "base/graph_internal.h"
 #include "name_table.h"
 #include "route.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

@@ -1,4 +1,6 @@
 #include "route.h"
+#include "comm/comm.h"
+#include "runtime/runtime.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>

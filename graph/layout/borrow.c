@@ -1,10 +1,11 @@
 /* Copies lent blocks to their owners, with the sources renumbered as mirrors. Mirrors keep the order of their slots, so
  * tiles stay sorted and their offsets only shrink. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { BLOCKS, TILES, EDGES, MIRRORS, PARTS };
 

@@ -1,9 +1,10 @@
 /* Chooses which end of each cut edge travels. A step sends one value for each kept ghost, and one for each source and
  * rank that has an edge to a lent ghost; so this looks for a small vertex cover of the cut edges. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

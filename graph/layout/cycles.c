@@ -2,8 +2,8 @@
  * everywhere. */
 #include "base/graph_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { STARTS = 16, EDGES_PER_START = 2048, TABLE = 4 * EDGES_PER_START };
 

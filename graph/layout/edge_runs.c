@@ -1,8 +1,9 @@
 /* Walks the edges by source, whichever way they are laid out. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { PART_EDGES = 1 << 18 }; /* few enough for what belongs to their sources to stay in cache */
 

@@ -1,9 +1,11 @@
 /* Bringing values to ghosts, and finding out who they are. */
 #include "base/graph_internal.h"
+#include "comm/comm.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <stdio.h>
 

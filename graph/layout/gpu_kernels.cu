@@ -7,7 +7,7 @@
 
 #include "gpu_kernels.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #define FOR_EACH_KERNEL(name)                                                                                          \
     static __device__ __forceinline__ void name##_one(const layout_job *job, uint64_t i);                              \

@@ -1,6 +1,6 @@
 #include "base/graph_internal.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 enum {
     MOST_LANE_ITEMS = 31,

@@ -1,9 +1,10 @@
 /* Gives a graph the layouts of its edges that are asked for. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 static void release_set(tile_set *set) {
     barge_free(set->edges);

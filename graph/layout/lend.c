@@ -2,9 +2,9 @@
  * so a ghost may get two numbers. */
 #include "base/graph_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

@@ -1,8 +1,9 @@
 /* Merges each vertex's out- and in-edges into a list of distinct neighbours. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { PARTS_PER_THREAD = 16 };
 

@@ -1,9 +1,10 @@
 /* Cuts the rows into tiles. Targets are grouped into blocks and sources into strips; a tile is what one strip sends to
  * one block. Each strip's edges are regrouped where they lie, and only tiles that have edges are listed. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 #include <string.h>

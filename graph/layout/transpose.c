@@ -1,10 +1,11 @@
 /* Builds the rows of in-edges. Tiles group the edges by target, a block at a time and so within the cache; the rows of
  * ghosts then go to their owners. Each row comes out in order, with the busiest of the rank's own sources first. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 /* `first_edge` is where the block's rows start. While they fill, each start is the next free place of the row before.
  */

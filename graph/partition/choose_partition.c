@@ -1,11 +1,12 @@
 /* Decides whether METIS would repay its time. It goes by a model rather than by clocks, so that the same command makes
  * the same choice. */
 #include "base/graph_internal.h"
+#include "runtime/runtime.h"
 #include "serial_metis.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { USUAL_STEPS = 50, SEEDS = 8, MOST_LEVELS = 64, BALL_VERTICES = 40000 };
 

@@ -2,11 +2,12 @@
  * of centres. Merging also gives what METIS needs: an undirected graph without loops or repeats. */
 #include "build/build.h"
 #include "ids/route.h"
+#include "runtime/runtime.h"
 #include "serial_metis.h"
+#include "sort/sort.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 enum { ROUNDS = 3, CLUSTERS_PER_PART = 64 };
 static const uint32_t has_joined = 0, is_centre = UINT32_MAX; /* any other standing is an undecided vertex's priority */

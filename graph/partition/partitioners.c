@@ -1,10 +1,12 @@
 /* The partitioners that look at ids alone, and the measure of any partition. */
+#include "comm/comm.h"
+#include "sort/sort.h"
+
 #include <barge/partition.h>
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 #include <barge/sweep.h>
 #include <barge/vertices.h>
 

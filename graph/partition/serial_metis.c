@@ -1,11 +1,12 @@
 /* Gathers a graph on rank 0 and gives it to METIS, which checks nothing and takes liberties with the process. */
 #include "serial_metis.h"
+#include "comm/comm.h"
 
 #include "base/graph_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <metis.h>
 #include <pthread.h>

@@ -24,7 +24,6 @@
 #include <barge/scores.h>
 #include <barge/search.h>
 #include <barge/sets.h>
-#include <barge/sort.h>
 #include <barge/store.h>
 #include <barge/sweep.h>
 #include <barge/vertices.h>

@@ -1,5 +1,6 @@
 /* Replaces folders by the parts in them. */
 #include "text/reader.h"
+#include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>

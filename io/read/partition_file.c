@@ -1,11 +1,13 @@
 /* Owners from a file: rows of a vertex and its part, or, as gpmetis writes them, just the parts in order of id. */
+#include "comm/comm.h"
+#include "sort/sort.h"
 #include "text/reader.h"
+#include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/partition.h>
 #include <barge/rows.h>
-#include <barge/sort.h>
 
 static const uint32_t no_part = UINT32_MAX;
 

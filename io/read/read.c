@@ -1,11 +1,13 @@
 /* Reads a graph from all its files, and makes the checks that need all of them. */
+#include "runtime/runtime.h"
 #include "stored/stored.h"
 #include "text/reader.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 

@@ -1,10 +1,10 @@
 /* Files with a row per vertex: those that declare vertices, and those that give them numbers. */
 #include "text/reader.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
 
 static const kept_row *row_after(const kept_row *row) {
     return (const kept_row *)((const char *)(row + 1) +

@@ -1,10 +1,12 @@
 #include "byte_source.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include "gzip.h"
 #include "unpacker.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 #include <barge/texts.h>
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "gzip.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <isa-l/igzip_lib.h>
 #include <string.h>

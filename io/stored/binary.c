@@ -1,10 +1,12 @@
 #include "binary.h"
+#include "comm/comm.h"
+#include "runtime/runtime.h"
 
 #include "write/output_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 enum { PIECE_BYTES = 256 << 10 };
 

@@ -3,11 +3,14 @@
 #include <barge/checkpoint_file.h>
 
 #include "binary.h"
+#include "comm/comm.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 #include "write/output_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 #include <barge/vertices.h>
 
 #include <errno.h>

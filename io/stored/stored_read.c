@@ -1,10 +1,11 @@
 /* Each rank reads the rows of a range of the vertices. Whatever a file holds is checked before it is used as an index;
  * the checksums then decide whether it is the graph that was written. */
 #include "stored.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 #include <barge/partition.h>
 #include <barge/rows.h>
 

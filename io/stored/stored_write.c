@@ -1,12 +1,13 @@
 #include <barge/store.h>
 
+#include "comm/comm.h"
 #include "stored.h"
 #include "write/output_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
 #include <barge/partition.h>
 #include <barge/rows.h>
 #include <barge/vertices.h>

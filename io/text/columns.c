@@ -1,7 +1,8 @@
 /* Works out the layout of an edge list, an adjacency list or a table of vertices. */
 #include "sample.h"
+#include "util/util.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <strings.h>
 

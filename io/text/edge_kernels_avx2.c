@@ -1,6 +1,6 @@
 #include "edge_kernels.h"
 
-#include "util/number_text.h"
+#include "util/util.h"
 
 #include <immintrin.h>
 #include <string.h>

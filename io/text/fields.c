@@ -1,6 +1,6 @@
 #include "fields.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 static const char *find(const char *from, const char *end, char wanted) {
     return memchr(from, wanted, (size_t)(end - from));

@@ -1,8 +1,9 @@
 /* Tells what kind of file this is, by its content and then its name, and reads the comments above its rows. */
 #include "reader.h"
 #include "stored/stored.h"
+#include "util/util.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <fnmatch.h>
 #include <stdlib.h>

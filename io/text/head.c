@@ -1,7 +1,7 @@
 /* The start of a file, read line by line. */
 #include "reader.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 enum { SAMPLE_BYTES = 64 << 10 };
 

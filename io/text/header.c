@@ -1,7 +1,8 @@
 /* Tells a header, and any title above it, from the rows of data. */
 #include "sample.h"
+#include "util/util.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <strings.h>
 

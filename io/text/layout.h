@@ -2,6 +2,8 @@
 #ifndef BARGE_LAYOUT_H
 #define BARGE_LAYOUT_H
 
+#include "util/util.h"
+
 #include <barge/read.h>
 #include <barge/texts.h>
 

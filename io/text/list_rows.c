@@ -1,7 +1,7 @@
 /* Rows that list a vertex's neighbours. */
 #include "row_parser.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 static bool next_filled(const table_layout *layout, row_cursor *cursor, barge_text *text) {
     for (field found; barge_row_next(layout, cursor, &found);)

@@ -1,4 +1,5 @@
 #include "layout.h"
+#include "util/util.h"
 
 #include "util/escape.h"
 

@@ -1,11 +1,13 @@
 /* Parses a plain file in pieces, on all ranks and threads. A piece owns the rows that start in it. Where quotes can
  * hold line ends, or lines are numbered vertices, a first pass finds what each piece does to that state, so that all
  * know exactly how they start. */
+#include "comm/comm.h"
 #include "reader.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <omp.h>
 #include <stdatomic.h>

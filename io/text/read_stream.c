@@ -1,9 +1,10 @@
 /* Parses pipes, compressed files and small parts. One thread reads a stream in batches, while others parse the previous
  * batch or hand its pieces round the ranks. */
 #include "reader.h"
+#include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/mailbox.h>
-#include <barge/numbers.h>
 
 enum { MOST_PIECES = 8 };
 

@@ -1,9 +1,10 @@
 /* Reads one file on all ranks, and makes the checks that need all of it. */
 #include "reader.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,10 +1,12 @@
 /* Goes through the rows, with vector kernels for the usual rows of integers, and batches what they give. */
 #include "row_parser.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
 #include "edge_kernels.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
 
 #include <float.h>
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 #include "sample.h"
+#include "util/util.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 void barge_sample_take(table_sample *sample, const table_layout *layout, barge_text lines) {
     sample->layout = layout;

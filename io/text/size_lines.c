@@ -1,8 +1,10 @@
 /* Matrix Market, METIS and DIMACS files, which open with a line of sizes and number their vertices from 1. */
 #include "reader.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <strings.h>
 

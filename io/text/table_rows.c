@@ -1,7 +1,7 @@
 /* Rows with columns: those of edge lists, Matrix Market and DIMACS files, and tables of vertices. */
 #include "row_parser.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 
 #include "layout.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 bool barge_text_reserve(barge_context *context, text_buffer *buffer, size_t capacity) {
     if (buffer->text && capacity <= buffer->capacity) return true;

@@ -1,6 +1,6 @@
 #include "weights.h"
 
-#include "util/number_text.h"
+#include "util/util.h"
 
 enum { LONGEST_NUMBER = 400 };
 

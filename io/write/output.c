@@ -3,9 +3,9 @@
 
 #include "source/gzip.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 /* A folder with a part per rank. _SUCCESS is there only while the parts are complete and of one run. */
 #include "output_internal.h"
 #include "text/layout.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,13 @@
 /* Formats pieces on all threads and writes them in order. */
+#include "comm/comm.h"
 #include "output_internal.h"
+#include "runtime/runtime.h"
 
 #include "source/gzip.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <errno.h>
 #include <omp.h>

@@ -1,7 +1,7 @@
 /* A key is the decimal exponent above the digits. At 17 digits all doubles print differently, and it is their bits. */
 #include "score_key.h"
 
-#include "util/number_text.h"
+#include "util/util.h"
 
 #include <barge/output.h>
 

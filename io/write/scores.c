@@ -1,14 +1,15 @@
 #include <barge/scores.h>
 
 #include "output_internal.h"
+#include "runtime/runtime.h"
 #include "score_key.h"
-#include "util/number_text.h"
+#include "sort/sort.h"
+#include "util/util.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
-#include <barge/numbers.h>
-#include <barge/sort.h>
 
 #include <float.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+#include "comm/comm.h"
 #include "support/world.h"
 
 #include <barge/halo.h>

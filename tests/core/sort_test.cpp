@@ -1,6 +1,5 @@
+#include "sort/sort.h"
 #include "support/world.h"
-
-#include <barge/sort.h>
 
 #include <algorithm>
 #include <random>

@@ -1,7 +1,7 @@
 #include "support/graphs.h"
 #include "support/world.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 #include <barge/scores.h>
 
 #include <algorithm>

@@ -3,7 +3,7 @@ function(barge_use_cuda_headers target)
     barge_configure(${target})
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} $<TARGET_PROPERTY:barge,INTERFACE_INCLUDE_DIRECTORIES>)
     target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
-    target_link_libraries(${target} PRIVATE MPI::MPI_C)
+    target_link_libraries(${target} PRIVATE MPI::MPI_C barge_internals)
 endfunction()
 
 add_library(simulated_cuda SHARED runtime.cpp)

@@ -1,6 +1,7 @@
 // The calls of CUDA's runtime that Barge makes.
 #include "simulator.h"
 
+#include <barge/detail/launch.h>
 #include <barge/gpu.h>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include "graphs.h"
 #include "world.h"
 
-#include <barge/numbers.h>
+#include <barge/detail/numbers.h>
 #include <barge/sweep.h>
 
 using hash_message = uint64_t;

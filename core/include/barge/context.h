@@ -47,7 +47,7 @@ typedef struct barge_context_options {
     barge_transport transport;
 } barge_context_options;
 
-enum { BARGE_MAX_THREADS = 1024, BARGE_DEFAULT_TIMEOUT = 120, BARGE_HOST_BYTES = 72 };
+enum { BARGE_MAX_THREADS = 1024, BARGE_DEFAULT_TIMEOUT = 120 };
 
 /* What this rank has sent to others, and how long it has waited for them. */
 typedef struct barge_traffic {
@@ -55,14 +55,6 @@ typedef struct barge_traffic {
     uint64_t messages;
     double waiting_seconds;
 } barge_traffic;
-
-/* Where this rank runs. */
-typedef struct barge_placement {
-    char host[BARGE_HOST_BYTES];
-    int ranks_on_host, rank_on_host;
-    int cores;      /* that this rank is bound to */
-    int idle_cores; /* on its host, that the job may use but none of its ranks is bound to */
-} barge_placement;
 
 /* Collective over `communicator`, which is duplicated, so the caller's own messages are safe. MPI_COMM_NULL gives
  * one rank that never calls MPI. With several threads, MPI needs MPI_THREAD_FUNNELED. `options` and `error` may be
@@ -79,13 +71,7 @@ BARGE_API void barge_context_destroy(barge_context *context);
 BARGE_API int barge_rank(const barge_context *context);
 BARGE_API int barge_ranks(const barge_context *context);
 BARGE_API int barge_threads(const barge_context *context);
-BARGE_API barge_simd barge_context_simd(const barge_context *context);
 BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
-BARGE_API barge_placement barge_context_placement(const barge_context *context);
-
-/* Local. The threads worth waking for about `work` simple operations: all, or 1. Nothing in between, since OpenMP ends
- * the threads that a smaller team leaves out. */
-BARGE_API int barge_team(const barge_context *context, uint64_t work);
 
 /* Local. The message of the last error that a call returned; the context owns it. */
 BARGE_API const char *barge_context_message(const barge_context *context);
@@ -101,11 +87,5 @@ BARGE_API bool barge_failed(const barge_context *context);
 /* Collective. Returns any rank's recorded failure, or MISMATCH if ranks give different names as `call`.
  * Cost: one reduction. */
 BARGE_API barge_status barge_agree(barge_context *context, const char *call);
-
-/* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
-BARGE_API void barge_progress(const barge_context *context, const char *phase, double fraction);
-
-/* Local. Seconds on a monotonic clock. */
-BARGE_API double barge_seconds(void);
 
 #endif

@@ -26,10 +26,6 @@ BARGE_API barge_status barge_reduce_with(barge_context *context, void *values, s
 /* Collective. Copies a small `data` from rank `root` to all. Cost: O(bytes log ranks). */
 BARGE_API barge_status barge_broadcast(barge_context *context, int root, void *data, size_t bytes);
 
-/* Collective. Sums `value` over the lower ranks into `before`, and over all into `total`; either may be null.
- * Cost: O(ranks log ranks). */
-BARGE_API barge_status barge_prefix_sum(barge_context *context, uint64_t value, uint64_t *before, uint64_t *total);
-
 /* Collective. `send` holds `send_counts[r]` items of `size` bytes for each rank r, in rank order. `*received` gets
  * the items from each rank in the same way, and `received_counts` (one per rank, or null) their numbers. The caller
  * frees `*received` with barge_free. Errors: MEMORY. Cost: O(ranks) plus the bytes moved. */

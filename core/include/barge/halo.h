@@ -32,10 +32,6 @@ BARGE_API const uint64_t *barge_halo_outgoing(const barge_halo *halo);
  * collective that succeeded, with no way out between the two. */
 BARGE_API void barge_halo_begin(barge_halo *halo, const void *send, void *receive, size_t size);
 
-/* The same, backwards: `send` has a value for each arrival, and `receive` gets one for each that this rank would send.
- */
-BARGE_API void barge_halo_begin_back(barge_halo *halo, const void *send, void *receive, size_t size);
-
 /* Local. Moves the exchange along; call it now and then during overlapped work, from the context's own thread. */
 BARGE_API void barge_halo_advance(barge_halo *halo);
 

@@ -12,9 +12,6 @@ BARGE_API void *barge_allocate(barge_context *context, size_t count, size_t size
 /* The same, filled with zeros. */
 BARGE_API void *barge_allocate_zeroed(barge_context *context, size_t count, size_t size);
 
-/* How many more bytes the host could give. It reads a few small files. */
-BARGE_API uint64_t barge_memory_available(void);
-
 /* Null is ignored. */
 BARGE_API void barge_free(void *memory);
 

@@ -30,26 +30,6 @@ static inline int barge_text_compare(barge_text a, barge_text b) {
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-/* Local, linear. The same on all ranks; not for security. */
-BARGE_API uint64_t barge_text_hash(barge_text text);
-
-/* Local. Whether `text` is a decimal below 2^64 without sign or leading zeros, and so an integer id. */
-BARGE_API bool barge_text_to_integer(barge_text text, uint64_t *number);
-
-/* Local. Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
-BARGE_API char *barge_format_integer(char *text, uint64_t number);
-
-enum { BARGE_INTEGER_DIGITS = 20 };
-
-/* Local. Adds to the string `text` as printf would, as far as it fits. */
-BARGE_API void barge_append(char *text, size_t capacity, const char *format, ...) __attribute__((format(printf, 3, 4)));
-#define BARGE_APPEND(array, ...) barge_append(array, sizeof(array), __VA_ARGS__)
-
-/* Collective. barge_alltoallv for texts: `counts[r]` of `items` go to each rank r, in rank order. The caller owns
- * `received`. Errors: ARGUMENT, MEMORY. Cost: two alltoallv. */
-BARGE_API barge_status barge_texts_alltoallv(barge_context *context, const barge_text *items, const uint64_t *counts,
-                                             barge_text_list *received, uint64_t *received_counts);
-
 /* Local. Leaves the list empty. */
 BARGE_API void barge_text_list_release(barge_text_list *list);
 

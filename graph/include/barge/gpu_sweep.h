@@ -9,7 +9,7 @@
 #ifndef BARGE_GPU_SWEEP_H
 #define BARGE_GPU_SWEEP_H
 
-#include <barge/kernel.h>
+#include <barge/detail/kernel.h>
 #include <barge/sweep.h>
 
 enum { BARGE_CHUNK_LANES = 1024, BARGE_PASS_THREADS = 256 };

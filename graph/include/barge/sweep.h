@@ -6,7 +6,7 @@
 #ifndef BARGE_SWEEP_H
 #define BARGE_SWEEP_H
 
-#include <barge/gpu.h>
+#include <barge/detail/launch.h>
 #include <barge/graph.h>
 
 #include <math.h>

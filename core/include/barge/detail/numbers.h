@@ -26,11 +26,4 @@ static inline uint64_t barge_share_start(uint64_t count, uint64_t part, uint64_t
          (index) = barge_low_ + (barge_high_ - barge_low_) / 2, barge_low_ < barge_high_;)                             \
     (is_before) ? (barge_low_ = (index) + 1) : (barge_high_ = (index))
 
-/* A bijection in which every input bit affects every output bit (the SplitMix64 finalizer). */
-static inline uint64_t barge_mix(uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
-    return x ^ (x >> 31);
-}
-
 #endif

@@ -2,8 +2,8 @@
  * crowded keys and long ties cost one more level rather than eight. */
 #include "sort_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <string.h>
 

@@ -1,9 +1,11 @@
 /* Sorting across ranks: splitters by bisection, so that no rank collects samples from the others. */
-#include <barge/sort.h>
 
+#include "comm/comm.h"
+#include "sort/sort.h"
+
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 __extension__ typedef unsigned __int128 position;
 

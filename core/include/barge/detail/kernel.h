@@ -5,7 +5,7 @@
 #ifndef BARGE_KERNEL_H
 #define BARGE_KERNEL_H
 
-#include <barge/gpu.h>
+#include <barge/detail/launch.h>
 
 #ifdef __CUDACC__
 

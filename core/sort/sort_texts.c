@@ -1,10 +1,11 @@
 /* Sorts texts seven bytes at a time: each level sorts pairs, and then each run of equal keys by its next bytes. */
-#include <barge/sort.h>
 
+#include "runtime/runtime.h"
+#include "sort/sort.h"
 #include "sort_internal.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/numbers.h>
 
 #include <stdlib.h>
 

@@ -15,20 +15,21 @@ static inline bool barge_pair_less(barge_pair a, barge_pair b) {
 
 /* Local. Puts the `wanted` smallest pairs first, in order; what follows them is undefined. Returns false, and records
  * MEMORY, if there is no room for a second copy. Cost: a few linear passes. */
-BARGE_API bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t wanted);
+BARGE_INTERNAL bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t wanted);
 
 /* Local. Returns pairs whose values are the indices of `texts` in byte order, for the caller to free; or null, having
  * recorded MEMORY. Cost: a sort of pairs for each seven bytes that neighbours share. */
-BARGE_API barge_pair *barge_sort_texts(barge_context *context, const barge_text *texts, size_t count);
+BARGE_INTERNAL barge_pair *barge_sort_texts(barge_context *context, const barge_text *texts, size_t count);
 
 /* Collective. Given each rank's sorted pairs, finds the smallest pair of each rank's share (`splitters[0]` is zero)
  * such that the shares are about equal. Errors: MEMORY. Cost: up to 128 reductions of one number per rank. */
-BARGE_API barge_status barge_splitters_find(barge_context *context, const barge_pair *sorted, size_t count,
-                                            barge_pair *splitters);
+BARGE_INTERNAL barge_status barge_splitters_find(barge_context *context, const barge_pair *sorted, size_t count,
+                                                 barge_pair *splitters);
 
 /* Collective. Keeps the `wanted` smallest pairs of all ranks, sorted and spread evenly in rank order. `*pairs` comes
  * from barge_allocate and may be replaced; the caller frees it, on failure too. Errors: MEMORY. Cost: two local sorts
  * and an alltoallv. */
-BARGE_API barge_status barge_sort_across(barge_context *context, barge_pair **pairs, size_t *count, uint64_t wanted);
+BARGE_INTERNAL barge_status barge_sort_across(barge_context *context, barge_pair **pairs, size_t *count,
+                                              uint64_t wanted);
 
 #endif

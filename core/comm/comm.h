@@ -1,0 +1,24 @@
+/* Moves bytes between ranks: agreements, reductions, gathers, all-to-all exchanges and halos. */
+#ifndef BARGE_COMM_H
+#define BARGE_COMM_H
+
+#include <barge/exchange.h>
+#include <barge/halo.h>
+#include <barge/texts.h>
+
+/* Collective. barge_alltoallv for texts: `counts[r]` of `items` go to each rank r, in rank order. The caller owns
+ * `received`. Errors: ARGUMENT, MEMORY. Cost: two alltoallv. */
+BARGE_INTERNAL barge_status barge_texts_alltoallv(barge_context *context, const barge_text *items,
+                                                  const uint64_t *counts, barge_text_list *received,
+                                                  uint64_t *received_counts);
+
+/* Collective. Sums `value` over the lower ranks into `before`, and over all into `total`; either may be null.
+ * Cost: O(ranks log ranks). */
+BARGE_INTERNAL barge_status barge_prefix_sum(barge_context *context, uint64_t value, uint64_t *before, uint64_t *total);
+
+/* barge_halo_begin, backwards: `send` has a value for each arrival, and `receive` gets one for each that this rank
+ * would send.
+ */
+BARGE_INTERNAL void barge_halo_begin_back(barge_halo *halo, const void *send, void *receive, size_t size);
+
+#endif
