@@ -11,7 +11,7 @@ static barge_span span_of(const barge_patch *patch, uint32_t offset) {
 }
 
 BARGE_VECTORIZED static void advance_patch(const barge_patch *patch, const correction_work *run) {
-    _Alignas(64) float shares[BARGE_PATCH_SLOTS + 16], outgoing[BARGE_PATCH_SLOTS];
+    _Alignas(64) float shares[BARGE_GAUSS_SEIDEL_SLOTS + 16], outgoing[BARGE_GAUSS_SEIDEL_SLOTS];
     for (uint32_t offset = 0; offset < patch->count; offset += BARGE_SPAN_SLOTS) {
         load_inflow(run, span_of(patch, offset), shares + offset);
         load_outgoing_floats(&run->of, span_of(patch, offset), outgoing + offset);

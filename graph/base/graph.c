@@ -1,23 +1,4 @@
-#include "graph_internal.h"
-
-#include <barge/memory.h>
-
-void barge_graph_destroy(barge_graph *graph) {
-    if (!graph) return;
-    barge_rows_release(&graph->out);
-    barge_rows_release(&graph->in);
-    barge_rows_release(&graph->around);
-    barge_tiles_release(&graph->tiles);
-    barge_gpu_layouts_release(graph);
-    barge_text_list_release(&graph->names);
-    barge_text_list_release(&graph->labels);
-    void *arrays[] = {graph->first_ids,        graph->ids,
-                      graph->out_degrees,      graph->edges_into_span,
-                      graph->directory.ids,    (void *)graph->directory.index.entries,
-                      graph->directory.owners, (void *)graph->slot_index.entries};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    barge_free(graph);
-}
+#include "base.h"
 
 barge_context *barge_graph_context(const barge_graph *graph) { return graph->context; }
 barge_graph_summary barge_graph_summarize(const barge_graph *graph) { return graph->summary; }
@@ -31,5 +12,5 @@ const double *barge_graph_weights(const barge_graph *graph, unsigned layout) {
 }
 uint64_t barge_graph_own_arcs(const barge_graph *graph) { return graph->arcs; }
 uint64_t barge_graph_load(const barge_graph *graph) {
-    return graph->tiles.halo ? graph->tiles.swept_arcs : graph->arcs;
+    return graph_has(graph, BARGE_TILES) ? graph->tiles.swept_arcs : graph->arcs;
 }

@@ -1,5 +1,5 @@
-#include "build.h"
 #include "runtime/runtime.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -189,7 +189,7 @@ static barge_status run_stages(barge_builder *builder, const uint64_t *first_ids
     status = barge_build_ghosts(build);
     if (status == BARGE_OK) status = barge_build_names(build);
     if (status != BARGE_OK) return status;
-    const bool has_rows = barge_build_rows(build);
+    const bool has_rows = barge_build_csr(build);
     barge_build_release(build);
     if (has_rows && options->repeats != BARGE_KEEP_ALL) barge_build_collapse(build, options->repeats);
     barge_progress(build->context, "building", 0.75);
@@ -215,6 +215,7 @@ barge_status barge_builder_finish_placed(barge_builder *builder, const uint64_t 
     if (status != BARGE_OK || barge_ranks((*created)->context) == 1) return status;
     barge_free((*created)->first_ids);
     (*created)->first_ids = NULL;
+    (*created)->owners = OWNERS_BY_DIRECTORY;
     return BARGE_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Merges repeated edges while they are in rows. */
-#include "build.h"
 #include "runtime/runtime.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>

@@ -1,9 +1,8 @@
 /* Turns names into ids. Each rank gets a range of the names in byte order and numbers them, so ids are dense, the same
  * on any number of ranks, and close together for names that are, such as the pages of one site. */
-#include "build.h"
-#include "ids/route.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
+#include "stages.h"
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>

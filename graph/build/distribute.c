@@ -1,7 +1,7 @@
 /* Range partitioning: each rank gets a range of ids with about the same number of out-edges. Ranges keep whatever
  * locality the ids have, and any rank can tell an id's owner without a table. */
-#include "build.h"
 #include "sort/sort.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>

@@ -1,8 +1,7 @@
 /* Finds which vertices a rank knows. Dense ids index tables directly; others are first replaced by their places in
  * sorted order, which are dense. Either way the tables grow with the rank's own edges, not with the whole graph. */
-#include "build.h"
-#include "ids/id_table.h"
 #include "runtime/runtime.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>

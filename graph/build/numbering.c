@@ -2,9 +2,9 @@
  *
  * Ids that have locality, as in web and road graphs, keep their order. Otherwise vertices are grouped by out-degree,
  * highest first, so that the values most edges read share few cache lines. */
-#include "build.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>

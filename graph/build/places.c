@@ -1,14 +1,12 @@
 /* Places number all vertices from 0, rank after rank. A graph can be built by them, and get its real ids afterwards. */
-#include <barge/rows.h>
-
-#include "build.h"
 #include "comm/comm.h"
-#include "ids/route.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
+#include "stages.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
+#include <barge/rows.h>
 
 barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts) {
     const size_t ranks = (size_t)barge_ranks(context);

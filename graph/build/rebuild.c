@@ -1,13 +1,11 @@
 /* Builds a graph again from its own edges: for other owners, with changes, or with its vertices merged. */
-#include <barge/partition.h>
-
-#include "build.h"
-#include "ids/route.h"
 #include "runtime/runtime.h"
+#include "stages.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
+#include <barge/partition.h>
 
 #include <omp.h>
 
@@ -17,12 +15,12 @@ typedef struct pouring {
     const barge_graph *from;
     const uint64_t *places; /* per target number */
     barge_builder *builder;
-    pour_rule rule;
+    relabel_rule rule;
 } pouring;
 
 /* An undirected graph's edges are poured once, and the builder doubles them. */
 static void pour_rows(const pouring *work, uint32_t first, uint32_t end) {
-    const graph_rows *rows = &work->from->out;
+    const graph_csr *rows = &work->from->out;
     const bool halves = work->from->summary.undirected;
     barge_edge edges[BATCH_EDGES];
     double weights[BATCH_EDGES];
@@ -41,12 +39,12 @@ static void pour_rows(const pouring *work, uint32_t first, uint32_t end) {
     barge_builder_add(work->builder, omp_get_thread_num(), edges, weights, count);
 }
 
-barge_status barge_graph_pour(barge_graph *graph, uint64_t *places, const uint64_t *first_places, pour_rule rule,
-                              barge_graph **created) {
+barge_status barge_graph_relabel(barge_graph *graph, uint64_t *places, const uint64_t *first_places, relabel_rule rule,
+                                 barge_graph **created) {
     barge_context *context = graph->context;
     pouring work = {graph, places, .rule = rule};
-    barge_graph_require_rows(graph);
-    barge_status status = barge_rows_fetch(graph, &graph->out, places, sizeof *places);
+    barge_graph_require_csr(graph);
+    barge_status status = barge_csr_fetch(graph, &graph->out, places, sizeof *places);
     if (status == BARGE_OK) status = barge_builder_create(context, &rule.options, &work.builder);
     if (status != BARGE_OK) return status;
 #pragma omp parallel for schedule(static, 1) num_threads(barge_team(context, graph->arcs))
@@ -84,10 +82,11 @@ static barge_status rebuild(barge_graph *graph, const uint32_t *owners, barge_ed
     if (status == BARGE_OK && old.labelled) status = barge_route_ask_texts(&path, graph->labels.items, &labels);
     if (status == BARGE_OK) status = find_places(&path, &first_places, places);
     barge_route_release(&path);
-    const pour_rule rule = {{old.undirected || edit.undirected, old.weighted, edit.drop_loops, .repeats = edit.repeats},
-                            .reverse = edit.reverse};
+    const relabel_rule rule = {
+        {old.undirected || edit.undirected, old.weighted, edit.drop_loops, .repeats = edit.repeats},
+        .reverse = edit.reverse};
     barge_graph *made = NULL;
-    if (status == BARGE_OK) status = barge_graph_pour(graph, places, first_places, rule, &made);
+    if (status == BARGE_OK) status = barge_graph_relabel(graph, places, first_places, rule, &made);
     if (status == BARGE_OK) {
         barge_graph_adopt(made, first_places[barge_rank(context)], ids, &names, &labels);
         made->summary.dropped_loops += old.dropped_loops;
@@ -149,8 +148,8 @@ barge_status barge_graph_arrange(barge_graph **graph, barge_arrangement wanted) 
     if (wanted.layouts == 0 && barge_has_gpu((*graph)->context)) wanted.layouts = BARGE_GPU_BINS;
     const bool only_tiles = (wanted.layouts | BARGE_TILES) == BARGE_TILES;
     if (status == BARGE_OK)
-        status = only_tiles && !(*graph)->tiles.halo ? barge_graph_tile(*graph, false)
-                                                     : barge_graph_prepare(*graph, wanted.layouts);
+        status = only_tiles && !graph_has(*graph, BARGE_TILES) ? barge_graph_tile(*graph, false)
+                                                               : barge_graph_prepare(*graph, wanted.layouts);
     if (status == BARGE_OK) return status;
     barge_graph_destroy(*graph);
     *graph = NULL;
@@ -163,7 +162,7 @@ barge_status barge_graph_partition(barge_graph *graph, barge_partitioner_fn *par
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the partitioner is null", __func__);
         return barge_agree(graph->context, __func__);
     }
-    const barge_arrangement as_before = {.layouts = graph->tiles.halo ? BARGE_TILES : BARGE_OUT_ROWS};
+    const barge_arrangement as_before = {.layouts = graph_has(graph, BARGE_TILES) ? BARGE_TILES : BARGE_OUT_ROWS};
     barge_graph *moved = NULL;
     barge_status status = partition(graph, (barge_arrangement){0, partitioner, user}, &moved);
     if (moved) status = barge_graph_arrange(&moved, as_before);

@@ -1,6 +1,7 @@
 #include "gpu_sweeper.h"
 
-#include "base/graph_internal.h"
+#include "engine_kernels.h"
+#include "layout/layout.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/gpu_exchange.h>
@@ -127,7 +128,7 @@ void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user
 static const size_t totals_bytes = BARGE_PASS_THREADS * sizeof(barge_totals);
 
 static void fold(barge_context *context, fold_job job) {
-    barge_gpu_launch(context, barge_graph_kernels.fold_totals, 1,
+    barge_gpu_launch(context, barge_engine_kernels.fold_totals, 1,
                      &(barge_launch){&job, .job_bytes = sizeof job, .shared_bytes = totals_bytes});
 }
 

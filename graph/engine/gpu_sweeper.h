@@ -11,7 +11,7 @@ typedef struct gpu_sweeper gpu_sweeper;
 barge_status barge_gpu_sweeper_create(barge_graph *graph, const barge_combiner *combiner, gpu_sweeper **created);
 void barge_gpu_sweeper_destroy(gpu_sweeper *sweeper);
 
-/* Local. `weights` are the host's, in the order of the rows. */
+/* Local. `weights` are the host's, in the order of the CSR. */
 void barge_gpu_sweeper_set_weights(gpu_sweeper *sweeper, const double *weights);
 
 /* These two are for all ranks, after an agreement. A pass sees what the last gathering combined. */

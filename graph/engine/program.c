@@ -1,12 +1,12 @@
 /* The step loop of vertex programs, which chooses between dense and sparse steps. */
-#include <barge/program.h>
-
-#include "base/graph_internal.h"
 #include "program_memory.h"
+#include "question.h"
+#include "sweeper.h"
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
+#include <barge/program.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -134,7 +134,7 @@ static bool chooses_sparse(program_run *run) {
     const double saving = 1 - sparse / ((double)graph.arcs + DENSE_VERTEX_COST * (double)graph.vertices);
     if (saving <= 0) return false;
     run->missed_savings += saving;
-    return run->graph->out.targets || run->missed_savings > ADJACENCY_COST;
+    return run->graph->out.state != CSR_NO_EDGES || run->missed_savings > ADJACENCY_COST;
 }
 
 uint64_t barge_question(const char *name, const void *parameters, size_t bytes) {

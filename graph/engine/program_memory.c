@@ -1,6 +1,6 @@
 #include "program_memory.h"
 
-#include "base/graph_internal.h"
+#include "layout/layout.h"
 
 _Static_assert(sizeof(barge_program_frame) <= BARGE_USER_BYTES, "kernels get a copy of the frame");
 

@@ -1,4 +1,5 @@
 /* Starts a search, chooses how to run it, and does what both ways share. */
+#include "question.h"
 #include "runtime/runtime.h"
 #include "search_internal.h"
 

@@ -1,7 +1,7 @@
 #ifndef BARGE_SEARCH_INTERNAL_H
 #define BARGE_SEARCH_INTERNAL_H
 
-#include "base/graph_internal.h"
+#include "layout/layout.h"
 
 #include <barge/search.h>
 

@@ -181,7 +181,7 @@ static barge_status push(levels *work) {
     return status;
 }
 
-static barge_status learn_reached_ghosts(const levels *work, const graph_rows *rows) {
+static barge_status learn_reached_ghosts(const levels *work, const graph_csr *rows) {
     const barge_graph *graph = work->run->graph;
     barge_context *context = graph->context;
     const barge_halo_arrivals wanted = barge_halo_incoming(rows->halo);
@@ -190,7 +190,7 @@ static barge_status learn_reached_ghosts(const levels *work, const graph_rows *r
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
     for (size_t i = 0; i < (answers ? count : 0); i++) answers[i] = has_bit(work->reached, wanted.slots[i]);
     if (learnt) memset(learnt + rows->ghosts, 0, 64 * words - rows->ghosts);
-    const barge_status status = barge_rows_send_back(graph, rows, answers, 1, learnt);
+    const barge_status status = barge_csr_send_back(graph, rows, answers, 1, learnt);
     uint8_t *bits = (uint8_t *)(work->reached + rows->first_ghost / 64);
     for (size_t i = 0; status == BARGE_OK && learnt && i < 8 * words; i++) {
         uint64_t eight;
@@ -223,9 +223,9 @@ static inline uint64_t pull_word(const uint64_t *reached, const barge_adjacency 
 static barge_status pull(levels *work) {
     search_run *run = work->run;
     const barge_search_frame *frame = &run->frame;
-    barge_status status = run->mailbox ? learn_reached_ghosts(work, run->in_edges.rows) : BARGE_OK;
+    barge_status status = run->mailbox ? learn_reached_ghosts(work, run->in_edges.csr) : BARGE_OK;
     if (status == BARGE_OK && run->mailbox && frame->side_count > 1)
-        status = learn_reached_ghosts(work, frame->sides[0].rows);
+        status = learn_reached_ghosts(work, frame->sides[0].csr);
     const size_t words = barge_divide_up(frame->slots, 64);
     uint64_t size = 0, edges = 0;
 #pragma omp parallel num_threads(barge_team(frame->context, frame->slots)) reduction(+ : size, edges)

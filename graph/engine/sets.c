@@ -1,15 +1,14 @@
 /* Reconciles the ranks' sets. Each local set stands for itself by its root and its smallest id, and a ghost in it links
  * it to a set of another rank. In each round, every leader that is linked to a smaller one follows the smallest, and
  * chains of followers are halved until they are gone. */
-#include <barge/sets.h>
-
-#include "base/graph_internal.h"
-#include "ids/route.h"
+#include "ids/ids.h"
+#include "layout/layout.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
+#include <barge/sets.h>
 
 barge_status barge_sets_create(const barge_adjacency *adjacency, barge_sets *sets) {
     if (!adjacency || !adjacency->graph || !sets) return BARGE_ERROR_ARGUMENT;
@@ -162,7 +161,7 @@ static barge_status list_links(reconciliation *work, const barge_sets *sets, uin
     uint64_t last_shared = shared == BARGE_NOWHERE ? 0 : (uint64_t)adjacency->rank << 32 | own_shared;
     barge_status status = barge_reduce(context, &last_shared, 1, BARGE_UINT64, BARGE_MAX);
     if (status == BARGE_OK)
-        status = barge_rows_fetch_apart(work->graph, adjacency->rows, sets->parents, sizeof *roots, roots);
+        status = barge_csr_fetch_apart(work->graph, adjacency->csr, sets->parents, sizeof *roots, roots);
     barge_neighbor *next = work->links;
     if (next && shared != BARGE_NOWHERE) {
         *next++ = (barge_neighbor){0, {adjacency->rank, own_shared}};

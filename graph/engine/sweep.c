@@ -19,7 +19,8 @@ typedef struct pass {
 } pass;
 
 static const barge_block *blocks_of_patch(const graph_tiles *tiles, uint32_t first_slot) {
-    return tiles->own.blocks + tiles->first_patch_block + PATCH_BLOCKS * (size_t)(first_slot / BARGE_PATCH_SLOTS);
+    return tiles->own.blocks + tiles->first_gauss_seidel_part +
+           GAUSS_SEIDEL_PARTS * (size_t)(first_slot / BARGE_GAUSS_SEIDEL_SLOTS);
 }
 
 static barge_block with_weights(const barge_sweeper *sweeper, barge_block block) {
@@ -31,9 +32,9 @@ static void gather_into(const pass *work, barge_block block, char *combined) {
     const barge_sweeper *sweeper = work->sweeper;
     block = with_weights(sweeper, block);
     sweeper->combiner.gather(&block, work->values, combined, work->user);
-    if (!sweeper->tiles->has_patches || work->patch_function || block.first_slot >= sweeper->graph->slots) return;
-    for (uint32_t done = 0; done < block.width; done += BARGE_PATCH_SLOTS) {
-        for (int kind = 0; kind < PATCH_BLOCKS; kind++) {
+    if (!sweeper->tiles->has_gauss_seidel || work->patch_function || block.first_slot >= sweeper->graph->slots) return;
+    for (uint32_t done = 0; done < block.width; done += BARGE_GAUSS_SEIDEL_SLOTS) {
+        for (int kind = 0; kind < GAUSS_SEIDEL_PARTS; kind++) {
             const barge_block within =
                 with_weights(sweeper, blocks_of_patch(sweeper->tiles, block.first_slot + done)[kind]);
             sweeper->combiner.gather(&within, work->values, combined + done * sweeper->combiner.value_size, work->user);
@@ -68,7 +69,8 @@ static void call_for_span(const pass *work, uint32_t first, const void *combined
 }
 
 static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
-    for (uint32_t done = 0; done < block->width; done += work->patch_function ? BARGE_PATCH_SLOTS : BARGE_SPAN_SLOTS)
+    for (uint32_t done = 0; done < block->width;
+         done += work->patch_function ? BARGE_GAUSS_SEIDEL_SLOTS : BARGE_SPAN_SLOTS)
         (work->patch_function ? call_for_patch : call_for_span)(
             work, block->first_slot + done, combined ? combined + done * work->sweeper->combiner.value_size : NULL);
 }
@@ -133,32 +135,33 @@ static void merge_arrivals(const barge_sweeper *sweeper, const barge_halo *halo,
 
 static void advance_halos(const graph_tiles *tiles) {
     if (omp_get_thread_num() != 0) return;
-    if (tiles->loans.lent) barge_halo_advance(tiles->loans.mirrors);
+    if (tiles->has_mirrors) barge_halo_advance(tiles->mirrors.sources);
     barge_halo_advance(tiles->halo);
 }
 
 static void send_mirrors(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_context *context = sweeper->graph->context;
-    const graph_loans *loans = &sweeper->tiles->loans;
-    const size_t size = sweeper->combiner.value_size, count = barge_halo_outgoing(loans->mirrors)[barge_ranks(context)];
-    barge_pick(context, work->values, size, loans->mirrored_slots, count, sweeper->mirrored);
-    barge_halo_begin(loans->mirrors, sweeper->mirrored, sweeper->mirrors, size);
+    const graph_mirrors *mirrors = &sweeper->tiles->mirrors;
+    const size_t size = sweeper->combiner.value_size,
+                 count = barge_halo_outgoing(mirrors->sources)[barge_ranks(context)];
+    barge_pick(context, work->values, size, mirrors->mirrored_slots, count, sweeper->mirrored);
+    barge_halo_begin(mirrors->sources, sweeper->mirrored, sweeper->mirrors, size);
 }
 
 /* For every thread of the team. */
-static void gather_borrowed(const pass *work) {
+static void gather_from_mirrors(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
-    const graph_loans *loans = &sweeper->tiles->loans;
+    const graph_mirrors *mirrors = &sweeper->tiles->mirrors;
 #pragma omp master
-    barge_halo_end(loans->mirrors);
+    barge_halo_end(mirrors->sources);
 #pragma omp barrier
 #pragma omp for schedule(dynamic) nowait
-    for (size_t i = 0; i < loans->borrowed.block_count; i++) {
-        barge_block block = loans->borrowed.blocks[i];
-        block.weights = sweeper->borrowed_weights;
+    for (size_t i = 0; i < mirrors->received.block_count; i++) {
+        barge_block block = mirrors->received.blocks[i];
+        block.weights = sweeper->mirror_weights;
         sweeper->combiner.gather(&block, sweeper->mirrors,
-                                 sweeper->borrowed + block.first_slot * sweeper->combiner.value_size, work->user);
+                                 sweeper->from_mirrors + block.first_slot * sweeper->combiner.value_size, work->user);
         advance_halos(sweeper->tiles);
     }
 }
@@ -169,7 +172,7 @@ static void sweep_with_halo(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const graph_tiles *tiles = sweeper->tiles;
     const barge_block *blocks = tiles->own.blocks;
-    if (tiles->loans.lent) send_mirrors(work);
+    if (tiles->has_mirrors) send_mirrors(work);
 #pragma omp parallel num_threads(sweeper->threads)
     {
 #pragma omp for schedule(dynamic)
@@ -185,14 +188,15 @@ static void sweep_with_halo(const pass *work) {
             gather_block(work, &blocks[i]);
             advance_halos(tiles);
         }
-        if (tiles->loans.lent) gather_borrowed(work);
+        if (tiles->has_mirrors) gather_from_mirrors(work);
 #pragma omp master
         barge_halo_end(tiles->halo);
 #pragma omp barrier
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < tiles->slot_blocks; i++) {
             merge_arrivals(sweeper, tiles->halo, sweeper->arrived, &blocks[i]);
-            if (tiles->loans.lent) merge_arrivals(sweeper, tiles->loans.lent, sweeper->borrowed, &blocks[i]);
+            if (tiles->has_mirrors)
+                merge_arrivals(sweeper, tiles->mirrors.delegated, sweeper->from_mirrors, &blocks[i]);
             call_for_spans(work, &blocks[i], combined_at(sweeper, blocks[i].first_slot));
         }
     }
@@ -207,7 +211,7 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: the values or the update are null");
     if (sweeper->gpu)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: a sweeper on a GPU needs barge_sweep_with");
-    else if (work->patch_function && !sweeper->tiles->has_patches)
+    else if (work->patch_function && !sweeper->tiles->has_gauss_seidel)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
     const barge_status status = barge_agree(context, sweeper->call);
     if (status != BARGE_OK || !has_update) return status;

@@ -13,7 +13,7 @@ static void allocate_buffers(barge_sweeper *sweeper) {
     barge_context *context = graph->context;
     const graph_tiles *tiles = sweeper->tiles = &graph->tiles;
     sweeper->weights = tiles->own.weights;
-    sweeper->borrowed_weights = tiles->loans.borrowed.weights;
+    sweeper->mirror_weights = tiles->mirrors.received.weights;
     sweeper->threads = barge_team(context, tiles->swept_arcs + graph->slots);
     for (size_t i = 0; i < graph->tiles.slot_blocks; i++)
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
@@ -23,10 +23,11 @@ static void allocate_buffers(barge_sweeper *sweeper) {
     const size_t size = sweeper->combiner.value_size;
     sweeper->combined = barge_allocate(context, combined, size);
     sweeper->arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
-    if (tiles->loans.lent) {
-        sweeper->mirrored = barge_allocate(context, barge_halo_outgoing(tiles->loans.mirrors)[ranks], size);
-        sweeper->mirrors = barge_allocate(context, barge_halo_incoming(tiles->loans.mirrors).starts[ranks], size);
-        sweeper->borrowed = barge_allocate(context, barge_halo_incoming(tiles->loans.lent).starts[ranks], size);
+    if (tiles->has_mirrors) {
+        sweeper->mirrored = barge_allocate(context, barge_halo_outgoing(tiles->mirrors.sources)[ranks], size);
+        sweeper->mirrors = barge_allocate(context, barge_halo_incoming(tiles->mirrors.sources).starts[ranks], size);
+        sweeper->from_mirrors =
+            barge_allocate(context, barge_halo_incoming(tiles->mirrors.delegated).starts[ranks], size);
     }
 }
 
@@ -74,8 +75,8 @@ barge_status barge_sweeper_create_on_gpu(barge_graph *graph, const barge_combine
 void barge_sweeper_destroy(barge_sweeper *sweeper) {
     if (!sweeper) return;
     barge_gpu_sweeper_destroy(sweeper->gpu);
-    void *arrays[] = {sweeper->combined, sweeper->arrived,     sweeper->mirrored,        sweeper->mirrors,
-                      sweeper->borrowed, sweeper->span_totals, sweeper->shipped_weights, sweeper};
+    void *arrays[] = {sweeper->combined,     sweeper->arrived,     sweeper->mirrored,        sweeper->mirrors,
+                      sweeper->from_mirrors, sweeper->span_totals, sweeper->shipped_weights, sweeper};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
 }
 
@@ -92,12 +93,12 @@ barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *wei
     uint64_t changes = weights != sweeper->weights;
     barge_status status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_MAX);
     double *shipped = NULL;
-    if (status == BARGE_OK && changes && tiles->loans.lent)
-        status = barge_loans_ship_weights(sweeper->graph, tiles, weights, &shipped);
+    if (status == BARGE_OK && changes && tiles->has_mirrors)
+        status = barge_mirrors_send_weights(sweeper->graph, tiles, weights, &shipped);
     if (status != BARGE_OK || !changes) return status;
     barge_free(sweeper->shipped_weights);
     sweeper->weights = weights;
-    sweeper->borrowed_weights = sweeper->shipped_weights = shipped;
+    sweeper->mirror_weights = sweeper->shipped_weights = shipped;
     return BARGE_OK;
 }
 

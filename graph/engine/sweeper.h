@@ -1,14 +1,14 @@
 #ifndef BARGE_SWEEPER_H
 #define BARGE_SWEEPER_H
 
-#include "base/graph_internal.h"
 #include "gpu_sweeper.h"
+#include "layout/layout.h"
 
 struct barge_sweeper {
     const barge_graph *graph;
     const graph_tiles *tiles;
     barge_combiner combiner;
-    const double *weights, *borrowed_weights;
+    const double *weights, *mirror_weights;
     double *shipped_weights;
     int threads;
     size_t widest_block;
@@ -16,12 +16,20 @@ struct barge_sweeper {
      * update has to wait for other ranks' values. */
     char *combined;
     char *arrived;
-    char *mirrored, *mirrors, *borrowed; /* with loans: values to send, those received, and what these combine to */
+    char *mirrored, *mirrors,
+        *from_mirrors; /* with mirrors: values to send, those received, and what these combine to */
     barge_totals *span_totals;
     barge_totals recent[BARGE_RECENT_PASSES];
     uint64_t passes;
     gpu_sweeper *gpu; /* which then does the sweeping */
     char call[48];
 };
+
+/* barge_visit for some spans only. */
+barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
+                               void *user, barge_totals *totals);
+
+/* What a span added up when it was last visited or swept. */
+const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span);
 
 #endif

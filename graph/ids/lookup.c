@@ -1,14 +1,43 @@
 /* Questions about ids go to their owners, which answer from a hash table of their slots. Where owners do not follow
  * from ranges, the rank that an id hashes to knows who owns it. */
-#include "base/graph_internal.h"
-#include "route.h"
+#include "ids.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
+#include <barge/names.h>
 
 enum { SCANNED_QUESTIONS = 16 };
 static const uint32_t no_slot = UINT32_MAX;
+
+/* Finds an id's place in `ids`. An entry is a place plus 1. */
+typedef struct id_index {
+    const uint64_t *ids;
+    size_t mask;
+    _Atomic uint32_t *entries;
+} id_index;
+
+/* Who owns the ids that hash to this rank. */
+typedef struct owner_directory {
+    uint64_t *ids;
+    uint32_t *owners;
+    id_index index;
+} owner_directory;
+
+typedef struct id_lookup {
+    uint64_t questions; /* so far */
+    id_index slot_index;
+    owner_directory directory;
+} id_lookup;
+
+void barge_id_lookup_destroy(id_lookup *lookup) {
+    if (!lookup) return;
+    barge_free((void *)lookup->slot_index.entries);
+    barge_free((void *)lookup->directory.index.entries);
+    barge_free(lookup->directory.ids);
+    barge_free(lookup->directory.owners);
+    barge_free(lookup);
+}
 
 static void build_index(barge_context *context, id_index *index, const uint64_t *ids, uint32_t count) {
     const size_t mask = ((size_t)2 << barge_bit_width(count)) - 1;
@@ -65,7 +94,7 @@ static barge_status build_directory(barge_graph *graph) {
     if (status == BARGE_OK) status = barge_agree(context, "barge_graph_locate");
     void *arrays[] = {ids, made.owners, (void *)made.index.entries};
     for (size_t i = 0; status != BARGE_OK && i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    if (status == BARGE_OK) graph->directory = made;
+    if (status == BARGE_OK) graph->id_lookup->directory = made;
     return status;
 }
 
@@ -73,7 +102,7 @@ static barge_status build_directory(barge_graph *graph) {
 static barge_status ask_directory(inquiry *query, size_t count) {
     barge_graph *graph = query->graph;
     barge_context *context = graph->context;
-    barge_status status = graph->directory.ids ? BARGE_OK : build_directory(graph);
+    barge_status status = graph->id_lookup->directory.ids ? BARGE_OK : build_directory(graph);
     if (status != BARGE_OK) return status;
     query->owners = barge_allocate(context, count, sizeof *query->owners);
     route path = barge_route_plan(context, count, home_of, query);
@@ -82,8 +111,8 @@ static barge_status ask_directory(inquiry *query, size_t count) {
     uint32_t *answers = status == BARGE_OK ? barge_allocate(context, path.asked, sizeof *answers) : NULL;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, path.asked))
     for (size_t i = 0; i < (answers ? path.asked : 0); i++) {
-        const uint32_t place = place_of(&graph->directory.index, ((const uint64_t *)asked)[i]);
-        answers[i] = place == no_slot ? (uint32_t)barge_rank(context) : graph->directory.owners[place];
+        const uint32_t place = place_of(&graph->id_lookup->directory.index, ((const uint64_t *)asked)[i]);
+        answers[i] = place == no_slot ? (uint32_t)barge_rank(context) : graph->id_lookup->directory.owners[place];
     }
     if (status == BARGE_OK) status = barge_route_answer(&path, answers, sizeof *answers, query->owners);
     barge_route_release(&path);
@@ -104,21 +133,22 @@ static barge_status ask_owners(inquiry *query, size_t count, bool has_place, boo
     barge_context *context = graph->context;
     if (!has_place || (count > 0 && !query->ids))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the ids or the place for the answers are null", call);
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK && !graph->first_ids) status = ask_directory(query, count);
+    if (!graph->id_lookup) graph->id_lookup = barge_allocate_zeroed(context, 1, sizeof *graph->id_lookup);
+    BARGE_TRY(barge_agree(context, call));
+    barge_status status = graph->owners == OWNERS_BY_DIRECTORY ? ask_directory(query, count) : BARGE_OK;
     if (status == BARGE_OK) query->path = barge_route_plan(context, count, owner_of, query);
     void *received = NULL;
     if (status == BARGE_OK) status = barge_route_ask(&query->path, query->ids, sizeof(uint64_t), &received);
     const uint64_t *asked = received;
     if (status == BARGE_OK) query->slots = barge_allocate(context, query->path.asked, sizeof *query->slots);
-    graph->questions += query->path.asked;
-    if (!graph->slot_index.entries && graph->questions > SCANNED_QUESTIONS)
-        build_index(context, &graph->slot_index, graph->ids, graph->slots);
+    graph->id_lookup->questions += query->path.asked;
+    if (!graph->id_lookup->slot_index.entries && graph->id_lookup->questions > SCANNED_QUESTIONS)
+        build_index(context, &graph->id_lookup->slot_index, graph->ids, graph->slots);
     const size_t answers = !barge_failed(context) && query->slots && asked ? query->path.asked : 0;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, answers))
     for (size_t i = 0; i < answers; i++)
-        query->slots[i] =
-            graph->slot_index.entries ? place_of(&graph->slot_index, asked[i]) : scan_for(graph, asked[i]);
+        query->slots[i] = graph->id_lookup->slot_index.entries ? place_of(&graph->id_lookup->slot_index, asked[i])
+                                                               : scan_for(graph, asked[i]);
     for (size_t i = 0; must_exist && i < answers; i++)
         if (query->slots[i] == no_slot)
             barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph", (unsigned long long)asked[i]);

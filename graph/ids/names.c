@@ -1,12 +1,11 @@
 /* Finding vertices by name or label, and labelling them. */
-#include "base/graph_internal.h"
-#include "name_table.h"
-#include "route.h"
+#include "ids.h"
 #include "runtime/runtime.h"
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
+#include <barge/names.h>
 
 #include <omp.h>
 

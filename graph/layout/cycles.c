@@ -1,6 +1,6 @@
 /* Looks for a cycle among a rank's own edges, depth first and for a short while. Most graphs that have any have them
  * everywhere. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>

@@ -1,5 +1,5 @@
 /* Walks the edges by source, whichever way they are laid out. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -51,11 +51,11 @@ bool barge_graph_visit_edges(const barge_graph *graph, unsigned layout, barge_ed
             visit_rows(graph, starts[part], starts[part + 1], visit, user);
             continue;
         }
-        const size_t patches = graph->tiles.first_patch_block, first = starts[part] / BARGE_PATCH_SLOTS,
-                     end = barge_divide_up(starts[part + 1], BARGE_PATCH_SLOTS);
+        const size_t patches = graph->tiles.first_gauss_seidel_part, first = starts[part] / BARGE_GAUSS_SEIDEL_SLOTS,
+                     end = barge_divide_up(starts[part + 1], BARGE_GAUSS_SEIDEL_SLOTS);
         visit_sources(graph, 0, patches, starts[part], starts[part + 1], visit, user);
-        if (graph->tiles.has_patches)
-            visit_sources(graph, patches + PATCH_BLOCKS * first, patches + PATCH_BLOCKS * end, starts[part],
+        if (graph->tiles.has_gauss_seidel)
+            visit_sources(graph, patches + GAUSS_SEIDEL_PARTS * first, patches + GAUSS_SEIDEL_PARTS * end, starts[part],
                           starts[part + 1], visit, user);
     }
     barge_free(starts);

@@ -94,19 +94,6 @@ FOR_EACH_KERNEL(list_runs) {
 
 FOR_EACH_KERNEL(pick_weights) { job->weights[job->rows.first_edge + i] = job->row_weights[job->order[i]]; }
 
-BARGE_KERNEL(fold_totals, BARGE_PASS_THREADS, fold_job) {
-    barge_totals *held = (barge_totals *)barge_shared_memory;
-    BARGE_EACH_THREAD (thread) {
-        barge_totals all = barge_no_totals();
-        for (uint32_t i = thread; i < job->count; i += BARGE_PASS_THREADS) barge_totals_fold(&all, &job->from[i]);
-        held[thread] = all;
-    }
-    barge_fold_in_block(held);
-    BARGE_EACH_THREAD (thread) {
-        for (uint32_t i = thread; i < job->copies; i += BARGE_PASS_THREADS) job->to[i] = held[0];
-    }
-}
-
 static int sort(void *scratch, size_t *bytes, const layout_job *job, const uint32_t *targets, void *stream) {
     return barge_private::cub::DeviceRadixSort::SortPairs(
         scratch, *bytes, targets, job->sorted_targets, (const uint32_t *)job->counting, job->order,
@@ -117,6 +104,6 @@ static int add_up(void *scratch, size_t *bytes, uint64_t *numbers, uint64_t coun
     return barge_private::cub::DeviceScan::ExclusiveSum(scratch, *bytes, numbers, numbers, count, (cudaStream_t)stream);
 }
 
-const graph_kernels barge_graph_kernels = {
-    widen_degrees, count_marks,  count_items, cut_lanes, count_up,     open_targets, number_items, open_chunks,
-    place_edges,   close_chunks, count_runs,  list_runs, pick_weights, fold_totals,  sort,         add_up};
+const graph_kernels barge_graph_kernels = {widen_degrees, count_marks,  count_items,  cut_lanes,   count_up,
+                                           open_targets,  number_items, open_chunks,  place_edges, close_chunks,
+                                           count_runs,    list_runs,    pick_weights, sort,        add_up};

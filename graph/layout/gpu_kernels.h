@@ -4,7 +4,7 @@
 
 #include "strips.h"
 
-#include <barge/gpu_sweep.h>
+#include <barge/detail/gpu_bins.h>
 
 /* A thread does one of `count` things. */
 typedef struct layout_job {
@@ -23,16 +23,10 @@ typedef struct layout_job {
     double *weights;
 } layout_job;
 
-typedef struct fold_job {
-    const barge_totals *from;
-    barge_totals *to;
-    uint32_t count, copies;
-} fold_job;
-
 typedef struct graph_kernels {
     barge_kernel_fn *widen_degrees, *count_marks, *count_items, *cut_lanes, *count_up;
     barge_kernel_fn *open_targets, *number_items, *open_chunks, *place_edges, *close_chunks;
-    barge_kernel_fn *count_runs, *list_runs, *pick_weights, *fold_totals;
+    barge_kernel_fn *count_runs, *list_runs, *pick_weights;
     /* CUB's stable sort and its sums of what comes before, in place. Null scratch asks for its size. */
     int (*sort)(void *scratch, size_t *bytes, const layout_job *job, const uint32_t *targets, void *stream);
     int (*add_up)(void *scratch, size_t *bytes, uint64_t *numbers, uint64_t count, void *stream);

@@ -1,4 +1,4 @@
-#include "base/graph_internal.h"
+#include "conversions.h"
 
 #include <barge/detail/numbers.h>
 
@@ -218,7 +218,7 @@ static uint32_t choose_lane_items(size_t shared_bytes, size_t value_size) {
 static gpu_layout *make_layout(barge_graph *graph, uint32_t lane_items, size_t value_size) {
     barge_context *context = graph->context;
     const uint64_t edge_bytes = BYTES_PER_EDGE + value_size + (graph->summary.weighted ? 4 : 0);
-    if (!barge_graph_require_rows(graph) ||
+    if (!barge_graph_require_csr(graph) ||
         !barge_gpu_has_room(context, graph->arcs * edge_bytes + target_count(graph) * BYTES_PER_TARGET))
         return NULL;
     const barge_halo_arrivals arrivals = barge_halo_incoming(graph->out.halo);
@@ -247,6 +247,7 @@ barge_status barge_gpu_layout(barge_graph *graph, size_t value_size, const gpu_l
     const barge_status status = barge_agree(context, "laying out the edges for the GPU");
     if (status != BARGE_OK) release(context, made);
     if (status == BARGE_OK && made) found = graph->gpu.layouts[kind] = made;
+    if (status == BARGE_OK) graph->layouts |= BARGE_GPU_BINS;
     *layout = found;
     return status;
 }

@@ -1,11 +1,8 @@
-/* A rank's edges on its GPU, as <barge/gpu_sweep.h> describes. They are sorted there, a strip at a time. */
+/* A rank's edges on its GPU, as <barge/detail/gpu_bins.h> describes. They are sorted there, a strip at a time. */
 #ifndef BARGE_GPU_LAYOUT_H
 #define BARGE_GPU_LAYOUT_H
 
 #include "gpu_kernels.h"
-
-/* Shared memory holds fewer of larger values, so there is a layout for up to 8, 16, 32 and 64 bytes. */
-enum { LEAST_GPU_VALUE = 8, GPU_LAYOUTS = 4 };
 
 typedef struct gpu_layout {
     barge_gpu_edges edges;
@@ -15,18 +12,11 @@ typedef struct gpu_layout {
     size_t strip_count;
 } gpu_layout;
 
-typedef struct graph_on_gpu {
-    gpu_layout *layouts[GPU_LAYOUTS];
-    uint32_t *out_degrees, *arrival_slots;
-} graph_on_gpu;
-
 /* Collective. The layout for values of this size, which the graph owns and builds on first use. */
 barge_status barge_gpu_layout(barge_graph *graph, size_t value_size, const gpu_layout **layout);
 
 /* Local. Puts weights from the order of the rows into that of the bins. The caller frees them; null on failure. */
 double *barge_gpu_layout_weights(const barge_graph *graph, const gpu_layout *layout, const double *weights);
-
-void barge_gpu_layouts_release(barge_graph *graph);
 
 /* For each lane: its items, two rests and their target. */
 static inline size_t chunk_bytes(size_t lane_items, size_t value_size) {

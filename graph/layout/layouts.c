@@ -1,5 +1,5 @@
 /* Gives a graph the layouts of its edges that are asked for. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -13,20 +13,29 @@ static void release_set(tile_set *set) {
     barge_free(set->blocks);
 }
 
-void barge_loans_release(graph_loans *loans) {
-    void *arrays[] = {loans->row_targets, loans->first_targets, loans->first_blocks, loans->mirrored_slots};
+void barge_mirrors_release(graph_mirrors *mirrors) {
+    void *arrays[] = {mirrors->csr_targets, mirrors->first_targets, mirrors->first_blocks, mirrors->mirrored_slots};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    barge_halo_destroy(loans->kept);
-    barge_halo_destroy(loans->lent);
-    barge_halo_destroy(loans->mirrors);
-    release_set(&loans->borrowed);
-    *loans = (graph_loans){0};
+    barge_halo_destroy(mirrors->kept);
+    barge_halo_destroy(mirrors->delegated);
+    barge_halo_destroy(mirrors->sources);
+    release_set(&mirrors->received);
+    *mirrors = (graph_mirrors){0};
 }
 
 void barge_tiles_release(graph_tiles *tiles) {
     release_set(&tiles->own);
-    barge_loans_release(&tiles->loans);
+    barge_mirrors_release(&tiles->mirrors);
     *tiles = (graph_tiles){0};
+}
+
+void barge_layouts_release(barge_graph *graph) {
+    barge_csr_release(&graph->out);
+    barge_csr_release(&graph->in);
+    barge_csr_release(&graph->neighborhoods);
+    barge_tiles_release(&graph->tiles);
+    barge_gpu_layouts_release(graph);
+    graph->layouts = 0;
 }
 
 static void *copy_of(barge_context *context, const char *items, size_t count, size_t size) {
@@ -65,39 +74,40 @@ barge_status barge_graph_take_stock(barge_graph *graph) {
     return status == BARGE_OK ? note_imbalance(graph, graph->arcs) : status;
 }
 
-graph_tiles barge_tiles_of_rows(const barge_graph *graph, bool keeps_rows) {
-    const graph_rows *rows = &graph->out;
+graph_tiles barge_tiles_of_csr(const barge_graph *graph, bool keeps_csr) {
+    const graph_csr *rows = &graph->out;
     graph_tiles tiles = {.own = {(barge_tile_edge *)rows->targets, rows->weights, .arcs = graph->arcs},
                          .halo = rows->halo,
                          .swept_arcs = graph->arcs};
-    if (!keeps_rows) return tiles;
+    if (!keeps_csr) return tiles;
     tiles.own.edges = copy_of(graph->context, (char *)rows->targets, graph->arcs, sizeof *rows->targets);
     tiles.own.weights = copy_of(graph->context, (char *)rows->weights, graph->arcs, sizeof *rows->weights);
     return tiles;
 }
 
-barge_status barge_graph_tile(barge_graph *graph, bool keeps_rows) {
+barge_status barge_graph_tile(barge_graph *graph, bool keeps_csr) {
     barge_context *context = graph->context;
-    graph_rows *rows = &graph->out;
-    graph_tiles tiles = barge_tiles_of_rows(graph, keeps_rows);
-    tiles.has_patches = graph->summary.has_locality;
+    graph_csr *rows = &graph->out;
+    graph_tiles tiles = barge_tiles_of_csr(graph, keeps_csr);
+    tiles.has_gauss_seidel = graph->summary.has_locality;
     uint64_t *edges_into_span = NULL;
     barge_status status = BARGE_OK;
     if (barge_ranks(context) > 1) {
-        barge_graph_require_rows(graph);
-        status = barge_loans_plan(graph, &tiles, &edges_into_span);
+        barge_graph_require_csr(graph);
+        status = barge_mirrors_plan(graph, &tiles, &edges_into_span);
     }
-    if (!keeps_rows) {
+    if (!keeps_csr) {
         rows->targets = NULL;
         rows->weights = NULL;
-        barge_rows_drop_edges(rows);
+        barge_csr_drop_edges(rows);
     }
     if (status == BARGE_OK && !barge_failed(context))
         barge_tiles_cut(graph, edges_into_span ? edges_into_span : graph->edges_into_span, &tiles);
     barge_free(edges_into_span);
-    if (status == BARGE_OK && tiles.loans.lent) status = barge_loans_ship(graph, &tiles);
+    if (status == BARGE_OK && tiles.has_mirrors) status = barge_mirrors_send_tiles(graph, &tiles);
     if (status == BARGE_OK) status = note_imbalance(graph, tiles.swept_arcs);
     if (status != BARGE_OK) barge_tiles_release(&tiles);
+    if (status == BARGE_OK) graph->layouts |= BARGE_TILES;
     graph->tiles = tiles;
     return status;
 }
@@ -109,7 +119,8 @@ barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     if (status == BARGE_OK && layouts & BARGE_OUT_ROWS) status = barge_graph_adjacency(graph, &unused);
     if (status == BARGE_OK && layouts & BARGE_IN_ROWS) status = barge_graph_in_adjacency(graph, &unused);
     if (status == BARGE_OK && layouts & BARGE_NEIGHBORHOODS) status = barge_graph_neighborhoods(graph, &unused);
-    if (status == BARGE_OK && layouts & BARGE_TILES && !graph->tiles.halo) status = barge_graph_tile(graph, true);
+    if (status == BARGE_OK && layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES))
+        status = barge_graph_tile(graph, true);
     const gpu_layout *bins = NULL;
     if (status == BARGE_OK && layouts & BARGE_GPU_BINS) status = barge_gpu_layout(graph, LEAST_GPU_VALUE, &bins);
     return status;

@@ -1,5 +1,5 @@
 /* Merges each vertex's out- and in-edges into a list of distinct neighbours. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -9,16 +9,16 @@ enum { PARTS_PER_THREAD = 16 };
 
 typedef struct merging {
     const barge_graph *graph;
-    const graph_rows *sides[2]; /* the second is null in an undirected graph */
-    graph_rows *merged;
+    const graph_csr *sides[2]; /* the second is null in an undirected graph */
+    graph_csr *merged;
     uint32_t *numbers; /* for the ghosts of both sides, from the first's first; null if they keep theirs */
 } merging;
 
 /* Both lists are in order of owner and slot, and so is their union. */
 static void unite_ghosts(const merging *work, uint64_t *counts) {
-    const graph_rows *out = work->sides[0], *in = work->sides[1] ? work->sides[1] : out;
+    const graph_csr *out = work->sides[0], *in = work->sides[1] ? work->sides[1] : out;
     const uint64_t *out_starts = barge_halo_outgoing(out->halo), *in_starts = barge_halo_outgoing(in->halo);
-    graph_rows *merged = work->merged;
+    graph_csr *merged = work->merged;
     for (int rank = 0; rank < barge_ranks(work->graph->context); rank++) {
         const uint32_t first = merged->ghosts;
         for (uint64_t i = out_starts[rank], j = in_starts[rank]; i < out_starts[rank + 1] || j < in_starts[rank + 1];) {
@@ -42,7 +42,7 @@ static uint64_t merge_row(const merging *work, uint32_t slot, uint64_t first, ui
     const uint32_t first_ghost = work->merged->first_ghost;
     uint64_t end = first;
     for (int side = 0; side < 2 && work->sides[side]; side++) {
-        const graph_rows *rows = work->sides[side];
+        const graph_csr *rows = work->sides[side];
         const uint64_t ways = !work->sides[1] ? BARGE_OUTWARD | BARGE_INWARD : side == 0 ? BARGE_OUTWARD : BARGE_INWARD;
         for (uint64_t edge = rows->starts[slot], last = rows->starts[slot + 1]; edge < last; edge++) {
             const uint32_t given = rows->targets[edge],
@@ -69,7 +69,7 @@ static uint32_t first_slot_of(const merging *work, size_t part, size_t parts) {
 /* Each part is merged at the place that it would have with no repeats, and then moved up to the one before. */
 static void merge_rows(const merging *work) {
     barge_context *context = work->graph->context;
-    graph_rows *merged = work->merged;
+    graph_csr *merged = work->merged;
     const int threads = barge_team(context, edges_before(work, work->graph->slots));
     const size_t parts = threads > 1 ? (size_t)threads * PARTS_PER_THREAD : 1;
 #pragma omp parallel num_threads(threads)
@@ -95,17 +95,18 @@ static void merge_rows(const merging *work) {
     }
 }
 
-barge_status barge_graph_merge_sides(const barge_graph *graph, const graph_rows *in, graph_rows *merged) {
+barge_status barge_graph_merge_sides(const barge_graph *graph, const graph_csr *in, graph_csr *merged) {
     barge_context *context = graph->context;
     const uint64_t most_ghosts = in ? in->first_ghost + (uint64_t)in->ghosts - graph->first_ghost : graph->out.ghosts;
     const merging work = {
         graph, {&graph->out, in}, merged, barge_allocate_zeroed(context, most_ghosts + 1, sizeof(uint32_t))};
     const uint64_t most_edges = edges_before(&work, graph->slots);
-    *merged = (graph_rows){.first_ghost = graph->first_ghost,
-                           .ghost_slots = barge_allocate(context, most_ghosts, sizeof(uint32_t)),
-                           .targets = barge_allocate(context, most_edges, sizeof(uint32_t)),
-                           .directions = barge_allocate(context, most_edges, 1),
-                           .starts = barge_allocate_zeroed(context, (size_t)graph->slots + 1, sizeof(uint64_t))};
+    *merged = (graph_csr){.state = CSR_COMPLETE,
+                          .first_ghost = graph->first_ghost,
+                          .ghost_slots = barge_allocate(context, most_ghosts, sizeof(uint32_t)),
+                          .targets = barge_allocate(context, most_edges, sizeof(uint32_t)),
+                          .directions = barge_allocate(context, most_edges, 1),
+                          .starts = barge_allocate_zeroed(context, (size_t)graph->slots + 1, sizeof(uint64_t))};
     uint64_t *counts = barge_allocate(context, (size_t)barge_ranks(context), sizeof *counts);
     if (!barge_failed(context)) {
         unite_ghosts(&work, counts);

@@ -1,6 +1,6 @@
 #include "strips.h"
 
-#include "base/graph_internal.h"
+#include "conversions.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>

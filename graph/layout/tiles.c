@@ -1,6 +1,6 @@
 /* Cuts the rows into tiles. Targets are grouped into blocks and sources into strips; a tile is what one strip sends to
  * one block. Each strip's edges are regrouped where they lie, and only tiles that have edges are listed. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -59,8 +59,9 @@ static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) 
 static size_t take_share(const tiling *work, size_t span, size_t end, size_t most, uint64_t shares, uint64_t *left) {
     const uint64_t goal = barge_max(barge_divide_up(*left, shares), LEAST_BLOCK_WORK);
     uint64_t taken = 0;
-    const size_t unit =
-        work->layout->has_patches && span < span_count(work->graph) ? BARGE_PATCH_SLOTS / BARGE_SPAN_SLOTS : 1;
+    const size_t unit = work->layout->has_gauss_seidel && span < span_count(work->graph)
+                            ? BARGE_GAUSS_SEIDEL_SLOTS / BARGE_SPAN_SLOTS
+                            : 1;
     for (end = barge_min(end, span + most); span < end && (taken < goal || span % unit != 0); span++)
         taken += work_in(work, span, span + 1);
     *left -= taken;
@@ -89,27 +90,27 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
 static void cut_ghost_blocks(const tiling *work) {
     const size_t ranks = (size_t)barge_ranks(work->graph->context);
     graph_tiles *layout = work->layout;
-    const graph_loans *loans = &layout->loans;
+    const graph_mirrors *mirrors = &layout->mirrors;
     cut_blocks(work, work->graph->first_ghost, work->graph->first_ghost + barge_halo_outgoing(layout->halo)[ranks], 1);
     layout->ghost_blocks = work->set->block_count - layout->slot_blocks;
-    if (!loans->lent) return;
-    const uint64_t *starts = barge_halo_outgoing(loans->lent);
+    if (!layout->has_mirrors) return;
+    const uint64_t *starts = barge_halo_outgoing(mirrors->delegated);
     for (size_t rank = 0; rank < ranks; rank++) {
-        loans->first_blocks[rank] = work->set->block_count;
-        cut_blocks(work, loans->first_targets[rank], loans->first_targets[rank] + starts[rank + 1] - starts[rank],
+        mirrors->first_blocks[rank] = work->set->block_count;
+        cut_blocks(work, mirrors->first_targets[rank], mirrors->first_targets[rank] + starts[rank + 1] - starts[rank],
                    ranks);
     }
-    loans->first_blocks[ranks] = work->set->block_count;
+    mirrors->first_blocks[ranks] = work->set->block_count;
 }
 
 static void cut_patches(const tiling *work) {
     const uint64_t slots = work->graph->slots;
-    work->layout->first_patch_block = work->set->block_count;
-    for (uint64_t first = 0; work->layout->has_patches && first < slots; first += BARGE_PATCH_SLOTS)
-        for (int kind = 0; kind < PATCH_BLOCKS; kind++)
+    work->layout->first_gauss_seidel_part = work->set->block_count;
+    for (uint64_t first = 0; work->layout->has_gauss_seidel && first < slots; first += BARGE_GAUSS_SEIDEL_SLOTS)
+        for (int kind = 0; kind < GAUSS_SEIDEL_PARTS; kind++)
             work->set->blocks[work->set->block_count++] =
                 (barge_block){.first_slot = (uint32_t)first,
-                              .width = (uint32_t)barge_min(slots - first, BARGE_PATCH_SLOTS),
+                              .width = (uint32_t)barge_min(slots - first, BARGE_GAUSS_SEIDEL_SLOTS),
                               .continues = true};
 }
 
@@ -156,23 +157,23 @@ BARGE_VECTORIZED static void place_in_patches(const tiling *work, const strip *o
                                               strip_scratch scratch) {
     const span_place *restrict places = work->places;
     const uint32_t first_source = own->first_source, slots = work->graph->slots,
-                   first_block = (uint32_t)work->layout->first_patch_block;
+                   first_block = (uint32_t)work->layout->first_gauss_seidel_part;
     const uint16_t *restrict sources = scratch.sources;
     uint32_t *restrict blocks = scratch.targets;
     uint16_t *restrict offsets = scratch.offsets;
     for (size_t i = 0, count = own->edge_count; i < count; i++) {
         const uint32_t source = first_source + sources[i], target = targets[i];
-        const bool is_near = (source ^ target) < BARGE_PATCH_SLOTS && target < slots;
-        const uint32_t near_block =
-            first_block + PATCH_BLOCKS * (target / BARGE_PATCH_SLOTS) + (target <= source) + (target == source);
+        const bool is_near = (source ^ target) < BARGE_GAUSS_SEIDEL_SLOTS && target < slots;
+        const uint32_t near_block = first_block + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) +
+                                    (target <= source) + (target == source);
         const span_place far = places[target / BARGE_SPAN_SLOTS];
         blocks[i] = is_near ? near_block : far.block;
-        offsets[i] = (uint16_t)(is_near ? target % BARGE_PATCH_SLOTS : target - far.block_start);
+        offsets[i] = (uint16_t)(is_near ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
     }
 }
 
 static inline __attribute__((always_inline)) void tile_strip(const tiling *work, const strip *own,
-                                                             strip_scratch scratch, bool has_patches) {
+                                                             strip_scratch scratch, bool has_gauss_seidel) {
     const size_t count = own->edge_count;
     const span_place *restrict places = work->places;
     const uint16_t *restrict sources = scratch.sources;
@@ -182,21 +183,21 @@ static inline __attribute__((always_inline)) void tile_strip(const tiling *work,
     if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
     memset(cursors, 0, work->set->block_count * sizeof *cursors);
     expand_sources(work->graph, own, scratch.sources);
-    if (has_patches) place_in_patches(work, own, (const uint32_t *)edges, scratch);
+    if (has_gauss_seidel) place_in_patches(work, own, (const uint32_t *)edges, scratch);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        if (!has_patches) memcpy(&targets[i], &edges[i], sizeof *targets);
-        cursors[has_patches ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
+        if (!has_gauss_seidel) memcpy(&targets[i], &edges[i], sizeof *targets);
+        cursors[has_gauss_seidel ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
     }
     if (!list_tiles(work, &work->lists[own - work->strips], cursors)) return;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t target = targets[i];
-        const span_place place = has_patches ? (span_place){target, 0} : places[target / BARGE_SPAN_SLOTS];
+        const span_place place = has_gauss_seidel ? (span_place){target, 0} : places[target / BARGE_SPAN_SLOTS];
         const uint32_t at = cursors[place.block]++;
         __builtin_prefetch(&edges[at + 16], 1);
-        edges[at] =
-            (barge_tile_edge){sources[i], has_patches ? scratch.offsets[i] : (uint16_t)(target - place.block_start)};
+        edges[at] = (barge_tile_edge){sources[i],
+                                      has_gauss_seidel ? scratch.offsets[i] : (uint16_t)(target - place.block_start)};
         if (weights) weights[at] = scratch.weights[i];
     }
 }
@@ -206,16 +207,17 @@ static void tile_strips(const tiling *work) {
     const size_t edges = barge_min(work->strip_edges, work->graph->arcs);
 #pragma omp parallel num_threads(barge_team(context, work->graph->arcs))
     {
-        const strip_scratch scratch = {barge_allocate(context, edges, sizeof(uint32_t)),
-                                       barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
-                                       barge_allocate(context, work->layout->has_patches ? edges : 0, sizeof(uint16_t)),
-                                       barge_allocate(context, work->set->weights ? edges : 0, sizeof(double)),
-                                       barge_allocate(context, work->set->block_count, sizeof(uint32_t))};
+        const strip_scratch scratch = {
+            barge_allocate(context, edges, sizeof(uint32_t)),
+            barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
+            barge_allocate(context, work->layout->has_gauss_seidel ? edges : 0, sizeof(uint16_t)),
+            barge_allocate(context, work->set->weights ? edges : 0, sizeof(double)),
+            barge_allocate(context, work->set->block_count, sizeof(uint32_t))};
         const bool has_scratch =
             scratch.targets && scratch.sources && scratch.offsets && scratch.weights && scratch.cursors;
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < work->strip_count; i++) {
-            if (has_scratch && work->layout->has_patches)
+            if (has_scratch && work->layout->has_gauss_seidel)
                 tile_strip(work, &work->strips[i], scratch, true);
             else if (has_scratch)
                 tile_strip(work, &work->strips[i], scratch, false);
@@ -258,9 +260,9 @@ bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
     tiling work = {graph, edges_into_span, tiles, &tiles->own,
                    .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
     const size_t spans =
-        spans_up_to(tiles->loans.lent ? tiles->loans.first_targets[barge_ranks(context)] : target_count(graph));
-    tiles->own.blocks =
-        barge_allocate(context, spans + PATCH_BLOCKS * (graph->slots / BARGE_PATCH_SLOTS + 1), sizeof(barge_block));
+        spans_up_to(tiles->has_mirrors ? tiles->mirrors.first_targets[barge_ranks(context)] : target_count(graph));
+    tiles->own.blocks = barge_allocate(
+        context, spans + GAUSS_SEIDEL_PARTS * (graph->slots / BARGE_GAUSS_SEIDEL_SLOTS + 1), sizeof(barge_block));
     work.places = barge_allocate(context, spans, sizeof *work.places);
     work.strips = barge_strips_cut(graph, BLOCK_WIDTH, work.strip_edges, &work.strip_count);
     work.lists = barge_allocate_zeroed(context, work.strip_count, sizeof *work.lists);

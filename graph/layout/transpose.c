@@ -1,15 +1,14 @@
 /* Builds the rows of in-edges. Tiles group the edges by target, a block at a time and so within the cache; the rows of
  * ghosts then go to their owners. Each row comes out in order, with the busiest of the rank's own sources first. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
-#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
 /* `first_edge` is where the block's rows start. While they fill, each start is the next free place of the row before.
  */
-static void turn_block(const tile_set *set, const barge_block *block, uint64_t first_edge, const graph_rows *turned) {
+static void turn_block(const tile_set *set, const barge_block *block, uint64_t first_edge, const graph_csr *turned) {
     uint64_t *restrict cursors = turned->starts + block->first_slot + 1;
     const barge_tile *const end = block->tiles + block->tile_count;
     for (const barge_tile *tile = block->tiles; tile < end; tile++)
@@ -30,13 +29,13 @@ static void turn_block(const tile_set *set, const barge_block *block, uint64_t f
 }
 
 /* A row for each slot and ghost, of this rank's sources. */
-static graph_rows turn_own_edges(const barge_graph *graph) {
+static graph_csr turn_own_edges(const barge_graph *graph) {
     barge_context *context = graph->context;
-    graph_tiles tiles = barge_tiles_of_rows(graph, true);
+    graph_tiles tiles = barge_tiles_of_csr(graph, true);
     if (!barge_failed(context)) barge_tiles_cut(graph, graph->edges_into_span, &tiles);
-    graph_rows turned = {.starts = barge_allocate_zeroed(context, target_count(graph) + 1, sizeof(uint64_t)),
-                         .targets = barge_allocate(context, graph->arcs, sizeof(uint32_t)),
-                         .weights = graph->out.weights ? barge_allocate(context, graph->arcs, sizeof(double)) : NULL};
+    graph_csr turned = {.starts = barge_allocate_zeroed(context, target_count(graph) + 1, sizeof(uint64_t)),
+                        .targets = barge_allocate(context, graph->arcs, sizeof(uint32_t)),
+                        .weights = graph->out.weights ? barge_allocate(context, graph->arcs, sizeof(double)) : NULL};
     const size_t spans = spans_up_to(target_count(graph));
     uint64_t *firsts = barge_allocate_zeroed(context, spans + 1, sizeof *firsts);
     if (!barge_failed(context) && firsts) {
@@ -57,11 +56,11 @@ typedef struct delivery {
     const barge_graph *graph;
     size_t ranks;
     barge_halo_arrivals arrivals;
-    graph_rows rows;
+    graph_csr rows;
     uint64_t *counts, *first_ghosts; /* per rank */
 } delivery;
 
-static barge_status deliver(delivery *work, const graph_rows *turned) {
+static barge_status deliver(delivery *work, const graph_csr *turned) {
     const barge_graph *graph = work->graph;
     barge_context *context = graph->context;
     const uint64_t *owned = barge_halo_outgoing(graph->out.halo), arrived = work->arrivals.starts[work->ranks];
@@ -103,7 +102,7 @@ BARGE_VECTORIZED static uint64_t number_sources(barge_context *context, uint32_t
     return ghosts;
 }
 
-static void number_ghosts(const delivery *work, graph_rows *in) {
+static void number_ghosts(const delivery *work, graph_csr *in) {
     barge_context *context = work->graph->context;
     const uint64_t *starts = work->rows.starts, *rows_from = work->arrivals.starts;
     in->ghost_slots = barge_allocate(context, starts[rows_from[work->ranks]], sizeof(uint32_t));
@@ -125,14 +124,14 @@ static void number_ghosts(const delivery *work, graph_rows *in) {
         barge_fail(context, BARGE_ERROR_LIMIT, "rank %d has too many neighbours; use more ranks", barge_rank(context));
 }
 
-static void append_row(const graph_rows *in, uint32_t slot, const graph_rows *from, uint64_t row, uint32_t offset) {
+static void append_row(const graph_csr *in, uint32_t slot, const graph_csr *from, uint64_t row, uint32_t offset) {
     const uint64_t first = from->starts[row], count = from->starts[row + 1] - first, place = in->starts[slot + 1];
     for (uint64_t i = 0; i < count; i++) in->targets[place + i] = from->targets[first + i] + offset;
     if (from->weights) memcpy(in->weights + place, from->weights + first, count * sizeof(double));
     in->starts[slot + 1] += count;
 }
 
-static void merge(const delivery *work, const graph_rows *turned, graph_rows *in) {
+static void merge(const delivery *work, const graph_csr *turned, graph_csr *in) {
     barge_context *context = work->graph->context;
     const uint32_t slots = work->graph->slots;
     uint64_t *starts = in->starts = barge_allocate_zeroed(context, (size_t)slots + 2, sizeof *starts);
@@ -156,13 +155,14 @@ static void merge(const delivery *work, const graph_rows *turned, graph_rows *in
     }
 }
 
-barge_status barge_graph_transpose(const barge_graph *graph, graph_rows *in) {
+barge_status barge_graph_transpose(const barge_graph *graph, graph_csr *in) {
     barge_context *context = graph->context;
     const size_t ranks = (size_t)barge_ranks(context);
-    graph_rows turned = turn_own_edges(graph);
+    graph_csr turned = turn_own_edges(graph);
     delivery work = {graph, ranks, barge_halo_incoming(graph->out.halo),
                      .counts = barge_allocate_zeroed(context, 2 * ranks, sizeof(uint64_t))};
-    *in = ranks == 1 ? turned : (graph_rows){0};
+    *in = ranks == 1 ? turned : (graph_csr){0};
+    in->state = CSR_COMPLETE;
     in->first_ghost = (uint32_t)spans_up_to(target_count(graph)) * BARGE_SPAN_SLOTS;
     barge_status status = ranks > 1 ? deliver(&work, &turned) : BARGE_OK;
     if (status == BARGE_OK && ranks > 1) {
@@ -170,8 +170,8 @@ barge_status barge_graph_transpose(const barge_graph *graph, graph_rows *in) {
         number_ghosts(&work, in);
         merge(&work, &turned, in);
     }
-    if (ranks > 1) barge_rows_drop_edges(&turned);
-    barge_rows_drop_edges(&work.rows);
+    if (ranks > 1) barge_csr_drop_edges(&turned);
+    barge_csr_drop_edges(&work.rows);
     if (status == BARGE_OK) status = barge_halo_create(context, work.counts, in->ghost_slots, &in->halo);
     barge_free(work.counts);
     return status;

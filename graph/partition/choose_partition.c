@@ -1,6 +1,6 @@
 /* Decides whether METIS would repay its time. It goes by a model rather than by clocks, so that the same command makes
  * the same choice. */
-#include "base/graph_internal.h"
+#include "layout/layout.h"
 #include "runtime/runtime.h"
 #include "serial_metis.h"
 

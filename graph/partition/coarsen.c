@@ -1,7 +1,7 @@
 /* The METIS partitioner. While the graph is too large for one rank, all ranks merge vertices around an independent set
  * of centres. Merging also gives what METIS needs: an undirected graph without loops or repeats. */
 #include "build/build.h"
-#include "ids/route.h"
+#include "ids/ids.h"
 #include "runtime/runtime.h"
 #include "serial_metis.h"
 #include "sort/sort.h"
@@ -165,10 +165,10 @@ static barge_status partition_level(level fine, barge_assignment *assignment) {
     clustering made = {0};
     barge_graph *coarse = NULL;
     uint64_t *places = barge_allocate(context, fine.rows.target_count, sizeof *places);
-    const pour_rule rule = {
+    const relabel_rule rule = {
         {true, true, .repeats = BARGE_ADD_WEIGHTS}, .skips_loops = true, .forgets_weights = fine.depth == 0};
     status = form_clusters(&fine, !is_small, &made, places);
-    if (status == BARGE_OK) status = barge_graph_pour(fine.graph, places, made.first_places, rule, &coarse);
+    if (status == BARGE_OK) status = barge_graph_relabel(fine.graph, places, made.first_places, rule, &coarse);
     barge_free(places);
     if (status == BARGE_OK) status = partition_clusters(&fine, &made, coarse, assignment);
     barge_graph_destroy(coarse);

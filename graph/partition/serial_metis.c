@@ -2,7 +2,7 @@
 #include "serial_metis.h"
 #include "comm/comm.h"
 
-#include "base/graph_internal.h"
+#include "layout/layout.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -84,7 +84,7 @@ static barge_status fill_arrays(barge_graph *graph, const uint64_t *vertex_weigh
         own[DEGREES][slot] = (idx_t)graph->out_degrees[slot];
         own[VERTEX_WEIGHTS][slot] = (idx_t)barge_divide_up(vertex_weights[slot], vertex_unit);
     }
-    if (status == BARGE_OK) status = barge_rows_fetch(graph, &graph->out, numbers, sizeof *numbers);
+    if (status == BARGE_OK) status = barge_csr_fetch(graph, &graph->out, numbers, sizeof *numbers);
     for (uint64_t edge = 0; status == BARGE_OK && edge < graph->arcs; edge++) {
         own[TARGETS][edge] = numbers[graph->out.targets[edge]];
         own[EDGE_WEIGHTS][edge] = (idx_t)barge_divide_up((uint64_t)graph->out.weights[edge], edge_unit);

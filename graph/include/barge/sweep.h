@@ -7,33 +7,10 @@
 #define BARGE_SWEEP_H
 
 #include <barge/detail/launch.h>
+#include <barge/detail/tiles.h>
 #include <barge/graph.h>
 
 #include <math.h>
-
-/* An edge, as offsets from its tile's first source and its block's first slot. */
-typedef struct barge_tile_edge {
-    uint16_t source;
-    uint16_t target;
-} barge_tile_edge;
-
-/* The edges from up to 65,536 consecutive slots into one block, in order of source. */
-typedef struct barge_tile {
-    uint64_t first_edge;
-    uint32_t edge_count;
-    uint32_t first_source;
-} barge_tile;
-
-/* All of a rank's edges into up to 65,536 consecutive targets, few enough to stay in cache. */
-typedef struct barge_block {
-    const barge_tile *tiles;
-    size_t tile_count;
-    const barge_tile_edge *edges; /* of the whole rank, as are the weights */
-    const double *weights;        /* null if the graph has none */
-    uint32_t first_slot;
-    uint32_t width;
-    bool continues; /* its targets have values already, from another block */
-} barge_block;
 
 typedef struct barge_sweep_kernels barge_sweep_kernels;
 
@@ -69,7 +46,7 @@ BARGE_FN void barge_totals_fold(barge_totals *into, const barge_totals *from) {
     }
 }
 
-enum { BARGE_SPAN_SLOTS = 512, BARGE_RECENT_PASSES = 8 };
+enum { BARGE_RECENT_PASSES = 8 };
 
 /* Up to BARGE_SPAN_SLOTS consecutive slots, starting at a multiple of that; on a GPU, a single slot. */
 typedef struct barge_span {
@@ -113,10 +90,8 @@ BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
 BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
                                    barge_totals *totals);
 
-enum { BARGE_PATCH_SLOTS = 1 << 14 };
-
-/* Up to BARGE_PATCH_SLOTS consecutive slots, starting at a multiple of that, and the edges among them: those to a
- * higher slot, to a lower one, and loops. The blocks start at `first_slot`; a tile may start before it. */
+/* Up to BARGE_GAUSS_SEIDEL_SLOTS consecutive slots, starting at a multiple of that, and the edges among them: those to
+ * a higher slot, to a lower one, and loops. The blocks start at `first_slot`; a tile may start before it. */
 typedef struct barge_patch {
     uint32_t first_slot;
     uint32_t count;
@@ -148,33 +123,8 @@ BARGE_API barge_status barge_visit_with(barge_sweeper *sweeper, const barge_pass
  * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
 BARGE_API barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);
 
-/* Local, constant time. The weights of this rank's out-edges in the order of a `layout` that the graph has, BARGE_TILES
- * or BARGE_GPU_BINS, in the host's memory, or null; and their number. */
-BARGE_API const double *barge_graph_weights(const barge_graph *graph, unsigned layout);
-BARGE_API uint64_t barge_graph_own_arcs(const barge_graph *graph);
-
-/* Local, constant time. The out-degrees in device memory, for a graph with BARGE_GPU_BINS. */
-BARGE_API const uint32_t *barge_graph_gpu_out_degrees(const barge_graph *graph);
-
-/* Collective. Makes the sweeper of a weighted graph use the caller's `weights`, in that order, in place of the graph's.
- * They must not change while it does. Errors: ARGUMENT, MEMORY. Cost: up to an alltoallv of the cut edges. */
+/* Collective. Makes the sweeper of a weighted graph use `weights`, in the order of barge_graph_weights, in place of the
+ * graph's. They must not change while it does. Errors: ARGUMENT, MEMORY. Cost: up to an alltoallv of the cut edges. */
 BARGE_API barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights);
-
-/* Part of a tile. Targets from barge_graph_slots on stand for vertices of other ranks. */
-typedef struct barge_edge_run {
-    const barge_tile_edge *edges;
-    uint64_t first_edge;
-    uint32_t count, first_source, first_target;
-} barge_edge_run;
-
-typedef void barge_edge_run_fn(barge_edge_run run, void *user);
-
-/* Local, for either of those layouts. Shows `visit` each of this rank's out-edges once, on several threads; a source's
- * edges all come to one thread, in a fixed order. False, having recorded MEMORY, if it could not start. Cost: linear.
- */
-BARGE_API bool barge_graph_visit_edges(const barge_graph *graph, unsigned layout, barge_edge_run_fn *visit, void *user);
-
-/* Local, constant time. An upper bound on the values that a sweep combines for one vertex, for error analysis. */
-BARGE_API uint64_t barge_graph_fan_in_bound(const barge_graph *graph);
 
 #endif

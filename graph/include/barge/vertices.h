@@ -41,7 +41,7 @@ typedef struct barge_adjacency {
     const uint64_t *ids;
     const barge_neighbor *ghosts;
     const barge_graph *graph;
-    const struct graph_rows *rows;
+    const struct graph_csr *csr;
 } barge_adjacency;
 
 /* Collective. Each vertex's out-edges. The graph owns the arrays. Errors: ARGUMENT, MEMORY. Cost: the first call is

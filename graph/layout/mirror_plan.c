@@ -1,6 +1,6 @@
-/* Numbers the ghosts for tiles with loans, once it is known which are kept. A dominant source lends all its cut edges,
- * so a ghost may get two numbers. */
-#include "base/graph_internal.h"
+/* Numbers the ghosts for tiles with mirrors, once it is known which are kept. A dominant source lends all its cut
+ * edges, so a ghost may get two numbers. */
+#include "conversions.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -32,21 +32,21 @@ static void mark_dominant_targets(const lending *work) {
 
 static void number_ghosts(lending *work) {
     const barge_graph *graph = work->graph;
-    graph_loans *loans = &work->tiles->loans;
+    graph_mirrors *mirrors = &work->tiles->mirrors;
     const uint64_t *starts = barge_halo_outgoing(graph->out.halo);
     uint32_t *remote_slot = work->remote_slots, next = graph->first_ghost;
     for (uint32_t slot = 0; slot < next; slot++)
-        work->numbers[slot] = work->dominant_numbers[slot] = loans->row_targets[slot] = slot;
+        work->numbers[slot] = work->dominant_numbers[slot] = mirrors->csr_targets[slot] = slot;
     for (int lent = 0; lent < 2; lent++) {
         for (size_t rank = 0; rank < work->ranks; rank++) {
-            if (lent) loans->first_targets[rank] = next = (uint32_t)spans_up_to(next) * BARGE_SPAN_SLOTS;
+            if (lent) mirrors->first_targets[rank] = next = (uint32_t)spans_up_to(next) * BARGE_SPAN_SLOTS;
             const uint32_t first = next;
             for (uint64_t ghost = starts[rank]; ghost < starts[rank + 1]; ghost++) {
                 const uint32_t target = graph->first_ghost + (uint32_t)ghost;
                 const bool kept = is_kept(work, ghost), belongs = lent ? !kept || work->dominant_numbers[target] : kept;
                 work->numbers[target] = lent && kept ? work->numbers[target] : next;
                 if (lent) work->dominant_numbers[target] = belongs ? next : work->numbers[target];
-                loans->row_targets[next] = target;
+                mirrors->csr_targets[next] = target;
                 *remote_slot = graph->out.ghost_slots[ghost];
                 remote_slot += belongs;
                 next += belongs;
@@ -55,7 +55,7 @@ static void number_ghosts(lending *work) {
         }
         if (!lent) work->kept_total = next - graph->first_ghost;
     }
-    loans->first_targets[work->ranks] = spans_up_to(next) * BARGE_SPAN_SLOTS;
+    mirrors->first_targets[work->ranks] = spans_up_to(next) * BARGE_SPAN_SLOTS;
 }
 
 static void renumber_run(uint32_t *restrict targets, uint64_t count, const uint32_t *restrict table,
@@ -72,7 +72,7 @@ static uint64_t *renumber(const lending *work, const uint32_t *numbers, const ui
     const barge_graph *graph = work->graph;
     const uint64_t *starts = graph->out.starts;
     uint32_t *targets = (uint32_t *)work->tiles->own.edges;
-    const span_tally tally = barge_tally_start(graph, work->tiles->loans.first_targets[work->ranks]);
+    const span_tally tally = barge_tally_start(graph, work->tiles->mirrors.first_targets[work->ranks]);
     if (!tally.counts) return NULL;
 #pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
     for (uint64_t first = 0; first < graph->slots; first += BARGE_SPAN_SLOTS) {
@@ -91,13 +91,13 @@ static uint64_t *renumber(const lending *work, const uint32_t *numbers, const ui
 static void allocate_tables(lending *work) {
     const barge_graph *graph = work->graph;
     barge_context *context = graph->context;
-    graph_loans *loans = &work->tiles->loans;
+    graph_mirrors *mirrors = &work->tiles->mirrors;
     const uint64_t most_targets = target_count(graph) + graph->out.ghosts + (work->ranks + 1) * BARGE_SPAN_SLOTS;
     if (most_targets > UINT32_MAX)
         barge_fail(context, BARGE_ERROR_LIMIT, "rank %d has too many neighbours; use more ranks", barge_rank(context));
-    loans->row_targets = barge_allocate(context, most_targets, sizeof(uint32_t));
-    loans->first_targets = barge_allocate(context, work->ranks + 1, sizeof(uint64_t));
-    loans->first_blocks = barge_allocate(context, work->ranks + 1, sizeof(size_t));
+    mirrors->csr_targets = barge_allocate(context, most_targets, sizeof(uint32_t));
+    mirrors->first_targets = barge_allocate(context, work->ranks + 1, sizeof(uint64_t));
+    mirrors->first_blocks = barge_allocate(context, work->ranks + 1, sizeof(size_t));
     work->numbers = barge_allocate(context, target_count(graph), sizeof(uint32_t));
     work->dominant_numbers = barge_allocate_zeroed(context, target_count(graph), sizeof(uint32_t));
     work->remote_slots = barge_allocate(context, 2 * (size_t)graph->out.ghosts + 1, sizeof(uint32_t));
@@ -109,7 +109,7 @@ static void allocate_tables(lending *work) {
 static barge_status weigh_loads(const lending *work, const uint64_t *edges_into_span, bool *is_balanced) {
     const barge_graph *graph = work->graph;
     const size_t own = (size_t)barge_rank(graph->context);
-    const uint64_t *firsts = work->tiles->loans.first_targets;
+    const uint64_t *firsts = work->tiles->mirrors.first_targets;
     uint64_t *loads = edges_into_span ? work->lent_counts + work->ranks : NULL, lent = 0, most = 0;
     for (size_t rank = 0; loads && rank < work->ranks; lent += loads[rank++])
         for (size_t span = spans_up_to(firsts[rank]); span < spans_up_to(firsts[rank + 1]); span++)
@@ -126,7 +126,7 @@ static barge_status weigh_loads(const lending *work, const uint64_t *edges_into_
 
 static barge_status plan(lending *work, uint64_t **edges_into_span) {
     barge_context *context = work->graph->context;
-    graph_loans *loans = &work->tiles->loans;
+    graph_mirrors *mirrors = &work->tiles->mirrors;
     allocate_tables(work);
     if (!barge_failed(context)) {
         mark_dominant_targets(work);
@@ -137,21 +137,22 @@ static barge_status plan(lending *work, uint64_t **edges_into_span) {
     barge_status status = weigh_loads(work, *edges_into_span, &is_balanced);
     if (status != BARGE_OK) return status;
     if (!is_balanced) {
-        barge_free(renumber(work, loans->row_targets, loans->row_targets));
+        barge_free(renumber(work, mirrors->csr_targets, mirrors->csr_targets));
         barge_free(*edges_into_span);
         *edges_into_span = NULL;
-        barge_loans_release(loans);
+        barge_mirrors_release(mirrors);
         return BARGE_OK;
     }
-    status = barge_halo_create(context, work->kept_counts, work->remote_slots, &loans->kept);
-    work->tiles->halo = loans->kept;
-    return status == BARGE_OK
-               ? barge_halo_create(context, work->lent_counts, work->remote_slots + work->kept_total, &loans->lent)
-               : status;
+    status = barge_halo_create(context, work->kept_counts, work->remote_slots, &mirrors->kept);
+    work->tiles->has_mirrors = true;
+    work->tiles->halo = mirrors->kept;
+    return status == BARGE_OK ? barge_halo_create(context, work->lent_counts, work->remote_slots + work->kept_total,
+                                                  &mirrors->delegated)
+                              : status;
 }
 
-barge_status barge_loans_plan(const barge_graph *graph, graph_tiles *tiles, uint64_t **edges_into_span) {
-    uint8_t *kept = barge_failed(graph->context) ? NULL : barge_loans_choose(graph);
+barge_status barge_mirrors_plan(const barge_graph *graph, graph_tiles *tiles, uint64_t **edges_into_span) {
+    uint8_t *kept = barge_failed(graph->context) ? NULL : barge_mirrors_choose(graph);
     const size_t ranks = (size_t)barge_ranks(graph->context);
     lending work = {graph, tiles, ranks, dominant_degree(graph->summary.arcs, ranks), .kept = kept};
     uint64_t anyone_lends = kept != NULL;

@@ -1,13 +1,12 @@
 /* Builds a graph from rows. Places are dense keys, so the edges go straight from the reader to their slots' rows. A
  * rank that has too few edges for a table of all places takes the builder's way. */
-#include <barge/rows.h>
-
-#include "build.h"
 #include "runtime/runtime.h"
+#include "stages.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
+#include <barge/rows.h>
 
 #include <omp.h>
 
@@ -94,7 +93,7 @@ static void count_loops(row_build *work, const chunk *arcs) {
 
 static void place_arcs(row_build *work, chunk *arcs) {
     const graph_build *build = &work->build;
-    const graph_rows *out = &build->graph->out;
+    const graph_csr *out = &build->graph->out;
     uint64_t *restrict into_span = work->tally.counts + (size_t)omp_get_thread_num() * work->tally.stride;
     const uint32_t *restrict table = build->target_of_key;
     const uint64_t *restrict targets = arcs->targets;
@@ -140,10 +139,12 @@ static barge_status build_directly(row_build *work) {
     barge_graph *graph = build->graph = barge_allocate_zeroed(context, 1, sizeof *graph);
     barge_status status = barge_agree(context, "barge_graph_from_rows");
     if (status != BARGE_OK || !graph) return status;
-    *graph = (barge_graph){context,
-                           {.method = "range", .undirected = work->rows->undirected, .weighted = work->rows->weighted},
-                           work->first_places,
-                           .arcs = work->arcs};
+    *graph = (barge_graph){
+        .context = context,
+        .summary = {.method = "range", .undirected = work->rows->undirected, .weighted = work->rows->weighted},
+        .arcs = work->arcs,
+        .owners = OWNERS_BY_DIRECTORY,
+        .first_ids = work->first_places};
     survey(work);
     status = barge_build_dense_boundary(build);
     graph->first_ids = NULL;
@@ -151,7 +152,7 @@ static barge_status build_directly(row_build *work) {
     barge_build_slots(build);
     status = barge_build_ghosts(build);
     if (status != BARGE_OK) return status;
-    work->tally = barge_build_begin_rows(graph);
+    work->tally = barge_build_begin_csr(graph);
     for_chunks(work, 1, true, place_arcs);
     if (!barge_failed(context)) barge_tally_finish(work->tally);
     return barge_graph_take_stock(graph);
@@ -220,6 +221,7 @@ static barge_status build_rows(row_build *work, uint64_t **first_ids) {
     if (facts[1] == 0 || barge_ranks(context) == 1) {
         barge_free(graph->first_ids);
         graph->first_ids = *first_ids;
+        graph->owners = OWNERS_BY_RANGE;
         *first_ids = NULL;
     }
     return status;

@@ -1,6 +1,6 @@
 /* Copies lent blocks to their owners, with the sources renumbered as mirrors. Mirrors keep the order of their slots, so
  * tiles stay sorted and their offsets only shrink. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -21,7 +21,7 @@ typedef struct parcel {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `tile`
 #define FOR_LENT_TILES(tile, layout, rank)                                                                             \
-    for (size_t block_ = (layout)->loans.first_blocks[rank]; block_ < (layout)->loans.first_blocks[(rank) + 1];        \
+    for (size_t block_ = (layout)->mirrors.first_blocks[rank]; block_ < (layout)->mirrors.first_blocks[(rank) + 1];    \
          block_++)                                                                                                     \
         for (const barge_tile *tile = (layout)->own.blocks[block_].tiles,                                              \
                               *end_ = (tile) + (layout)->own.blocks[block_].tile_count;                                \
@@ -36,7 +36,7 @@ static parcel measure(const barge_graph *graph, const graph_tiles *tiles) {
         made.starts[part] = made.counts[part] + made.ranks + 1;
     }
     for (size_t rank = 0; !barge_failed(graph->context) && numbers && rank < made.ranks; rank++) {
-        made.counts[BLOCKS][rank] = tiles->loans.first_blocks[rank + 1] - tiles->loans.first_blocks[rank];
+        made.counts[BLOCKS][rank] = tiles->mirrors.first_blocks[rank + 1] - tiles->mirrors.first_blocks[rank];
         FOR_LENT_TILES(tile, tiles, rank) {
             made.counts[TILES][rank]++;
             made.counts[EDGES][rank] += tile->edge_count;
@@ -89,12 +89,12 @@ static void pack(parcel *work) {
 }
 
 /* Blocks and tiles arrive with their sizes, from which their places follow. */
-static void unpack(barge_context *context, graph_loans *loans, const uint64_t *blocks_from) {
+static void unpack(barge_context *context, graph_mirrors *mirrors, const uint64_t *blocks_from) {
     const int ranks = barge_ranks(context);
-    const uint64_t *first_mirrors = barge_halo_incoming(loans->mirrors).starts;
-    if (barge_max(first_mirrors[ranks], barge_halo_incoming(loans->lent).starts[ranks]) > UINT32_MAX)
+    const uint64_t *first_mirrors = barge_halo_incoming(mirrors->sources).starts;
+    if (barge_max(first_mirrors[ranks], barge_halo_incoming(mirrors->delegated).starts[ranks]) > UINT32_MAX)
         barge_fail(context, BARGE_ERROR_LIMIT, "rank %d has too many neighbours; use more ranks", barge_rank(context));
-    tile_set *set = &loans->borrowed;
+    tile_set *set = &mirrors->received;
     barge_tile *tile = set->tiles;
     uint32_t first_slot = 0;
     for (int rank = 0; rank < ranks; rank++) {
@@ -110,32 +110,32 @@ static void unpack(barge_context *context, graph_loans *loans, const uint64_t *b
     }
 }
 
-barge_status barge_loans_ship(const barge_graph *graph, graph_tiles *tiles) {
+barge_status barge_mirrors_send_tiles(const barge_graph *graph, graph_tiles *tiles) {
     barge_context *context = graph->context;
-    graph_loans *loans = &tiles->loans;
+    graph_mirrors *mirrors = &tiles->mirrors;
     parcel work = measure(graph, tiles);
     if (!barge_failed(context) && work.counts[0]) pack(&work);
-    loans->mirrored_slots = work.mirrors;
+    mirrors->mirrored_slots = work.mirrors;
     void *arrived[MIRRORS] = {0};
-    barge_status status = barge_halo_create(context, work.counts[MIRRORS], work.mirrors, &loans->mirrors);
-    const void *goods[] = {status == BARGE_OK ? tiles->own.blocks + loans->first_blocks[0] : NULL, work.goods.tiles,
+    barge_status status = barge_halo_create(context, work.counts[MIRRORS], work.mirrors, &mirrors->sources);
+    const void *goods[] = {status == BARGE_OK ? tiles->own.blocks + mirrors->first_blocks[0] : NULL, work.goods.tiles,
                            work.goods.edges};
     const size_t sizes[] = {sizeof(barge_block), sizeof(barge_tile), sizeof(barge_tile_edge)};
     for (size_t part = 0; part < MIRRORS && status == BARGE_OK; part++)
         status =
             barge_alltoallv(context, goods[part], work.counts[part], sizes[part], &arrived[part], work.starts[part]);
-    loans->borrowed = (tile_set){.edges = arrived[EDGES], .tiles = arrived[TILES], .blocks = arrived[BLOCKS]};
-    if (status == BARGE_OK && work.counts[0]) unpack(context, loans, work.starts[BLOCKS]);
+    mirrors->received = (tile_set){.edges = arrived[EDGES], .tiles = arrived[TILES], .blocks = arrived[BLOCKS]};
+    if (status == BARGE_OK && work.counts[0]) unpack(context, mirrors, work.starts[BLOCKS]);
     barge_free(work.counts[0]);
     barge_free(work.goods.tiles);
     barge_free(work.goods.edges);
     return status == BARGE_OK && tiles->own.weights
-               ? barge_loans_ship_weights(graph, tiles, tiles->own.weights, &loans->borrowed.weights)
+               ? barge_mirrors_send_weights(graph, tiles, tiles->own.weights, &mirrors->received.weights)
                : status;
 }
 
-barge_status barge_loans_ship_weights(const barge_graph *graph, const graph_tiles *tiles, const double *weights,
-                                      double **borrowed) {
+barge_status barge_mirrors_send_weights(const barge_graph *graph, const graph_tiles *tiles, const double *weights,
+                                        double **borrowed) {
     const parcel work = measure(graph, tiles);
     double *lent = work.counts[0] ? barge_allocate(graph->context, work.starts[EDGES][work.ranks], sizeof *lent) : NULL;
     double *next = lent;

@@ -1,6 +1,6 @@
 /* Chooses which end of each cut edge travels. A step sends one value for each kept ghost, and one for each source and
  * rank that has an edge to a lent ghost; so this looks for a small vertex cover of the cut edges. */
-#include "base/graph_internal.h"
+#include "conversions.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -138,7 +138,7 @@ static bool settle_by_rank(const cover *work, source_facts sources, uint8_t *kep
     return lends;
 }
 
-uint8_t *barge_loans_choose(const barge_graph *graph) {
+uint8_t *barge_mirrors_choose(const barge_graph *graph) {
     barge_context *context = graph->context;
     cover work = {graph, .ranks = (size_t)barge_ranks(context)};
     work.hub_degree = barge_min(HUB_EDGES_PER_RANK * work.ranks, dominant_degree(graph->summary.arcs, work.ranks));

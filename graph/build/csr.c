@@ -1,8 +1,6 @@
 /* A counting sort of the edges by source slot, which also gives targets their final numbers. */
-#include "build.h"
-#include "runtime/runtime.h"
+#include "stages.h"
 
-#include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 #include <omp.h>
@@ -37,31 +35,17 @@ static inline __attribute__((always_inline)) void place_page(const graph_build *
     }
 }
 
-span_tally barge_tally_start(const barge_graph *graph, uint64_t targets) {
-    const size_t spans = spans_up_to(targets), stride = spans + 8;
-    const int threads = barge_team(graph->context, graph->arcs);
-    return (span_tally){barge_allocate_zeroed(graph->context, (size_t)threads * stride, sizeof(uint64_t)), spans,
-                        stride, threads};
-}
-
-uint64_t *barge_tally_finish(span_tally tally) {
-#pragma omp parallel for schedule(static) num_threads(tally.threads)
-    for (size_t span = 0; span < tally.spans; span++)
-        for (size_t thread = 1; thread < (size_t)tally.threads; thread++)
-            tally.counts[span] += tally.counts[thread * tally.stride + span];
-    return tally.counts;
-}
-
-span_tally barge_build_begin_rows(barge_graph *graph) {
+span_tally barge_build_begin_csr(barge_graph *graph) {
     const span_tally tally = barge_tally_start(graph, target_count(graph));
     graph->edges_into_span = tally.counts;
     graph->out.targets = barge_allocate(graph->context, graph->arcs, sizeof(uint32_t));
     if (graph->summary.weighted) graph->out.weights = barge_allocate(graph->context, graph->arcs, sizeof(double));
+    graph->out.state = CSR_NO_STARTS;
     return tally;
 }
 
-bool barge_build_rows(graph_build *build) {
-    const span_tally tally = barge_build_begin_rows(build->graph);
+bool barge_build_csr(graph_build *build) {
+    const span_tally tally = barge_build_begin_csr(build->graph);
     if (barge_failed(build->context)) return false;
 #pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
     for (size_t bin = 0; bin < STORE_BINS; bin++) {

@@ -1,0 +1,86 @@
+/* What a graph is made of: one rank's vertices, the layouts of their edges, and the tables for finding them by id.
+ * This module holds the data and plain questions about it; `build` makes and destroys graphs, `layout` converts
+ * between layouts, and `ids` fills the tables. */
+#ifndef BARGE_GRAPH_BASE_H
+#define BARGE_GRAPH_BASE_H
+
+#include "csr.h"
+#include "tiles.h"
+
+#include <barge/texts.h>
+
+#include <stdatomic.h>
+
+/* Shared memory holds fewer of larger values, so there is a layout for up to 8, 16, 32 and 64 bytes. */
+enum { LEAST_GPU_VALUE = 8, GPU_LAYOUTS = 4 };
+
+typedef struct graph_on_gpu {
+    struct gpu_layout *layouts[GPU_LAYOUTS];
+    uint32_t *out_degrees, *arrival_slots; /* in device memory */
+} graph_on_gpu;
+
+/* How any rank can tell who owns an id. */
+typedef enum owner_rule {
+    OWNERS_BY_RANGE,    /* from `first_ids` */
+    OWNERS_BY_DIRECTORY /* by asking the rank that the id hashes to */
+} owner_rule;
+
+struct barge_graph {
+    barge_context *context;
+    barge_graph_summary summary;
+
+    /* This rank's vertices. The arrays are indexed by slot, and a list of texts is empty if the graph has none. */
+    uint32_t slots;
+    uint32_t first_ghost; /* `slots`, rounded up to a whole span */
+    uint64_t *ids;
+    barge_text_list names, labels;
+    uint32_t *out_degrees;
+
+    /* Their out-edges. */
+    uint64_t arcs;
+    bool has_locality;         /* many join ids that are close to each other */
+    uint64_t *edges_into_span; /* of slots and ghosts */
+    uint64_t fan_in_bound;
+    double lightest, heaviest; /* of all ranks' weights, with BARGE_OUT_ROWS */
+
+    /* The layouts. A graph is born with `out`. That or `tiles` always holds the edges, and gives the rest. */
+    unsigned layouts;        /* those that are complete, as BARGE_TILES and so on; the same on all ranks */
+    graph_csr out;           /* BARGE_OUT_ROWS; without that it has its ghosts, and what `out.state` says */
+    graph_csr in;            /* BARGE_IN_ROWS; in an undirected graph `out` serves */
+    graph_csr neighborhoods; /* BARGE_NEIGHBORHOODS */
+    graph_tiles tiles;       /* BARGE_TILES */
+    graph_on_gpu gpu;        /* BARGE_GPU_BINS, once there is a layout for any size of value */
+
+    owner_rule owners;
+    uint64_t *first_ids;         /* per rank, by range: it owns the ids from its own first up to the next rank's */
+    struct id_lookup *id_lookup; /* made for the first question about an id */
+};
+
+static inline bool graph_has(const barge_graph *graph, unsigned layout) { return (graph->layouts & layout) != 0; }
+
+/* The spans of this rank's slots. */
+static inline size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
+
+/* The spans that hold the first `targets` targets. */
+static inline size_t spans_up_to(uint64_t targets) { return (targets + BARGE_SPAN_SLOTS - 1) / BARGE_SPAN_SLOTS; }
+
+/* The out-edges' target numbers: the slots, the gap up to a whole span, and the ghosts. */
+static inline uint64_t target_count(const barge_graph *graph) {
+    return (uint64_t)graph->first_ghost + graph->out.ghosts;
+}
+
+/* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */
+static inline uint32_t owner_of_id(const uint64_t *first_ids, uint32_t ranks, uint64_t id) {
+    uint32_t owner = 0;
+    for (uint32_t left = ranks; left > 1; left -= left / 2) owner += first_ids[owner + left / 2] <= id ? left / 2 : 0;
+    return owner;
+}
+
+/* From this degree on, one vertex's edges would unbalance the rank that had to sweep them. */
+static inline uint64_t dominant_degree(uint64_t all_arcs, uint64_t ranks) {
+    const uint64_t least = 1024;
+    const uint64_t part_of_share = all_arcs / ranks / 32;
+    return part_of_share > least ? part_of_share : least;
+}
+
+#endif

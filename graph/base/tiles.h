@@ -1,0 +1,52 @@
+/* The layout that sweeps run on; <barge/detail/tiles.h> describes its tiles and blocks.
+ *
+ * A rank normally combines its values for a ghost and sends the result. Where a few of its sources reach many ghosts,
+ * it is cheaper to send those sources' values, and let the owner combine them. Such ghosts are delegated: the owner
+ * gets a copy of their tiles, and sweeps it over mirrors of the sources. The other ghosts are kept. */
+#ifndef BARGE_GRAPH_TILES_H
+#define BARGE_GRAPH_TILES_H
+
+#include <barge/detail/tiles.h>
+#include <barge/halo.h>
+
+/* As many targets as a tile's 16-bit offsets can reach. */
+enum { BLOCK_WIDTH = 1 << 16 };
+
+/* The edges within a Gauss-Seidel block are in three parts, each held as a barge_block. */
+enum { FORWARD, BACKWARD, LOOPS, GAUSS_SEIDEL_PARTS };
+
+typedef struct tile_set {
+    barge_tile_edge *edges;
+    double *weights;
+    barge_tile *tiles;
+    barge_block *blocks;
+    size_t block_count;
+    uint64_t arcs;
+} tile_set;
+
+/* With mirrors, tiles number the ghosts anew: first the kept ones, then each rank's delegated ones from a new span. */
+typedef struct graph_mirrors {
+    uint32_t *csr_targets;    /* for each target of the tiles, its number in the CSR */
+    uint64_t *first_targets;  /* of the delegated ghosts: per rank, and the end */
+    size_t *first_blocks;     /* likewise */
+    barge_halo *kept;         /* from the kept ghosts to their owners */
+    barge_halo *delegated;    /* carries nothing: it tells the owners which slots the targets of `received` are */
+    barge_halo *sources;      /* from `mirrored_slots` to their mirrors */
+    uint32_t *mirrored_slots; /* in order of the rank that mirrors them */
+    tile_set received;        /* other ranks' edges, from the arrivals of `sources` to those of `delegated` */
+} graph_mirrors;
+
+typedef struct graph_tiles {
+    tile_set own; /* blocks of slots, then of kept ghosts, then of delegated ones, then the Gauss-Seidel parts */
+    size_t slot_blocks, ghost_blocks;
+    barge_halo *halo;    /* for the kept ghosts: that of the CSR, or `mirrors.kept` */
+    uint64_t swept_arcs; /* the own ones that are not delegated, and those received */
+
+    bool has_gauss_seidel; /* then a block of slots holds whole Gauss-Seidel blocks, and not the edges within them */
+    size_t first_gauss_seidel_part;
+
+    bool has_mirrors; /* the same on all ranks */
+    graph_mirrors mirrors;
+} graph_tiles;
+
+#endif

@@ -1,0 +1,43 @@
+/* The steps by which one layout becomes another, for this module's own use. */
+#ifndef BARGE_LAYOUT_CONVERSIONS_H
+#define BARGE_LAYOUT_CONVERSIONS_H
+
+#include "layout.h"
+
+/* Local. Frees all but the ghosts, or everything. */
+void barge_csr_drop_edges(graph_csr *csr);
+void barge_csr_release(graph_csr *csr);
+
+/* Collective. Fills `csr->index`, or leaves it empty on failure. */
+barge_status barge_csr_index_ghosts(const barge_graph *graph, graph_csr *csr);
+void barge_ghost_index_release(ghost_index *index);
+
+/* Collective, for a complete `graph->out`. These fill a CSR, which the caller releases even if they fail. `in` is null
+ * for an undirected graph. */
+barge_status barge_graph_transpose(const barge_graph *graph, graph_csr *in);
+barge_status barge_graph_merge_sides(const barge_graph *graph, const graph_csr *in, graph_csr *merged);
+
+/* Local, for a graph whose CSR has its targets. */
+bool barge_graph_shows_cycle(const barge_graph *graph);
+
+/* Local. Tiles that are not cut yet: they hold the CSR's edges, or a copy if it `keeps_csr`. */
+graph_tiles barge_tiles_of_csr(const barge_graph *graph, bool keeps_csr);
+
+/* Local. Cuts those edges into tiles, in place. */
+bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles);
+void barge_tiles_release(graph_tiles *tiles);
+
+/* Local. Which ghosts to keep, a byte each, for the caller to free; or null for all of them, and on failure. */
+uint8_t *barge_mirrors_choose(const barge_graph *graph);
+
+/* Collective, for tiles that are not cut yet. If mirrors are worth it, sets `has_mirrors`, renumbers the targets to
+ * match, and gives their `*edges_into_span`, which the caller frees. */
+barge_status barge_mirrors_plan(const barge_graph *graph, graph_tiles *tiles, uint64_t **edges_into_span);
+
+/* Collective. Sends the tiles of delegated ghosts to their owners. */
+barge_status barge_mirrors_send_tiles(const barge_graph *graph, graph_tiles *tiles);
+void barge_mirrors_release(graph_mirrors *mirrors);
+
+void barge_gpu_layouts_release(barge_graph *graph);
+
+#endif
