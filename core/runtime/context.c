@@ -161,6 +161,7 @@ int barge_rank(const barge_context *context) { return context->rank; }
 int barge_ranks(const barge_context *context) { return context->ranks; }
 int barge_threads(const barge_context *context) { return context->options.threads; }
 int barge_team(const barge_context *context, uint64_t work) { return work < TEAM_WORK ? 1 : context->options.threads; }
+int barge_workers(const barge_context *context, uint64_t work) { return barge_team(context, work); }
 barge_simd barge_context_simd(const barge_context *context) { return context->options.simd; }
 barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
 barge_placement barge_context_placement(const barge_context *context) { return context->placement; }

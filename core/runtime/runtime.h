@@ -22,6 +22,9 @@ BARGE_INTERNAL barge_placement barge_context_placement(const barge_context *cont
  * the threads that a smaller team leaves out. */
 BARGE_INTERNAL int barge_team(const barge_context *context, uint64_t work);
 
+/* Local. The workers to deal about `work` simple operations to: all of barge_threads, or 1. */
+BARGE_INTERNAL int barge_workers(const barge_context *context, uint64_t work);
+
 /* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
 BARGE_INTERNAL void barge_progress(const barge_context *context, const char *phase, double fraction);
 
