@@ -2,7 +2,7 @@
 # Shared by the scripts: installing packages and building. Everything it prints goes to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_packages=(gcc g++ make cmake libopenmpi-dev openmpi-bin libisal-dev libarchive-dev libmetis-dev)
+build_packages=(gcc g++ make cmake libopenmpi-dev openmpi-bin libisal-dev libzstd-dev liblzma-dev libbz2-dev libmetis-dev)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

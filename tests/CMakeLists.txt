@@ -15,7 +15,8 @@ function(barge_configure_tests target)
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     # C++17 cannot name the fields that it sets, and the rest are meant to be zero.
     target_compile_options(${target} PRIVATE -O1 -Wno-missing-field-initializers)
-    target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ARCHIVE=$<BOOL:${LibArchive_FOUND}>
+    target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ZSTD=$<BOOL:${BARGE_HAS_ZSTD}>
+        HAS_XZ=$<BOOL:${BARGE_HAS_XZ}> HAS_BZIP2=$<BOOL:${BARGE_HAS_BZIP2}>
         HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> HAS_CUDA=$<BOOL:${BARGE_HAS_CUDA}> HAS_SIMULATOR=$<BOOL:${has_simulator}>
         SOURCE="${PROJECT_SOURCE_DIR}" IS_SANITIZED=$<BOOL:${BARGE_SANITIZE}>)
     target_link_libraries(${target} PRIVATE barge_static barge_internals GTest::gtest)
@@ -35,7 +36,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
     core/util_test.cpp
     graph/graph_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
-    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/store_test.cpp
+    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/source_test.cpp io/store_test.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)

@@ -3,10 +3,11 @@
 #ifndef BARGE_BYTE_SOURCE_H
 #define BARGE_BYTE_SOURCE_H
 
-#include <barge/context.h>
+#include "compression.h"
 
-typedef struct gzip_decoder gzip_decoder;
-typedef struct unpacker unpacker;
+#include <sys/stat.h>
+
+typedef struct decompressor decompressor;
 typedef struct transcoder transcoder;
 
 /* Bytes that were read to recognise what follows. */
@@ -22,11 +23,11 @@ typedef struct byte_source {
     bool is_shared;     /* a regular file, which others may open too */
     bool is_plain_file; /* so any range of it can be read, by anyone */
     uint64_t size;      /* of a regular file */
+    struct stat when_opened;
     uint64_t raw_bytes_read;
-    look_ahead raw_ahead, unpacked_ahead;
-    const char *compression; /* or null */
-    gzip_decoder *gzip;
-    unpacker *unpacker;
+    look_ahead raw_ahead, decompressed_ahead;
+    compression_format compression;
+    decompressor *decompressor;
     transcoder *utf16;
     bool ended;   /* a terminal says so only once */
     bool drained; /* barge_source_read has returned the last of the text */
@@ -49,5 +50,9 @@ size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity);
 
 /* Reads exactly `bytes` of a plain file, from any thread. */
 bool barge_source_read_at(const byte_source *source, char *text, size_t bytes, uint64_t offset);
+
+/* False, with the failure recorded, if the file has been written to since it was opened, so that what was read may be
+ * a mixture. Reading to the end checks this; call it after reading ranges, or after stopping early. */
+bool barge_source_check_unchanged(const byte_source *source);
 
 #endif

@@ -89,6 +89,7 @@ barge_status barge_binary_write(barge_output *output, void *header, size_t heade
 }
 
 bool barge_refuse_damaged(const byte_source *source, const char *advice) {
+    if (!barge_source_check_unchanged(source)) return false;
     barge_fail(source->context, BARGE_ERROR_INPUT, "%s: it is damaged or cut short; %s", source->name, advice);
     return false;
 }

@@ -3,7 +3,7 @@
 #ifndef BARGE_BINARY_H
 #define BARGE_BINARY_H
 
-#include "source/byte_source.h"
+#include "source/source.h"
 
 #include <barge/output.h>
 

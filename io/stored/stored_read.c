@@ -120,6 +120,7 @@ static void read_arcs(uint64_t first, size_t count, uint64_t *targets, double *w
 }
 
 static barge_status verify(stored_file *file, bool read_weights) {
+    barge_source_check_unchanged(&file->source);
     file->sums[TARGETS] = file->target_sum;
     file->sums[WEIGHTS] = file->weight_sum;
     const barge_status status = barge_reduce(file->context, file->sums, STORED_COLUMNS, BARGE_UINT64, BARGE_SUM);

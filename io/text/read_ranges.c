@@ -191,6 +191,7 @@ barge_status barge_reader_parse_ranges(file_reader *reader) {
     if (status == BARGE_OK && (layout->multi_line || layout->format == BARGE_FORMAT_METIS)) status = survey(&own);
     if (status == BARGE_OK) {
         for_each_piece(&own, parse_piece);
+        barge_source_check_unchanged(&reader->source);
         status = number_lines(&own);
     }
     barge_free(own.pieces);

@@ -178,6 +178,8 @@ barge_status barge_readers_parse_streams(file_reader *readers, size_t count) {
     barge_status status = barge_mailbox_create(context, &spec, &mailbox);
     if (status == BARGE_OK) {
         read_all(context, &own, mailbox);
+        /* A bad line stops a stream early, and may have come from a change to the file. */
+        for (size_t i = 0; i < own.count; i++) barge_source_check_unchanged(&own.streams[i].reader->source);
         status = barge_flush(mailbox);
     }
     barge_mailbox_destroy(mailbox);

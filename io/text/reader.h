@@ -3,7 +3,7 @@
 #define BARGE_READER_H
 
 #include "row_parser.h"
-#include "source/byte_source.h"
+#include "source/source.h"
 
 #include <barge/mailbox.h>
 

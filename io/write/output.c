@@ -1,7 +1,7 @@
 /* Where output goes: a temporary file beside the target, renamed once every rank has succeeded. */
 #include "output_internal.h"
 
-#include "source/gzip.h"
+#include "source/source.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -22,10 +22,6 @@ void barge_output_fail(const barge_output *output) {
 
 static bool has_suffix(const char *text, const char *suffix) {
     return strlen(text) >= strlen(suffix) && strcasecmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 static bool is_input(const struct stat *file, const char *const *inputs, size_t count) {
@@ -102,7 +98,7 @@ static void examine_path(barge_output *output, const char *path, const char *con
     snprintf(target->name, sizeof target->name, "%s", is_standard ? "standard output" : path);
     target->is_gzip = has_suffix(target->name, ".gz");
     target->is_csv = has_suffix(target->name, ".csv") || has_suffix(target->name, ".csv.gz");
-    if (target->is_gzip && !barge_gzip_require(output->context, target->name)) return;
+    if (target->is_gzip && !barge_compression_require(output->context, COMPRESSION_GZIP, target->name)) return;
 
     struct stat file, standard;
     const bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;

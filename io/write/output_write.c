@@ -3,7 +3,7 @@
 #include "output_internal.h"
 #include "runtime/runtime.h"
 
-#include "source/gzip.h"
+#include "source/source.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -48,7 +48,9 @@ static size_t make_piece(const writer *work, uint64_t piece, const char **text) 
     char *plain = work->scratch + (size_t)omp_get_thread_num() * work->scratch_bytes;
     const size_t bytes = (size_t)(work->format(piece, plain, work->user) - plain);
     *text = plain;
-    return work->output->target.is_gzip ? barge_gzip_compress(plain, bytes, plain + work->piece_bytes, text) : bytes;
+    if (!work->output->target.is_gzip) return bytes;
+    *text = plain + work->piece_bytes;
+    return barge_compress(work->output->context, COMPRESSION_GZIP, plain, bytes, plain + work->piece_bytes);
 }
 
 /* Sends pieces `first` to `end` to the sink, from `offset` in the file or in `collected` unless that is null; returns
@@ -127,7 +129,9 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
     if (!format) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     writer work = {output, pieces, barge_divide_up(piece_bytes, 64) * 64,
                    format, user,   .threads = pieces > 1 ? (size_t)barge_threads(context) : 1};
-    work.scratch_bytes = work.piece_bytes + (output->target.is_gzip ? barge_gzip_scratch_bytes(piece_bytes) : 0);
+    work.scratch_bytes =
+        work.piece_bytes +
+        (output->target.is_gzip ? barge_divide_up(barge_compressed_bound(COMPRESSION_GZIP, piece_bytes), 64) * 64 : 0);
     work.scratch = barge_allocate(context, work.threads, work.scratch_bytes);
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
     barge_status status = barge_agree(context, __func__);

@@ -240,7 +240,7 @@ TEST_F(Formats, OtherCompressorsAndUtf16) {
         20000, 6, [](uint64_t id) { return "\xf0\x9f\x9a\xa2" + std::to_string(id); }, false);
     const std::string path = folder.write("plain", "from\tto\n" + rows_of(arcs, "$S\t$T\n"));
     for (const std::string filter : {"iconv -f UTF-8 -t UTF-16", "xz -1", "bzip2", "zstd"}) {
-        if ((!HAS_ARCHIVE && filter[0] != 'i') || shell("command -v " + filter.substr(0, filter.find(' '))).empty())
+        if ((filter[0] == 'x' && !HAS_XZ) || (filter[0] == 'b' && !HAS_BZIP2) || (filter[0] == 'z' && !HAS_ZSTD))
             continue;
         const std::string bytes = context.rank == 0 ? shell((filter + " <").append(path)) : "1234";
         EXPECT_TRUE(ReadsAs("g", bytes, arcs)) << filter;
