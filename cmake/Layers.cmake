@@ -69,9 +69,6 @@ function(barge_add_libraries)
         target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C stdc++ m)
         target_link_libraries(${library} PRIVATE ${barge_optional_libraries})
     endforeach()
-    # The commands and the tests link the static library, and may use the modules' internal headers.
-    list(TRANSFORM include_folders REPLACE "/include$" "" OUTPUT_VARIABLE layer_folders)
-    target_include_directories(barge_static PUBLIC "$<BUILD_INTERFACE:${layer_folders}>")
     set_target_properties(barge PROPERTIES VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()

@@ -1,5 +1,5 @@
 /* Decides which steps to take, and when to stop. */
-#include <barge/pagerank.h>
+#include "pagerank.h"
 
 #include "correction.h"
 #include "runtime/runtime.h"
@@ -10,7 +10,14 @@
 #include <float.h>
 #include <math.h>
 
-double barge_pagerank_least_tolerance(double damping) { return 6.5 * DBL_EPSILON / (1 - damping); }
+double barge_pagerank_least_tolerance(double damping, bool has_weights) {
+    return 6.5 * DBL_EPSILON / (1 - damping) * (has_weights ? 2 : 1);
+}
+
+double barge_round_bound_up(double bound) {
+    const double unit = pow(10, floor(log10(bound)) - 1);
+    return ceil(bound / unit) * unit;
+}
 
 static barge_pagerank_options with_defaults(const barge_pagerank_options *given) {
     barge_pagerank_options options = given ? *given : (barge_pagerank_options){0};
@@ -33,10 +40,12 @@ static void check_arguments(const barge_graph *graph, const barge_pagerank_optio
     if (options->iterations > 0 && !options->fixed_steps)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `iterations` needs `fixed_steps`");
     const bool rounds_more = barge_graph_summarize(graph).weighted || options->teleport;
-    const double least = barge_pagerank_least_tolerance(options->damping) * (rounds_more ? 2 : 1);
+    const double least = barge_pagerank_least_tolerance(options->damping, rounds_more);
     if (!options->fixed_steps && !(options->tolerance >= least))
         barge_fail(context, BARGE_ERROR_ARGUMENT,
-                   "for this graph and damping, doubles cannot prove a tolerance below %.2g", least);
+                   "for this graph and damping, double precision cannot prove an error of %g; give a tolerance of %.2g "
+                   "or more",
+                   options->tolerance, barge_round_bound_up(least));
 }
 
 typedef struct solver {
@@ -172,8 +181,9 @@ static barge_status solve(solver *work) {
     if (status == BARGE_OK) status = barge_pagerank_unshare(&work->state, shares, shares, work->state.scores);
     if (status != BARGE_OK || options->fixed_steps || work->report.converged) return status;
     barge_fail(context, BARGE_ERROR_NOT_CONVERGED,
-               "not converged: at the limit of %llu iterations the error bound is %.3g, above the tolerance of %g",
-               (unsigned long long)work->report.iterations, work->report.error_bound, options->tolerance);
+               "not converged: at the limit of %llu iteration%s the error bound is %.2g, above the tolerance of %g",
+               (unsigned long long)work->report.iterations, work->report.iterations == 1 ? "" : "s",
+               barge_round_bound_up(work->report.error_bound), options->tolerance);
     return barge_agree(context, "barge_pagerank");
 }
 

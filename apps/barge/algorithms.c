@@ -2,13 +2,11 @@
 #include "commands.h"
 #include "util/util.h"
 
-#include <cli/job.h>
-
 #include <barge/barge.h>
 
 #include <math.h>
 
-enum { USUAL_CDLP_STEPS = 10, COMMON_GROUPS = CLI_ALWAYS | CLI_INPUT | CLI_RANKING | CLI_REPORT };
+enum { USUAL_CDLP_STEPS = 10, COMMON_GROUPS = CLI_ALWAYS | CLI_READS_GRAPH | CLI_WRITES_TABLE | CLI_REPORT };
 
 typedef struct algorithm {
     const char *column;
@@ -19,7 +17,7 @@ typedef struct algorithm {
     bool gives_depths; /* of 4 bytes instead */
 } algorithm;
 
-/* Where they lie, from the last one back. */
+/* Widens 4-byte depths to 8 bytes in place. Going from the last to the first overwrites none before it is read. */
 static void widen_depths(void *values, size_t count, bool as_integers) {
     for (size_t slot = count; slot-- > 0;) {
         uint32_t depth;
@@ -31,52 +29,51 @@ static void widen_depths(void *values, size_t count, bool as_integers) {
 }
 
 static barge_status run_algorithm(const cli_run *run, const algorithm *chosen) {
-    cli_job job;
-    barge_status status = cli_job_read(run, &job, chosen->needs);
-    if (status != BARGE_OK) return status;
-    void *values = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof(uint64_t));
-    status = barge_agree(run->context, chosen->column);
-    if (status == BARGE_OK) status = chosen->solve(&job, values);
-    cli_job_solved(&job, status);
-    if (status == BARGE_OK && chosen->gives_depths)
-        widen_depths(values, barge_graph_slots(job.graph), chosen->has_integers);
+    CLI_SCOPED_JOB cli_job job = {0};
+    BARGE_TRY(cli_job_read(run, &job, chosen->needs));
+    BARGE_SCOPED void *values = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof(uint64_t));
+    BARGE_TRY(barge_agree(run->context, chosen->column));
+    const barge_status solved = chosen->solve(&job, values);
+    cli_job_solved(&job, solved);
+    BARGE_TRY(solved);
+
+    if (chosen->gives_depths) widen_depths(values, barge_graph_slots(job.graph), chosen->has_integers);
     barge_scores_options table = cli_job_table(&job, chosen->column);
     table.lowest_first = !chosen->is_highest_first;
     table.are_vertices = chosen->has_vertices;
-    if (status == BARGE_OK)
-        status = chosen->has_integers ? barge_integers_write(run->output, job.graph, values, &table, &job.formulas)
-                                      : barge_scores_write(run->output, job.graph, values, &table, &job.formulas);
+    if (chosen->has_integers)
+        BARGE_TRY(barge_integers_write(run->output, job.graph, values, &table, &job.formulas));
+    else
+        BARGE_TRY(barge_scores_write(run->output, job.graph, values, &table, &job.formulas));
     char done[64] = "";
     BARGE_APPEND(done, "Found each vertex's %s", chosen->column);
-    if (status == BARGE_OK) status = cli_job_commit(&job, done);
-    barge_free(values);
-    barge_graph_destroy(job.graph);
-    return status;
+    return cli_job_commit(&job, done);
 }
 
 static void check_root(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
-    if (!settings->root) barge_fail(context, BARGE_ERROR_ARGUMENT, "give --root, with the vertex to start from");
+    if (!settings->root)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "give --root, with the vertex to start from%s",
+                   settings->source ? "; --source names a column" : "");
 }
 
-static barge_status aim(const cli_job *job, barge_path_options *options) {
+/* Finds the id of --root, and tells it to all ranks. */
+static barge_status read_path_options(const cli_job *job, barge_path_options *options) {
     barge_context *context = job->run->context;
     barge_address root;
-    barge_status status = cli_job_find(job, "--root", &job->run->settings.root, 1, &root);
-    if (status != BARGE_OK) return status;
-    *options =
-        (barge_path_options){root.rank == (uint32_t)barge_rank(context) ? barge_graph_ids(job->graph)[root.slot] : 0,
-                             cli_job_checkpoint(job)};
-    return barge_reduce(context, &options->root, 1, BARGE_UINT64, BARGE_MAX);
+    BARGE_TRY(cli_job_find(job, "--root", &job->run->settings.root, 1, &root));
+    *options = (barge_path_options){.checkpoint = cli_job_checkpoint(job)};
+    if (root.rank == (uint32_t)barge_rank(context)) options->root = barge_graph_ids(job->graph)[root.slot];
+    return barge_broadcast(context, (int)root.rank, &options->root, sizeof options->root);
 }
 
 static barge_status solve_bfs(cli_job *job, void *depths) {
     barge_path_options options;
+    BARGE_TRY(read_path_options(job, &options));
     barge_search_report report = {0};
-    barge_status status = aim(job, &options);
-    if (status == BARGE_OK) status = barge_bfs(job->graph, &options, depths, &report);
+    BARGE_TRY(barge_bfs(job->graph, &options, depths, &report));
     job->iterations = report.steps;
-    return status;
+    return BARGE_OK;
 }
 
 static barge_status solve_sssp(cli_job *job, void *distances) {
@@ -86,83 +83,139 @@ static barge_status solve_sssp(cli_job *job, void *distances) {
             "%s: its edges have no weights; name their column with --weight, or give --unweighted to count edges",
             job->run->settings.operands[0]);
     barge_path_options options;
+    BARGE_TRY(read_path_options(job, &options));
     barge_search_report report = {0};
-    barge_status status = aim(job, &options);
-    if (status == BARGE_OK) status = barge_sssp(job->graph, &options, distances, &report);
+    BARGE_TRY(barge_sssp(job->graph, &options, distances, &report));
     job->iterations = report.steps;
-    return status;
+    return BARGE_OK;
 }
 
 static barge_status solve_wcc(cli_job *job, void *components) { return barge_wcc(job->graph, components); }
 static barge_status solve_lcc(cli_job *job, void *coefficients) { return barge_lcc(job->graph, coefficients); }
 
 static uint64_t cdlp_steps(const cli_settings *settings) {
-    return settings->iterations.given ? settings->iterations.value : USUAL_CDLP_STEPS;
+    return cli_count_or(settings->iterations, USUAL_CDLP_STEPS);
 }
 
 static barge_status solve_cdlp(cli_job *job, void *labels) {
-    return barge_cdlp(job->graph, job->iterations = cdlp_steps(&job->run->settings), labels);
+    job->iterations = cdlp_steps(&job->run->settings);
+    return barge_cdlp(job->graph, job->iterations, labels);
 }
 
 static barge_status run_bfs(const cli_run *run) {
-    return run_algorithm(
-        run,
-        &(algorithm){"depth", {BARGE_BFS_LAYOUTS, 1, .ignores_weights = true}, solve_bfs, true, .gives_depths = true});
+    const algorithm bfs = {.column = "depth",
+                           .needs = {.layouts = BARGE_BFS_LAYOUTS, .steps = 1, .ignores_weights = true},
+                           .solve = solve_bfs,
+                           .has_integers = true,
+                           .gives_depths = true};
+    return run_algorithm(run, &bfs);
 }
 
 static barge_status run_sssp(const cli_run *run) {
-    if (run->settings.unweighted)
-        return run_algorithm(
-            run, &(algorithm){"distance", {BARGE_BFS_LAYOUTS, .steps = 1}, solve_bfs, .gives_depths = true});
-    return run_algorithm(run, &(algorithm){"distance",
-                                           {BARGE_SSSP_LAYOUTS, 1, .lengths = true, .keeps_lightest = true},
-                                           .solve = solve_sssp});
+    const algorithm by_edges = {.column = "distance",
+                                .needs = {.layouts = BARGE_BFS_LAYOUTS, .steps = 1},
+                                .solve = solve_bfs,
+                                .gives_depths = true};
+    const algorithm by_weights = {
+        .column = "distance",
+        .needs = {.layouts = BARGE_SSSP_LAYOUTS, .steps = 1, .lengths = true, .keeps_lightest = true},
+        .solve = solve_sssp};
+    return run_algorithm(run, run->settings.unweighted ? &by_edges : &by_weights);
 }
 
 static barge_status run_wcc(const cli_run *run) {
-    return run_algorithm(
-        run, &(algorithm){
-                 "component", {BARGE_WCC_LAYOUTS, 1, .ignores_weights = true}, solve_wcc, true, .has_vertices = true});
+    const algorithm wcc = {.column = "component",
+                           .needs = {.layouts = BARGE_WCC_LAYOUTS, .steps = 1, .ignores_weights = true},
+                           .solve = solve_wcc,
+                           .has_integers = true,
+                           .has_vertices = true};
+    return run_algorithm(run, &wcc);
 }
 
 static barge_status run_cdlp(const cli_run *run) {
-    const cli_needs needs = {BARGE_CDLP_LAYOUTS, cdlp_steps(&run->settings), .ignores_weights = true};
-    return run_algorithm(run, &(algorithm){"community", needs, solve_cdlp, true, .has_vertices = true});
+    const algorithm cdlp = {
+        .column = "community",
+        .needs = {.layouts = BARGE_CDLP_LAYOUTS, .steps = cdlp_steps(&run->settings), .ignores_weights = true},
+        .solve = solve_cdlp,
+        .has_integers = true,
+        .has_vertices = true};
+    return run_algorithm(run, &cdlp);
 }
 
 static barge_status run_lcc(const cli_run *run) {
-    return run_algorithm(
-        run, &(algorithm){
-                 "clustering", {BARGE_LCC_LAYOUTS, 1, .ignores_weights = true}, solve_lcc, .is_highest_first = true});
+    const algorithm lcc = {.column = "clustering",
+                           .needs = {.layouts = BARGE_LCC_LAYOUTS, .steps = 1, .ignores_weights = true},
+                           .solve = solve_lcc,
+                           .is_highest_first = true};
+    return run_algorithm(run, &lcc);
 }
 
-const cli_command bfs_command = {"barge bfs",
-                                 "--root VERTEX [OPTIONS] INPUT...",
-                                 "count the fewest edges from a root to each vertex",
-                                 .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
-                                 check_root,
-                                 run_bfs};
-const cli_command sssp_command = {"barge sssp",
-                                  "--root VERTEX [OPTIONS] INPUT...",
-                                  "find the shortest distances from a root, by the weights",
-                                  .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
-                                  check_root,
-                                  run_sssp};
-const cli_command wcc_command = {"barge wcc",
-                                 "[OPTIONS] INPUT...",
-                                 "find the connected components, ignoring direction",
+const cli_command bfs_command = {
+    .name = "bfs",
+    .known_as = "hops|breadth-first",
+    .summary = "count the fewest edges from a root to each vertex",
+    .examples = {{.purpose = "The 20 vertices nearest to one", .arguments = "links.csv --root Jazz --top 20"},
+                 {.purpose = "How far every vertex is from reaching it",
+                  .arguments = "links.csv --root Jazz --reverse -o depths.csv"}},
+    .usage = "--root VERTEX [OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
+    .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
+    .check = check_root,
+    .run = run_bfs};
+
+const cli_command sssp_command = {
+    .name = "sssp",
+    .known_as = "dijkstra|shortest-path|shortest-paths|distances",
+    .summary = "find the shortest distances from a root, by the weights",
+    .examples = {{.purpose = "Distances from one place, by the column named km",
+                  .arguments = "roads.csv --root Oslo --weight km"},
+                 {.purpose = "The ten nearest, on roads that run both ways",
+                  .arguments = "roads.csv --root Oslo --weight km --undirected --top 10"}},
+    .usage = "--root VERTEX [OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
+    .check = check_root,
+    .run = run_sssp};
+
+const cli_command wcc_command = {
+    .name = "wcc",
+    .known_as = "cc|components|connected-components",
+    .summary = "find the connected components, ignoring direction",
+    .examples = {{.purpose = "Each vertex, and the lowest one that it is connected to", .arguments = "links.csv"},
+                 {.purpose = "The same in order of vertex, for a spreadsheet",
+                  .arguments = "links.csv --sort vertex -o components.csv"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS,
+    .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
+    .check = cli_job_check,
+    .run = run_wcc};
+
+const cli_command cdlp_command = {
+    .name = "cdlp",
+    .known_as = "lpa|communities|label-propagation",
+    .summary = "find communities by propagating labels",
+    .examples = {{.purpose = "Each vertex, and the one that its community is named after", .arguments = "links.csv"},
+                 {.purpose = "The communities after 30 steps, for a spreadsheet",
+                  .arguments = "links.csv --iterations 30 -o communities.csv"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS | CLI_CDLP,
+    .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
+    .check = cli_job_check,
+    .run = run_cdlp};
+
+const cli_command lcc_command = {.name = "lcc",
+                                 .known_as = "clustering|triangles",
+                                 .summary = "find each vertex's local clustering coefficient",
+                                 .examples = {{.purpose = "The ten vertices whose neighbours are most tightly linked",
+                                               .arguments = "links.csv --top 10"},
+                                              {.purpose = "All coefficients of an undirected graph",
+                                               .arguments = "links.csv --undirected -o clustering.csv"}},
+                                 .usage = "[OPTIONS] INPUT...",
+                                 .description = CLI_INPUT_HELP,
                                  .groups = COMMON_GROUPS,
-                                 cli_job_check,
-                                 run_wcc};
-const cli_command cdlp_command = {"barge cdlp",
-                                  "[OPTIONS] INPUT...",
-                                  "find communities by propagating labels",
-                                  .groups = COMMON_GROUPS | CLI_CDLP,
-                                  cli_job_check,
-                                  run_cdlp};
-const cli_command lcc_command = {"barge lcc",
-                                 "[OPTIONS] INPUT...",
-                                 "find each vertex's local clustering coefficient",
-                                 .groups = COMMON_GROUPS,
-                                 cli_job_check,
-                                 run_lcc};
+                                 .idle_groups = CLI_WEIGHTS,
+                                 .check = cli_job_check,
+                                 .run = run_lcc};

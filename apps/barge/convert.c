@@ -1,7 +1,5 @@
 #include "commands.h"
 
-#include <cli/job.h>
-
 #include <barge/store.h>
 
 static void check(barge_context *context, const cli_settings *settings) {
@@ -14,21 +12,26 @@ static void check(barge_context *context, const cli_settings *settings) {
 }
 
 static barge_status convert(const cli_run *run) {
-    cli_job job;
-    barge_status status =
-        cli_job_read(run, &job, (cli_needs){.layouts = BARGE_OUT_ROWS, .lengths = true, .keeps_ranges = true});
-    if (status != BARGE_OK) return status;
-    cli_job_solved(&job, status);
-    status =
-        barge_graph_store(run->output, job.graph, &(barge_store_options){.weights_are_lengths = job.read.has_lengths});
-    if (status == BARGE_OK) status = cli_job_commit(&job, "Stored it");
-    barge_graph_destroy(job.graph);
-    return status;
+    CLI_SCOPED_JOB cli_job job = {0};
+    const cli_needs needs = {.layouts = BARGE_OUT_ROWS, .lengths = true, .keeps_ranges = true};
+    BARGE_TRY(cli_job_read(run, &job, needs));
+    cli_job_solved(&job, BARGE_OK);
+    const barge_store_options options = {.weights_are_lengths = job.read.has_lengths};
+    BARGE_TRY(barge_graph_store(run->output, job.graph, &options));
+    return cli_job_commit(&job, "Stored it");
 }
 
-const cli_command convert_command = {.name = "barge convert",
-                                     .usage = "[OPTIONS] INPUT... -o FILE",
-                                     .summary = "store a graph, so that it loads faster",
-                                     .groups = CLI_ALWAYS | CLI_INPUT | CLI_REPORT,
-                                     .check = check,
-                                     .run = convert};
+const cli_command convert_command = {
+    .name = "convert",
+    .known_as = "store|import|save",
+    .summary = "store a graph, so that it loads faster",
+    .examples = {{.purpose = "Store a graph, which every command then takes as its input",
+                  .arguments = "links.csv -o links.barge"},
+                 {.purpose = "Store it with weights, and with edges that run both ways",
+                  .arguments = "roads.csv --weight km --undirected -o roads.barge"}},
+    .usage = "[OPTIONS] INPUT... -o FILE",
+    .description = CLI_INPUT_HELP,
+    .groups = CLI_ALWAYS | CLI_READS_GRAPH | CLI_REPORT,
+    .idle_groups = CLI_PARTITION,
+    .check = check,
+    .run = convert};

@@ -43,38 +43,38 @@ static void check(barge_context *context, const cli_settings *settings) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "a %s has no --edge-factor", model->name);
 }
 
-static uint64_t value_or(cli_count count, uint64_t otherwise) { return count.given ? count.value : otherwise; }
-
 static barge_status generate(const cli_run *run) {
     const cli_settings *settings = &run->settings;
     generator work = {.model = model_named(settings->operands[0])};
-    work.size = (model_size){(unsigned)value_or(settings->scale, DEFAULT_SCALE),
-                             value_or(settings->edge_factor, work.model->default_edge_factor),
-                             value_or(settings->seed, DEFAULT_SEED)};
+    work.size = (model_size){.scale = (unsigned)cli_count_or(settings->scale, DEFAULT_SCALE),
+                             .edge_factor = cli_count_or(settings->edge_factor, work.model->default_edge_factor),
+                             .seed = cli_count_or(settings->seed, DEFAULT_SEED)};
     work.items = model_items(work.model, &work.size);
     work.piece_items = PIECE_EDGES / model_most_item_edges(work.model, &work.size);
     const uint64_t pieces = barge_divide_up(work.items, work.piece_items);
     const uint64_t rank = (uint64_t)barge_rank(run->context), ranks = (uint64_t)barge_ranks(run->context);
     work.first_piece = barge_share_start(pieces, rank, ranks);
 
-    barge_status status = barge_output_write(run->output, barge_share_start(pieces, rank + 1, ranks) - work.first_piece,
-                                             (size_t)PIECE_EDGES * EDGE_BYTES, format_edges, &work);
-    if (status == BARGE_OK) status = barge_output_commit(run->output);
-    if (status == BARGE_OK)
-        cli_say(run, "Wrote a %s graph on %s, with seed %llu, in %.3g s.", work.model->name,
-                cli_counted((uint64_t)1 << work.size.scale, "id", "ids").text, (unsigned long long)work.size.seed,
-                barge_seconds() - run->started);
-    return status;
+    const uint64_t own_pieces = barge_share_start(pieces, rank + 1, ranks) - work.first_piece;
+    BARGE_TRY(barge_output_write(run->output, own_pieces, (size_t)PIECE_EDGES * EDGE_BYTES, format_edges, &work));
+    BARGE_TRY(barge_output_commit(run->output));
+    cli_say(run, "Wrote a %s graph on %s, with seed %llu, in %.3g s.", work.model->name,
+            cli_counted((uint64_t)1 << work.size.scale, "id", "ids").text, (unsigned long long)work.size.seed,
+            barge_seconds() - run->started);
+    return BARGE_OK;
 }
 
 const cli_command generate_command = {
-    .name = "barge generate",
+    .name = "generate",
+    .known_as = "gen|random|rmat",
+    .examples = {{.purpose = "A graph like a social network, with 65,536 ids", .arguments = "kron -o kron.txt"},
+                 {.purpose = "One like a road map, with 4,096", .arguments = "grid --scale 12 -o grid.txt"}},
     .usage = "MODEL [OPTIONS]",
     .summary = "write a random graph as an edge list",
-    .description = "The graph is the same on any number of ranks and threads. Models:\n"
+    .description = "The graph is the same with any number of processes and threads. Models:\n"
                    "  kron        power-law degrees, with Graph500's parameters and scrambled ids\n"
                    "  uniform     both ends of each edge chosen evenly\n"
-                   "  grid        a lattice with a third of its streets missing, each listed both ways\n"
+                   "  grid        a lattice without a third of its streets, each listed both ways\n"
                    "  citation    acyclic, mostly citing recent papers, with scrambled ids",
     .groups = CLI_ALWAYS | CLI_GENERATE,
     .check = check,

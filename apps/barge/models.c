@@ -77,10 +77,11 @@ static size_t make_references(const model_size *size, uint64_t paper, barge_edge
 }
 
 const graph_model *model_named(const char *name) {
-    static const graph_model models[] = {{"kron", 16, false, make_kron_edge},
-                                         {"uniform", 16, false, make_uniform_edge},
-                                         {"grid", 0, true, make_grid_streets},
-                                         {"citation", 12, true, make_references}};
+    static const graph_model models[] = {
+        {.name = "kron", .default_edge_factor = 16, .make_item = make_kron_edge},
+        {.name = "uniform", .default_edge_factor = 16, .make_item = make_uniform_edge},
+        {.name = "grid", .item_is_vertex = true, .make_item = make_grid_streets},
+        {.name = "citation", .default_edge_factor = 12, .item_is_vertex = true, .make_item = make_references}};
     for (size_t i = 0; i < sizeof models / sizeof *models; i++)
         if (strcmp(name, models[i].name) == 0) return &models[i];
     return NULL;

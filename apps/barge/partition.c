@@ -2,26 +2,23 @@
 #include "runtime/runtime.h"
 #include "util/util.h"
 
-#include <cli/job.h>
-
 #include <barge/barge.h>
 
 static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
     if (!settings->parts.given && barge_ranks(context) == 1)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "give --parts, with the number of ranks that will use the partition");
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "give --parts, with the number of processes that will use the partition");
 }
 
 static barge_status write_parts(const cli_job *job, const uint32_t *owners) {
     const uint32_t slots = barge_graph_slots(job->graph);
-    uint64_t *parts = barge_allocate(job->run->context, slots, sizeof *parts);
+    BARGE_SCOPED uint64_t *parts = barge_allocate(job->run->context, slots, sizeof *parts);
     for (uint32_t slot = 0; parts && slot < slots; slot++) parts[slot] = owners[slot];
     /* Labels need not be unique, so they could not be read back. */
-    barge_status status = job->summary.labelled ? barge_graph_label(job->graph, NULL, NULL, 0) : BARGE_OK;
+    if (job->summary.labelled) BARGE_TRY(barge_graph_label(job->graph, NULL, NULL, 0));
     const barge_scores_options options = {.column = "part", .by_vertex = true};
-    if (status == BARGE_OK) status = barge_integers_write(job->run->output, job->graph, parts, &options, NULL);
-    barge_free(parts);
-    return status;
+    return barge_integers_write(job->run->output, job->graph, parts, &options, NULL);
 }
 
 static void describe(cli_job *job, const barge_assignment *assignment, barge_partition_quality quality) {
@@ -41,33 +38,37 @@ static void describe(cli_job *job, const barge_assignment *assignment, barge_par
 
 static barge_status partition(const cli_run *run) {
     const cli_settings *settings = &run->settings;
-    cli_job job;
-    barge_status status = cli_job_read(run, &job, (cli_needs){.layouts = BARGE_OUT_ROWS, .keeps_ranges = true});
-    if (status != BARGE_OK) return status;
+    CLI_SCOPED_JOB cli_job job = {0};
+    BARGE_TRY(cli_job_read(run, &job, (cli_needs){.layouts = BARGE_OUT_ROWS, .keeps_ranges = true}));
+    BARGE_SCOPED uint32_t *owners = barge_allocate_zeroed(run->context, barge_graph_slots(job.graph), sizeof *owners);
+    BARGE_TRY(barge_agree(run->context, "barge partition"));
+
     barge_partitioner_fn *partitioner = cli_partitioner(settings);
     if (partitioner == barge_partition_auto) partitioner = barge_partition_metis;
-    barge_assignment assignment = {
-        (uint32_t)(settings->parts.given ? settings->parts.value : (uint64_t)barge_ranks(run->context)),
-        barge_allocate_zeroed(run->context, barge_graph_slots(job.graph), sizeof(uint32_t)),
-        partitioner == barge_partition_file ? settings->partition : NULL, NULL};
-    barge_partition_quality quality;
+    barge_assignment assignment = {.parts =
+                                       (uint32_t)cli_count_or(settings->parts, (uint64_t)barge_ranks(run->context)),
+                                   .owners = owners,
+                                   .user = partitioner == barge_partition_file ? settings->partition : NULL};
     barge_progress(run->context, "partitioning", -1);
-    status = barge_agree(run->context, "barge partition");
-    if (status == BARGE_OK) status = partitioner(job.graph, &assignment);
-    if (status == BARGE_OK) status = barge_partition_measure(job.graph, assignment.owners, assignment.parts, &quality);
-    cli_job_solved(&job, status);
-    if (status == BARGE_OK) describe(&job, &assignment, quality);
-    if (status == BARGE_OK) status = write_parts(&job, assignment.owners);
-    if (status == BARGE_OK) status = cli_job_commit(&job, "Partitioned it");
-    barge_free(assignment.owners);
-    barge_graph_destroy(job.graph);
-    return status;
+    BARGE_TRY(partitioner(job.graph, &assignment));
+    barge_partition_quality quality;
+    BARGE_TRY(barge_partition_measure(job.graph, owners, assignment.parts, &quality));
+    cli_job_solved(&job, BARGE_OK);
+
+    describe(&job, &assignment, quality);
+    BARGE_TRY(write_parts(&job, owners));
+    return cli_job_commit(&job, "Partitioned it");
 }
 
-const cli_command partition_command = {.name = "barge partition",
-                                       .usage = "[OPTIONS] INPUT...",
-                                       .summary =
-                                           "write a partition for --partition FILE, by METIS unless told otherwise",
-                                       .groups = CLI_ALWAYS | CLI_INPUT | CLI_PARTS | CLI_REPORT,
-                                       .check = check,
-                                       .run = partition};
+const cli_command partition_command = {
+    .name = "partition",
+    .known_as = "metis|split",
+    .summary = "write a partition for --partition FILE, by METIS by default",
+    .examples = {{.purpose = "A partition for jobs of 4 processes", .arguments = "links.csv --parts 4 -o parts.tsv"},
+                 {.purpose = "How many edges hashing would cut instead",
+                  .arguments = "links.csv --parts 4 --partition hash -o /dev/null"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = CLI_ALWAYS | CLI_READS_GRAPH | CLI_PARTS | CLI_REPORT,
+    .check = check,
+    .run = partition};

@@ -1,21 +1,32 @@
-#include <cli/job.h>
+/* The life of a command: parse the arguments, start the ranks, check the settings, open the outputs, do the work, and
+ * end with one message. Wrong usage is reported only once the ranks have started, so that it is printed once. */
+#include "command.h"
 
 #include "help.h"
+#include "hints.h"
+#include "job.h"
 #include "launch.h"
 #include "progress.h"
-#include "runtime/runtime.h"
 #include "signals.h"
+
+#include "runtime/runtime.h"
 #include "util/util.h"
 
 #include <barge/memory.h>
 #include <barge/run.h>
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_RUN_TIME = 1, EXIT_USAGE = 2, EXIT_INPUT = 3, EXIT_NOT_CONVERGED = 4 };
+
+typedef struct invocation {
+    const cli_command *command;
+    char name[64];     /* as it was called, such as "barge bfs" */
+    barge_error usage; /* what is wrong with the arguments, if anything */
+    cli_run run;
+} invocation;
 
 static int exit_code(barge_status status) {
     switch (status) {
@@ -33,74 +44,94 @@ static barge_simd simd_from_environment(barge_error *usage) {
                                         [BARGE_SIMD_AVX2] = "avx2",
                                         [BARGE_SIMD_AVX512] = "avx512"};
     const char *wanted = getenv("BARGE_SIMD");
+    if (!wanted) return BARGE_SIMD_BEST;
     for (barge_simd simd = BARGE_SIMD_BEST; simd <= BARGE_SIMD_AVX512; simd++)
-        if (!wanted || strcmp(wanted, names[simd]) == 0) return simd;
-    *usage = (barge_error){BARGE_ERROR_ARGUMENT, "BARGE_SIMD must be plain, avx2 or avx512"};
+        if (strcmp(wanted, names[simd]) == 0) return simd;
+    cli_refuse(usage, "BARGE_SIMD must be plain, avx2 or avx512");
     return BARGE_SIMD_BEST;
 }
 
-/* The checkpoint is tried as an output too, since it must not replace any other file of the run. */
-static barge_status open_outputs(const cli_command *command, cli_run *run) {
-    const cli_settings *settings = &run->settings;
-    const char *const others[] = {settings->vertices, settings->personalize, settings->start,
-                                  cli_partitioner(settings) == barge_partition_file ? settings->partition : NULL};
-    const size_t operands = command->groups & CLI_INPUT ? settings->operand_count : 0, count = operands + 4;
-    const char **inputs = barge_allocate(run->context, count, sizeof *inputs);
+/* Opens `path` as an output, which must be none of the files that the command reads. */
+static barge_status open_output(const invocation *call, const char *path, barge_output **output) {
+    const cli_settings *settings = &call->run.settings;
+    const char *partition_file = cli_partitioner(settings) == barge_partition_file ? settings->partition : NULL;
+    const char *const named_by_options[] = {settings->vertices, settings->personalize, settings->start, partition_file};
+    const size_t operands = call->command->groups & CLI_INPUT ? settings->operand_count : 0;
+    const size_t count = operands + sizeof named_by_options / sizeof *named_by_options;
+    BARGE_SCOPED const char **inputs = barge_allocate(call->run.context, count, sizeof *inputs);
     for (size_t i = 0; inputs && i < count; i++)
-        inputs[i] = i < operands ? settings->operands[i] : others[i - operands];
-    barge_output *saved = NULL;
-    barge_status status = barge_output_open(run->context, settings->output, inputs, count, &run->output);
-    if (status == BARGE_OK && settings->report)
-        status = barge_output_open(run->context, settings->report, inputs, count, &run->report);
-    if (status == BARGE_OK && settings->checkpoint)
-        status = barge_output_open(run->context, settings->checkpoint, inputs, count, &saved);
-    barge_free(inputs);
-    if (status != BARGE_OK) return status;
-    if (run->report && barge_output_same_file(run->output, run->report))
-        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--report and -o name the same file");
-    if (saved &&
-        (barge_output_same_file(run->output, saved) || (run->report && barge_output_same_file(run->report, saved))))
-        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--checkpoint names the same file as -o or --report");
-    barge_output_destroy(saved);
-    const barge_checkpoint_options options = {settings->checkpoint_every.value, cli_is_told_to_stop, NULL};
-    return settings->checkpoint ? barge_checkpoint_open(run->context, settings->checkpoint, &options, &run->checkpoint)
-                                : barge_agree(run->context, command->name);
+        inputs[i] = i < operands ? settings->operands[i] : named_by_options[i - operands];
+    return barge_output_open(call->run.context, path, inputs, count, output);
 }
 
-typedef struct invocation {
-    const cli_command *command;
-    cli_run run;
-    barge_error usage;
-} invocation;
+/* The checkpoint is tried as an output too, since it must not replace any other file of the run. */
+static barge_status open_checkpoint(invocation *call) {
+    cli_run *run = &call->run;
+    barge_output *trial = NULL;
+    BARGE_TRY(open_output(call, run->settings.checkpoint, &trial));
+    if (barge_output_same_file(run->output, trial) || (run->report && barge_output_same_file(run->report, trial)))
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--checkpoint names the same file as -o or --report");
+    barge_output_destroy(trial);
+    const barge_checkpoint_options options = {.seconds = run->settings.checkpoint_every.value,
+                                              .should_stop = cli_is_told_to_stop};
+    return barge_checkpoint_open(run->context, run->settings.checkpoint, &options, &run->checkpoint);
+}
+
+static barge_status open_outputs(invocation *call) {
+    cli_run *run = &call->run;
+    BARGE_TRY(open_output(call, run->settings.output, &run->output));
+    if (run->settings.report) {
+        BARGE_TRY(open_output(call, run->settings.report, &run->report));
+        if (barge_output_same_file(run->output, run->report))
+            barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--report and -o name the same file");
+    }
+    if (run->settings.checkpoint) BARGE_TRY(open_checkpoint(call));
+    return barge_agree(run->context, call->name);
+}
 
 static bool only_describes(const cli_settings *settings) {
     return settings->help || settings->version || settings->manual || settings->completion;
 }
 
+static void describe(const invocation *call) {
+    const cli_settings *settings = &call->run.settings;
+    if (settings->help)
+        cli_print_help(call->command, call->name);
+    else if (settings->version)
+        printf("%s (Barge) %s\n", call->name, barge_version());
+    else if (settings->manual)
+        cli_print_manual(call->command, call->name);
+    else
+        cli_print_completion(call->command, call->name);
+}
+
+/* Leaves the outputs for the caller to close. */
+static barge_status do_work(invocation *call) {
+    cli_run *run = &call->run;
+    BARGE_TRY(open_outputs(call));
+    BARGE_TRY(cli_check_binding(run));
+    cli_signals_guard(run);
+    if (barge_rank(run->context) == 0 && !run->settings.quiet) cli_progress_enable();
+    if (run->settings.device.value == BARGE_DEVICE_GPU && !call->command->can_use_gpu)
+        cli_say(run, "%s runs on the CPU, whatever --device says.", call->name);
+    return call->command->run(run);
+}
+
 static barge_status run_command(barge_context *context, void *user) {
     invocation *call = user;
-    const cli_command *command = call->command;
     cli_run *run = &call->run;
     run->context = context;
-    barge_fail(context, call->usage.status, "%s", call->usage.message);
-    const cli_settings *settings = &run->settings;
-    const bool speaks = barge_rank(run->context) == 0;
-    if (!only_describes(settings)) command->check(run->context, settings);
-    barge_status status = barge_agree(run->context, command->name);
-    if (status == BARGE_OK) status = cli_check_same_arguments(run);
-    if (status != BARGE_OK) return status;
-    if (speaks && only_describes(settings)) cli_describe(command, settings);
-    if (only_describes(settings)) return BARGE_OK;
-
-    status = open_outputs(command, run);
-    if (status == BARGE_OK) status = cli_check_binding(run);
-    if (status == BARGE_OK) {
-        cli_signals_guard(run);
-        if (speaks && !settings->quiet) cli_progress_enable();
-        if (settings->device.value == BARGE_DEVICE_GPU && !command->can_use_gpu)
-            cli_say(run, "%s runs on the CPU, whatever --device says.", command->name);
-        status = command->run(run);
+    if (call->usage.status != BARGE_OK)
+        barge_fail(context, call->usage.status, "%s", call->usage.message);
+    else if (!only_describes(&run->settings))
+        call->command->check(context, &run->settings);
+    BARGE_TRY(barge_agree(context, call->name));
+    BARGE_TRY(cli_check_same_arguments(run));
+    if (only_describes(&run->settings)) {
+        if (barge_rank(context) == 0) describe(call);
+        return BARGE_OK;
     }
+    const barge_status status = do_work(call);
     barge_checkpoint_close(run->checkpoint, status == BARGE_OK);
     barge_output_destroy(run->output);
     barge_output_destroy(run->report);
@@ -108,50 +139,54 @@ static barge_status run_command(barge_context *context, void *user) {
 }
 
 static void print_error(const barge_error *error, void *user) {
-    const cli_command *command = ((const invocation *)user)->command;
+    const invocation *call = user;
     cli_progress_clear();
     cli_remove_temporaries();
-    fprintf(stderr, "%s: %s%s\n", command->name, error->message,
-            error->status == BARGE_ERROR_NOT_CONVERGED ? command->not_converged_advice : "");
+    const char *advice = error->status == BARGE_ERROR_NOT_CONVERGED ? call->command->not_converged_advice : NULL;
+    fprintf(stderr, "%s: %s%s\n", call->name, error->message, advice ? advice : "");
+}
+
+static bool choose_subcommand(invocation *call, const char *word) {
+    for (const cli_command *const *sub = call->command->subcommands; *sub; sub++) {
+        if (strcmp(word, (*sub)->name) != 0) continue;
+        call->command = *sub;
+        BARGE_APPEND(call->name, " %s", word);
+        return true;
+    }
+    return cli_refuse_command(&call->usage, word, call->command);
+}
+
+/* Chooses the command and fills its settings. False for wrong usage. */
+static bool parse(invocation *call, int count, char **arguments) {
+    cli_settings *settings = &call->run.settings;
+    const char *first = count > 1 ? arguments[1] : NULL;
+    const bool asks_for_help = first && strcmp(first, "help") == 0;
+    const bool names_subcommand = call->command->subcommands && first && first[0] != '-' && !asks_for_help;
+    if (names_subcommand && !choose_subcommand(call, first)) return false;
+    const int skipped = names_subcommand ? 1 : 0;
+    const bool is_parsed =
+        cli_options_parse(count - skipped, arguments + skipped, call->command->groups, settings, &call->usage);
+    if (!call->command->subcommands) return is_parsed;
+
+    /* Without a subcommand in front, a program can only describe itself or one of them. */
+    settings->help |= asks_for_help;
+    if (!only_describes(settings)) return cli_refuse_command(&call->usage, NULL, call->command);
+    for (size_t i = 0; is_parsed && i < settings->operand_count; i++)
+        if (strcmp(settings->operands[i], "help") != 0) return choose_subcommand(call, settings->operands[i]);
+    return is_parsed;
 }
 
 int cli_main(const cli_command *command, int count, char **arguments) {
-    for (const cli_command *const *sub = command->subcommands; count > 1 && sub && *sub; sub++)
-        if (strcmp(arguments[1], strchr((*sub)->name, ' ') + 1) == 0) return cli_main(*sub, count - 1, arguments + 1);
-    invocation call = {command, .run = {.started = barge_seconds()}};
-    const bool parsed = cli_options_parse(count, arguments, command->groups, &call.run.settings, &call.usage);
+    invocation call = {.command = command, .run = {.started = barge_seconds()}};
+    BARGE_APPEND(call.name, "%s", command->name);
     const cli_settings *settings = &call.run.settings;
-    const bool chooses_device = parsed && command->can_use_gpu && !only_describes(settings);
-    const barge_context_options options = {.threads = parsed ? (int)settings->threads.value : 1,
-                                           .simd = simd_from_environment(&call.usage),
-                                           .progress = cli_progress_show,
-                                           .timeout = parsed ? settings->timeout.value : 0,
-                                           .device =
-                                               chooses_device ? (barge_device)settings->device.value : BARGE_DEVICE_CPU,
-                                           .transport = (barge_transport)settings->transport.value};
-    return exit_code(barge_run(&options, run_command, &call, print_error));
-}
-
-void cli_say(const cli_run *run, const char *format, ...) {
-    if (run->settings.quiet || barge_rank(run->context) != 0) return;
-    cli_progress_clear();
-    char line[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "%s\n", line);
-}
-
-cli_phrase cli_counted(uint64_t count, const char *one, const char *many) {
-    char digits[BARGE_INTEGER_DIGITS];
-    const char *end = barge_format_integer(digits, count);
-    cli_phrase phrase;
-    size_t length = 0;
-    for (const char *digit = digits; digit < end; digit++) {
-        if (digit > digits && (end - digit) % 3 == 0) phrase.text[length++] = ',';
-        phrase.text[length++] = *digit;
+    barge_context_options options = {.threads = 1, .progress = cli_progress_show, .device = BARGE_DEVICE_CPU};
+    if (parse(&call, count, arguments) && !only_describes(settings)) {
+        options.threads = (int)settings->threads.value;
+        options.timeout = settings->timeout.value;
+        options.transport = (barge_transport)settings->transport.value;
+        if (call.command->can_use_gpu) options.device = (barge_device)settings->device.value;
     }
-    snprintf(phrase.text + length, sizeof phrase.text - length, " %s", count == 1 ? one : many);
-    return phrase;
+    options.simd = simd_from_environment(&call.usage);
+    return exit_code(barge_run(&options, run_command, &call, print_error));
 }

@@ -1,7 +1,8 @@
-#include <cli/job.h>
+#include "job.h"
 
 #include "runtime/runtime.h"
 #include "signals.h"
+#include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/gpu.h>
@@ -11,6 +12,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+void cli_job_release(cli_job *job) { barge_graph_destroy(job->graph); }
 
 void cli_job_check(barge_context *context, const cli_settings *settings) {
     if (settings->operand_count == 0)
@@ -30,20 +33,22 @@ void cli_job_check(barge_context *context, const cli_settings *settings) {
 
 barge_partitioner_fn *cli_partitioner(const cli_settings *settings) {
     const char *method = settings->partition ? settings->partition : "auto";
-    return strcmp(method, "auto") == 0    ? barge_partition_auto
-           : strcmp(method, "range") == 0 ? barge_partition_range
-           : strcmp(method, "hash") == 0  ? barge_partition_hash
-           : strcmp(method, "metis") == 0 ? barge_partition_metis
-                                          : barge_partition_file;
+    if (strcmp(method, "auto") == 0) return barge_partition_auto;
+    if (strcmp(method, "range") == 0) return barge_partition_range;
+    if (strcmp(method, "hash") == 0) return barge_partition_hash;
+    if (strcmp(method, "metis") == 0) return barge_partition_metis;
+    return barge_partition_file;
 }
 
-/* A graph is built by ranges anyway. */
 static barge_arrangement arrange(const cli_settings *settings, const cli_needs *needs) {
+    barge_arrangement arrangement = {.layouts = needs->layouts};
     barge_partitioner_fn *chosen = cli_partitioner(settings);
-    return (barge_arrangement){needs->layouts, needs->keeps_ranges || chosen == barge_partition_range ? NULL : chosen,
-                               chosen == barge_partition_auto   ? (const void *)&needs->steps
-                               : chosen == barge_partition_file ? settings->partition
-                                                                : NULL};
+    /* A graph is built by ranges anyway. */
+    if (needs->keeps_ranges || chosen == barge_partition_range) return arrangement;
+    arrangement.partitioner = chosen;
+    if (chosen == barge_partition_auto) arrangement.partitioner_user = &needs->steps;
+    if (chosen == barge_partition_file) arrangement.partitioner_user = settings->partition;
+    return arrangement;
 }
 
 cli_sentence cli_job_account(const cli_job *job) {
@@ -68,7 +73,11 @@ static void describe_input(const cli_job *job) {
                 .text,
             job->read.description[0] ? job->read.description : "vertices only");
     if (job->read.rows != graph.edges) cli_say(job->run, "Rows: %s.", cli_job_account(job).text);
-    if (job->read.notes[0]) cli_say(job->run, "%.*s", (int)strlen(job->read.notes) - 1, job->read.notes);
+    char notes[sizeof job->read.notes];
+    memcpy(notes, job->read.notes, sizeof notes);
+    char *rest = NULL;
+    for (const char *note = strtok_r(notes, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest))
+        cli_say(job->run, "%s", note);
     if (strcmp(graph.method, "range") != 0 && barge_ranks(job->run->context) > 1)
         cli_say(job->run, "Partitioned by %s: %.3g%% of the edges are cut, and the imbalance is %.3f.", graph.method,
                 graph.arcs ? 100 * (double)graph.cut_arcs / (double)graph.arcs : 0, graph.imbalance);
@@ -102,29 +111,30 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
                                         .lengths = needs.lengths,
                                         .arrangement = arrange(settings, &needs)};
     *job = (cli_job){.run = run, .converged = true};
-    const barge_status status =
-        barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read);
-    if (status == BARGE_OK) job->summary = barge_graph_summarize(job->graph);
-    if (status == BARGE_OK && !needs.is_silent) describe_input(job);
+    BARGE_TRY(
+        barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read));
+    job->summary = barge_graph_summarize(job->graph);
+    if (!needs.is_silent) describe_input(job);
     job->build_bytes = barge_context_traffic(run->context).bytes;
     job->phase_started = barge_seconds();
-    return status;
+    return BARGE_OK;
 }
 
 barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
                           barge_address *addresses) {
+    barge_context *context = job->run->context;
     barge_text texts[CLI_LIST_CAPACITY] = {0};
-    for (size_t i = 0; i < count; i++) texts[i] = (barge_text){names[i], strlen(names[i])};
+    for (size_t i = 0; i < count; i++) texts[i] = (barge_text){.bytes = names[i], .size = strlen(names[i])};
     /* Only one rank asks, or the owner would be asked as often as there are ranks. */
-    const size_t asked = barge_rank(job->run->context) == 0 ? count : 0;
-    barge_status status = barge_graph_find(job->graph, texts, asked, addresses);
-    if (status == BARGE_OK) status = barge_broadcast(job->run->context, 0, addresses, count * sizeof *addresses);
-    for (size_t i = 0; status == BARGE_OK && i < count; i++)
+    const size_t asked = barge_rank(context) == 0 ? count : 0;
+    BARGE_TRY(barge_graph_find(job->graph, texts, asked, addresses));
+    BARGE_TRY(barge_broadcast(context, 0, addresses, count * sizeof *addresses));
+    for (size_t i = 0; i < count; i++)
         if (addresses[i].rank == BARGE_NOWHERE)
-            barge_fail(job->run->context, BARGE_ERROR_INPUT,
+            barge_fail(context, BARGE_ERROR_INPUT,
                        "%s \"%s\" is not a vertex of the graph; check its spelling, or declare it with --vertices",
                        option, names[i]);
-    return status == BARGE_OK ? barge_agree(job->run->context, option) : status;
+    return barge_agree(context, option);
 }
 
 barge_checkpoint *cli_job_checkpoint(const cli_job *job) {
@@ -160,12 +170,13 @@ barge_status cli_job_commit(const cli_job *job, const char *done) {
     if (job->formulas > 0)
         cli_say(run, "Put an apostrophe before %s that a spreadsheet would run as a formula.",
                 cli_counted(job->formulas, "name", "names").text);
-    barge_status status = cli_job_report(job);
-    if (status == BARGE_OK) status = barge_output_commit(run->output);
-    if (status == BARGE_OK)
-        cli_say(run, "%s; %.3g s in all, on %s of %s%s.", done, barge_seconds() - run->started,
-                cli_counted((uint64_t)barge_ranks(run->context), "rank", "ranks").text,
-                cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text,
-                barge_has_gpu(run->context) ? " and a GPU" : "");
-    return status;
+    BARGE_TRY(cli_job_report(job));
+    BARGE_TRY(barge_output_commit(run->output));
+    /* MPI's word "rank" would be taken here for a position in the table. */
+    const int processes = barge_ranks(run->context);
+    cli_say(run, "%s; %.3g s in all, in %s%s with %s%s.", done, barge_seconds() - run->started,
+            cli_counted((uint64_t)processes, "process", "processes").text, processes > 1 ? ", each" : "",
+            cli_counted((uint64_t)barge_threads(run->context), "thread", "threads").text,
+            barge_has_gpu(run->context) ? " and a GPU" : "");
+    return BARGE_OK;
 }

@@ -1,13 +1,15 @@
 /* The run report, as JSON. */
 #include "runtime/runtime.h"
+#include "util/util.h"
 
-#include <cli/job.h>
+#include "job.h"
 
 #include <barge/detail/launch.h>
 #include <barge/exchange.h>
 #include <barge/gpu.h>
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -34,44 +36,54 @@ static barge_status list_ranks(const cli_job *job, long peak_kibibytes) {
     return barge_output_write(job->run->report, 1, sizeof line, describe_rank, line);
 }
 
+static const char *transport_name(barge_context *context) {
+    if (barge_ranks(context) == 1) return "self";
+    return barge_gpu_describe(context).transport == BARGE_TRANSPORT_NCCL ? "nccl" : "mpi";
+}
+
 barge_status cli_job_report(const cli_job *job) {
     const cli_run *run = job->run;
     if (!run->report) return BARGE_OK;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     enum { READ, BUILD, SOLVE, WRITE, TOTAL, MEMORY, THREADS, MAXIMA };
+    enum { BUILD_BYTES, SOLVE_BYTES, MESSAGES, SUMS };
     const double now = barge_seconds();
-    double most[MAXIMA] = {job->read.read_seconds,     job->read.build_seconds, job->solve_seconds,
-                           now - job->phase_started,   now - run->started,      (double)usage.ru_maxrss * 1024,
-                           barge_threads(run->context)};
-    unsigned long long sums[] = {job->build_bytes, job->solve_bytes, barge_context_traffic(run->context).messages};
-    barge_status status = barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX);
-    if (status == BARGE_OK) status = barge_reduce(run->context, sums, 3, BARGE_UINT64, BARGE_SUM);
-    if (status != BARGE_OK) return status;
+    double most[MAXIMA] = {[READ] = job->read.read_seconds,        [BUILD] = job->read.build_seconds,
+                           [SOLVE] = job->solve_seconds,           [WRITE] = now - job->phase_started,
+                           [TOTAL] = now - run->started,           [MEMORY] = (double)usage.ru_maxrss * 1024,
+                           [THREADS] = barge_threads(run->context)};
+    uint64_t sums[SUMS] = {[BUILD_BYTES] = job->build_bytes,
+                           [SOLVE_BYTES] = job->solve_bytes,
+                           [MESSAGES] = barge_context_traffic(run->context).messages};
+    BARGE_TRY(barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX));
+    BARGE_TRY(barge_reduce(run->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
 
     static const char *const simd_names[] = {"", "plain", "avx2", "avx512"};
     const barge_graph_summary graph = job->summary;
-    const int ranks = barge_ranks(run->context);
-    const char *transport = ranks == 1                                                           ? "self"
-                            : barge_gpu_describe(run->context).transport == BARGE_TRANSPORT_NCCL ? "nccl"
-                                                                                                 : "mpi";
-    char json[1280];
-    snprintf(json, sizeof json,
-             "{\"vertices\": %llu, \"edges\": %llu, \"arcs\": %llu,\n"
-             " \"ranks\": %d, \"threads\": %.0f, \"device\": \"%s\", \"simd\": \"%s\", \"transport\": \"%s\",\n"
-             " \"partition\": {\"method\": \"%s\", \"cut_edges\": %llu, \"imbalance\": %.4f%s},\n"
-             " \"iterations\": %llu, \"resumed_iterations\": %llu, \"error_bound\": %.16e, \"converged\": %s,\n"
-             " \"seconds\": {\"read\": %.6f, \"build\": %.6f, \"solve\": %.6f, \"write\": %.6f, \"total\": %.6f},\n"
-             " \"exchange\": {\"build_bytes\": %llu, \"solve_bytes\": %llu, \"messages\": %llu},\n"
-             " \"peak_memory_bytes\": %.0f,\n \"per_rank\": [\n",
-             (unsigned long long)graph.vertices, (unsigned long long)graph.edges, (unsigned long long)graph.arcs, ranks,
-             most[THREADS], barge_has_gpu(run->context) ? "gpu" : "cpu", simd_names[barge_context_simd(run->context)],
-             transport, graph.method, (unsigned long long)(graph.undirected ? graph.cut_arcs / 2 : graph.cut_arcs),
-             graph.imbalance, job->more_of_partition, (unsigned long long)job->iterations,
-             (unsigned long long)barge_checkpoint_resumed_steps(run->checkpoint), job->error_bound,
-             job->converged ? "true" : "false", most[READ], most[BUILD], most[SOLVE], most[WRITE], most[TOTAL], sums[0],
-             sums[1], sums[2], most[MEMORY]);
-    status = barge_output_print(run->report, json);
-    if (status == BARGE_OK) status = list_ranks(job, usage.ru_maxrss);
-    return status == BARGE_OK ? barge_output_commit(run->report) : status;
+    char json[1280] = "";
+    BARGE_APPEND(json, "{\"vertices\": %" PRIu64 ", \"edges\": %" PRIu64 ", \"arcs\": %" PRIu64 ",\n", graph.vertices,
+                 graph.edges, graph.arcs);
+    BARGE_APPEND(json,
+                 " \"ranks\": %d, \"threads\": %.0f, \"device\": \"%s\", \"simd\": \"%s\", \"transport\": \"%s\",\n",
+                 barge_ranks(run->context), most[THREADS], barge_has_gpu(run->context) ? "gpu" : "cpu",
+                 simd_names[barge_context_simd(run->context)], transport_name(run->context));
+    BARGE_APPEND(json, " \"partition\": {\"method\": \"%s\", \"cut_edges\": %" PRIu64 ", \"imbalance\": %.4f%s},\n",
+                 graph.method, graph.undirected ? graph.cut_arcs / 2 : graph.cut_arcs, graph.imbalance,
+                 job->more_of_partition);
+    BARGE_APPEND(json, " \"iterations\": %" PRIu64 ", \"resumed_iterations\": %" PRIu64 ",", job->iterations,
+                 barge_checkpoint_resumed_steps(run->checkpoint));
+    BARGE_APPEND(json, " \"error_bound\": %.16e, \"converged\": %s,\n", job->error_bound,
+                 job->converged ? "true" : "false");
+    BARGE_APPEND(
+        json, " \"seconds\": {\"read\": %.6f, \"build\": %.6f, \"solve\": %.6f, \"write\": %.6f, \"total\": %.6f},\n",
+        most[READ], most[BUILD], most[SOLVE], most[WRITE], most[TOTAL]);
+    BARGE_APPEND(json,
+                 " \"exchange\": {\"build_bytes\": %" PRIu64 ", \"solve_bytes\": %" PRIu64 ", \"messages\": %" PRIu64
+                 "},\n",
+                 sums[BUILD_BYTES], sums[SOLVE_BYTES], sums[MESSAGES]);
+    BARGE_APPEND(json, " \"peak_memory_bytes\": %.0f,\n \"per_rank\": [\n", most[MEMORY]);
+    BARGE_TRY(barge_output_print(run->report, json));
+    BARGE_TRY(list_ranks(job, usage.ru_maxrss));
+    return barge_output_commit(run->report);
 }

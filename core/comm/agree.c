@@ -1,6 +1,5 @@
 /* The reduction that opens every collective: it spreads failures and catches ranks that are in different calls. */
 #include "runtime/context_internal.h"
-#include "util/escape.h"
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>

@@ -3,6 +3,7 @@
 #ifndef BARGE_UTIL_H
 #define BARGE_UTIL_H
 
+#include "escape.h"
 #include "hash_table.h"
 #include "number_text.h"
 #include "ranges.h"

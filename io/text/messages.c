@@ -1,8 +1,6 @@
 #include "layout.h"
 #include "util/util.h"
 
-#include "util/escape.h"
-
 shown_text barge_show(barge_text text) {
     enum { SHOWN_BYTES = 60 };
     shown_text shown = {""};

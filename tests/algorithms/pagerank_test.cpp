@@ -281,13 +281,16 @@ TEST(PageRank, FixedStepsAreSynchronous) {
     }
 }
 
-TEST(PageRank, GivesTheSameBitsOnAnyNumberOfThreads) {
+// On several ranks, the threads decide which edges are sampled to set the ranks' ranges, and so the order of sums.
+TEST(PageRank, ThreadsChangeNoBitOnOneRankAndStayWithinTheBoundOnSeveral) {
     const Context one(1), four(4);
-    const size_t count = one.ranks > 1 ? 60000 : 200000; // with more, threads decide which edges set the ranges
-    for (const Edges &edges : {skewed_edges(150000, count, 7), local_edges(40000, count)}) {
+    for (const Edges &edges : {skewed_edges(150000, 200000, 7), local_edges(40000, 200000)}) {
         const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
-        EXPECT_EQ(found.status, BARGE_OK);
-        EXPECT_TRUE(found.scores == expected.scores);
+        EXPECT_OK(expected.status);
+        EXPECT_OK(found.status);
+        EXPECT_GT(found.scores.size(), 10000U);
+        const double allowed = one.ranks == 1 ? 0 : expected.report.error_bound + found.report.error_bound;
+        EXPECT_LE(found.distance(Exact(expected.scores.begin(), expected.scores.end())), allowed);
     }
 }
 

@@ -9,7 +9,12 @@ class Cluster : public CommandTest {
   protected:
     Cluster() { run("barge generate grid --scale 10 --quiet -o g.txt"); }
 
-    std::string table(const std::string &command) const { return run(command + " --digits 5 --quiet").out; }
+    std::string table(const std::string &command) const {
+        const Result result = run("set -o pipefail; " + command + " --digits 5 --quiet");
+        EXPECT_EQ(result.code, 0) << command << "\n" << result.err;
+        EXPECT_GT(result.out.size(), 1000U) << command;
+        return result.out;
+    }
 
     // Starts `arguments` in the background as $JOB, with each rank's process id in a file.
     static std::string start(const std::string &arguments) {
@@ -82,7 +87,9 @@ TEST_P(Cluster, LauncherMistakesAreNamed) {
     if (run("nproc").out == "1\n") return;
     const std::string alone = "env -u OMP_NUM_THREADS " MPIRUN " 1 -x ASAN_OPTIONS=detect_leaks=0 --bind-to ";
     EXPECT_TRUE(Contains(run(alone + "hwthread pagerank g.txt").err, "give mpirun --bind-to none"));
-    EXPECT_FALSE(Contains(run(alone + "none pagerank g.txt").err, "--bind-to"));
+    const Result unbound = run(alone + "none pagerank g.txt");
+    EXPECT_EQ(unbound.code, 0) << unbound.err;
+    EXPECT_FALSE(Contains(unbound.err, "--bind-to"));
 }
 
 TEST_P(Cluster, ASlowRankIsNotTakenForDead) {

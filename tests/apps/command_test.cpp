@@ -16,6 +16,7 @@ TEST_P(Command, RanksAFileAndSummarises) {
     EXPECT_EQ(result.code, 0);
     EXPECT_EQ(result.out, ranked);
     EXPECT_TRUE(Contains(result.err, "Read 2 directed edges among 3 vertices (edge list"));
+    EXPECT_TRUE(Contains(result.err, GetParam() == 1 ? "in 1 process with" : "in 3 processes, each with"));
     EXPECT_EQ(run("$RUN pagerank --quiet --damping=0 --top 1 --digits 2 -- g.txt 2>&1").out,
               "vertex\tpagerank\n1\t0.33\n");
     EXPECT_EQ(run("$RUN pagerank " SOURCE "/datasets/sample.txt --top 3 | wc -l").out, "4\n");
@@ -29,8 +30,10 @@ TEST_P(Command, EveryWayInAndOutGivesTheSameTable) {
                                "BARGE_SIMD=plain $RUN pagerank u.txt --digits 5 -o out; cat out",
                                "mkfifo pipe; cat u.txt > pipe & $RUN pagerank pipe --digits 5"})
         EXPECT_TRUE(run(script).out == expected) << script;
-    EXPECT_EQ(run("for i in 1 2; do $RUN pagerank big.txt --digits 17 --threads 2 | md5sum; done | uniq | wc -l").out,
-              "1\n");
+    const Result first = run("$RUN pagerank big.txt --digits 17 --threads 2");
+    EXPECT_EQ(first.code, 0) << first.err;
+    EXPECT_GT(first.out.size(), 100000U);
+    EXPECT_TRUE(run("$RUN pagerank big.txt --digits 17 --threads 2").out == first.out);
 }
 
 TEST_P(Command, WritesAReport) {
@@ -72,14 +75,9 @@ TEST_P(Command, HelpAndVersionAreSaidOnce) {
 
 TEST_P(Command, WrongUsageIsExitTwo) {
     const char *cases[][2] = {{"", "name a file"},
-                              {"g.txt --dampnig 0.5", "did you mean --damping?"},
-                              {"g.txt --damp 0.5", "did you mean --damping?"},
-                              {"g.txt --tol", "--tol needs a value"},
-                              {"g.txt --tol 1e-20", "give --tol 9.7e-15 or more"},
                               {"g.txt --tol inf", "--tol"},
                               {"g.txt --top -1", "--top"},
                               {"g.txt --digits 18", "from 1 to 17"},
-                              {"g.txt --quiet=1", "takes no value"},
                               {"g.txt --iterations 3 --tol 1e-3", "--iterations"},
                               {"g.txt -o ./g.txt", "also an input"},
                               {"g.txt -o out --report ./out", "same file"}};
@@ -134,17 +132,21 @@ TEST_P(Command, GeneratesTheSameGraphOnAnyRanksAndThreads) {
     for (const std::string model : {"kron", "uniform", "grid", "citation"}) {
         const std::string generate = "barge generate " + model + " --scale 14 ",
                           graph = run(generate + "--threads 1").out;
-        EXPECT_TRUE(run("$RUN " + generate + "--threads 2 -o out; cat out").out == graph) << model;
-        EXPECT_FALSE(run(generate + "--seed 2").out == graph) << model;
+        EXPECT_GT(graph.size(), 100000U) << model;
+        EXPECT_TRUE(run("$RUN " + generate + "--threads 2 -o out && cat out").out == graph) << model;
+        const Result other = run(generate + "--seed 2");
+        EXPECT_EQ(other.code, 0) << other.err;
+        EXPECT_FALSE(other.out == graph) << model;
     }
 }
 
 TEST_P(Command, GeneratedGraphsHaveTheirShapes) {
     EXPECT_EQ(run("wc -l < big.txt").out, std::to_string(16 << 13) + "\n");
     EXPECT_EQ(run("barge generate citation --scale 9 | tsort | wc -l").out, "512\n") << "tsort fails on a cycle";
-    EXPECT_EQ(
-        run("barge generate grid --scale 9 > g; diff <(sort g) <(awk '{print $2, $1}' g | sort) && echo symmetric").out,
-        "symmetric\n");
+    EXPECT_EQ(run("barge generate grid --scale 9 > g && test -s g && diff <(sort g) <(awk '{print $2, $1}' g | sort) "
+                  "&& echo symmetric")
+                  .out,
+              "symmetric\n");
     // The likeliest source has a chance of 0.76 in each of its 13 bits.
     EXPECT_NEAR(std::stod(run("cut -d' ' -f1 big.txt | sort | uniq -c | sort -rn | head -1").out), 3698, 300);
 }

@@ -1,107 +1,208 @@
-// The jobs in docs/recipes.md, and the tools around the commands.
+// Runs the code in docs/recipes.md as it stands there, and compares the scores with those of the graph that was meant.
 #include "support/command.h"
+
+#include <map>
+#include <sstream>
 
 namespace {
 
+using Scores = std::map<std::string, double>;
+
+struct Meant {
+    struct Edge {
+        std::string source, target;
+        double weight = 1;
+    };
+    std::vector<Edge> edges;
+    std::vector<std::string> isolated;
+    std::string seed; // none if empty
+
+    Meant undirected() const {
+        Meant both = *this;
+        for (const Edge &edge : edges)
+            if (edge.source != edge.target) both.edges.push_back({edge.target, edge.source, edge.weight});
+        return both;
+    }
+
+    // By power iteration from equal scores.
+    Scores pagerank(int steps = 200) const {
+        Scores outgoing, scores;
+        for (const std::string &vertex : isolated) outgoing[vertex] = 0;
+        for (const Edge &edge : edges) outgoing[edge.source] += edge.weight, outgoing[edge.target] += 0;
+        const double even = 1 / static_cast<double>(outgoing.size());
+        for (const auto &[vertex, weight] : outgoing) scores[vertex] = even;
+        for (int step = 0; step < steps; step++) {
+            double teleported = 0.15;
+            for (const auto &[vertex, weight] : outgoing) teleported += weight == 0 ? 0.85 * scores[vertex] : 0;
+            Scores next;
+            for (const auto &[vertex, weight] : outgoing)
+                next[vertex] = teleported * (seed.empty() ? even : vertex == seed);
+            for (const Edge &edge : edges)
+                next[edge.target] += 0.85 * scores[edge.source] * edge.weight / outgoing[edge.source];
+            scores = next;
+        }
+        return scores;
+    }
+};
+
 class Recipe : public CommandTest {
   protected:
-    std::string rank(const std::string &setup, const std::string &arguments) const {
-        const Result result = run(setup + "\n$RUN pagerank --digits 6 " + arguments);
-        EXPECT_EQ(result.code, 0) << result.err;
-        summary = result.err;
+    const std::string page = read_file(SOURCE "/docs/recipes.md");
+
+    // The `index`-th block of code under the heading that this test is named after.
+    std::string block(int index = 0) const {
+        const std::string test = testing::UnitTest::GetInstance()->current_test_info()->name();
+        std::istringstream lines(page);
+        std::string code;
+        bool is_ours = false;
+        int fences = 0;
+        for (std::string line; std::getline(lines, line);) {
+            if (line.rfind("## ", 0) == 0) is_ours = letters(line) == letters(test);
+            if (is_ours && line.rfind("```", 0) == 0)
+                fences++;
+            else if (is_ours && fences == 2 * index + 1)
+                code += line + "\n";
+        }
+        EXPECT_NE(code, "") << "no block " << index << " for " << test;
+        return code;
+    }
+
+    static std::string letters(const std::string &text) {
+        std::string kept;
+        for (const char letter : text)
+            if (isalpha(letter)) kept += static_cast<char>(tolower(letter));
+        return kept;
+    }
+
+    // Runs the commands on this test's ranks, and then `after`.
+    std::string follow(const std::string &setup, const std::string &commands, const std::string &after = "") const {
+        const Result result =
+            run("set -e\n" + setup +
+                "\n"
+                "pagerank() { $RUN " BIN "/pagerank \"$@\"; }; barge() { $RUN " BIN "/barge \"$@\"; }\n"
+                "mpirun() { shift 2; \"$@\"; }\n" +
+                commands + after);
+        EXPECT_EQ(result.code, 0) << commands << result.err;
         return result.out;
     }
 
-    mutable std::string summary;
+    static void expect_scores(const std::string &table, const Scores &expected) {
+        Scores found;
+        std::istringstream lines(table);
+        for (std::string line; std::getline(lines, line);) {
+            const size_t last = line.find_last_of("\t, ");
+            if (line.substr(last + 1) != "pagerank") found[line.substr(0, last)] = std::stod(line.substr(last + 1));
+        }
+        EXPECT_EQ(found.size(), expected.size()) << table;
+        for (const auto &[vertex, score] : expected) EXPECT_NEAR(found[vertex], score, 1e-8) << vertex << "\n" << table;
+    }
 };
 
 INSTANTIATE_TEST_SUITE_P(Ranks, Recipe, testing::Values(1, 3));
 
-TEST_P(Recipe, ACrawlersExportToASpreadsheet) {
-    rank(
-        R"(printf '"Type","Source","Destination","Anchor"\n"Hyperlink","=a","b,""c""","two\nlines"\n"Image","=a","i",""\n' > links.csv
-            printf 'Address,Status\n=a,200\norphan page,200\n' > pages.csv)",
-        "links.csv --where Type=Hyperlink --vertices pages.csv -o out.csv");
-    EXPECT_EQ(read_file(work + "/out.csv"),
-              "vertex,pagerank\n\"b,\"\"c\"\"\",0.480519\n'=a,0.25974\norphan page,0.25974\n");
-    EXPECT_TRUE(Contains(summary, "2 read, 1 filtered out"));
-    EXPECT_TRUE(Contains(summary, "apostrophe before 1 name"));
-    rank("", "links.csv --where Type=Hyperlink --vertices pages.csv --start out.csv");
-    EXPECT_TRUE(Contains(summary, "earlier scores of 3 vertices"));
+TEST_P(Recipe, EachHasATest) {
+    std::set<std::string> tests;
+    const testing::TestSuite *suite = testing::UnitTest::GetInstance()->current_test_suite();
+    for (int i = 0; i < suite->total_test_count(); i++) tests.insert(letters(suite->GetTestInfo(i)->name()));
+    std::istringstream lines(page);
+    size_t recipes = 0;
+    for (std::string line; std::getline(lines, line);) {
+        if (line.rfind("## ", 0) != 0) continue;
+        recipes++;
+        EXPECT_EQ(tests.count(letters(line)), 1U) << line;
+    }
+    EXPECT_EQ(recipes, tests.size() - 1);
 }
 
-TEST_P(Recipe, AHostGraphWithLabels) {
+TEST_P(Recipe, ASiteCrawlersExport) {
+    const std::string setup =
+        R"(printf '"Type","Source","Destination","Anchor"\n"Hyperlink","/a","/b","two\nlines"\n' > all_inlinks.csv
+        printf '"Image","/a","/i",""\n"Hyperlink","/b","/c","c"\n' >> all_inlinks.csv
+        printf 'Address,Status\n/a,200\n/orphan,200\n' > pages.csv)";
+    expect_scores(follow(setup, block(), "cat ranks.csv"), Meant{{{"/a", "/b"}, {"/b", "/c"}}, {"/orphan"}}.pagerank());
+}
+
+TEST_P(Recipe, AWebHostGraph) {
     if (!HAS_GZIP) GTEST_SKIP() << "built without gzip";
-    const std::string setup =
-        R"(mkdir -p e; printf '0\t1\n' | gzip > e/a.gz; printf '1\t2\n' | gzip > e/b.gz; printf '0\torg.a\n1\torg.b\n2\torg.c\n3\torg.d\n' > v)";
-    EXPECT_EQ(rank(setup, "e --vertices v --label 2 --top 2"), "vertex\tpagerank\norg.c\t0.400545\norg.b\t0.28805\n");
-    EXPECT_EQ(rank(setup, "e --vertices v --label 2 --seed org.c --top 1"), "vertex\tpagerank\norg.c\t1\n");
+    const std::string setup = R"(mkdir edges; printf '0\t1\n' | gzip > edges/a.gz; printf '1\t2\n' | gzip > edges/b.gz
+        printf '0\torg.a\n1\torg.b\n2\torg.c\n3\torg.d\n' | gzip > vertices.txt.gz)";
+    expect_scores(follow(setup, block()), Meant{{{"org.a", "org.b"}, {"org.b", "org.c"}}, {"org.d"}}.pagerank());
 }
 
-TEST_P(Recipe, SparkPartsInAndOut) {
-    const std::string setup =
-        R"(mkdir -p in out; printf 'paper,reference\n1,2\n' > in/part-0.csv; echo paper,reference > in/part-1.csv; : > in/part-2.csv
-        printf 'paper,reference\n2,3\n' > in/part-3.csv; touch in/_SUCCESS out/part-00009-barge.tsv; echo junk > in/.part-0.csv.crc)";
-    rank(setup, "in -o out/");
-    EXPECT_EQ(list_folder(work + "/out").size(), static_cast<size_t>(GetParam()) + 1);
-    EXPECT_EQ(run("cat out/_SUCCESS out/part-* | grep -v vertex").out, "3\t0.474412\n2\t0.341171\n1\t0.184417\n");
-    rank("", "in --start out");
-    EXPECT_TRUE(Contains(summary, "earlier scores of 3 vertices"));
-    expect_failure("touch out/mine; $RUN pagerank in -o out/", 2, "\"mine\"");
-    expect_failure("$RUN pagerank in -o in/part-0.csv", 2, "also an input");
-    expect_failure("$RUN pagerank in -o new/ --max-iterations 1 --quiet; s=$?; test -e new || exit $s", 4,
-                   "not converged");
+TEST_P(Recipe, CitationsWrittenBySpark) {
+    const std::string setup = R"(mkdir citations; cd citations; touch _SUCCESS; echo junk > .part-0.csv.crc
+        printf 'paper,reference\n1,2\n' > part-0.csv; printf 'paper,reference\n2,3\n1,3\n' > part-1.csv; cd ..)";
+    expect_scores(follow(setup, block(), "cat ranks/part-*"), Meant{{{"1", "2"}, {"2", "3"}, {"1", "3"}}}.pagerank());
 }
 
-TEST_P(Recipe, PaymentsFromKnownAccounts) {
-    const std::string setup =
-        R"(printf 'Bank,Account,Bank,Account,Paid\n1,a,1,k,3\n1,b,2,k,1\n2,k,2,z,9\n' > p.csv; printf 'account\nk\n' > known)";
-    const std::string columns = "p.csv --source 2 --target 4 --weight Paid --reverse --personalize known";
-    EXPECT_EQ(rank(setup, columns), "vertex\tpagerank\nk\t0.540541\na\t0.344595\nb\t0.114865\nz\t0\n");
-    expect_failure("echo typo >> known; $RUN pagerank --quiet " + columns, 3, "known:3: \"typo\"");
-    expect_failure("echo k 0 > known; $RUN pagerank --quiet " + columns, 3, "above zero");
-    expect_failure("$RUN pagerank p.csv --source Account", 3, "2 \"Account\", 3 \"Bank\"");
+TEST_P(Recipe, Payments) {
+    const std::string setup = R"(echo 'Timestamp,From Bank,Account,To Bank,Account,Amount Paid' > payments.csv
+        printf '9:00,1,a,1,k,3\n9:05,1,b,2,k,1.5\n9:07,2,k,2,z,9\n' >> payments.csv; echo k > known.txt)";
+    expect_scores(follow(setup, block()), Meant{{{"k", "a", 3}, {"k", "b", 1.5}, {"z", "k", 9}}, {}, "k"}.pagerank());
 }
 
-TEST_P(Recipe, OutputFormatsKeepNamesAndOrder) {
-    const std::string setup = R"(printf 'from,to\n"b\tx",a\\\na\\,c\n' > g)";
-    EXPECT_EQ(rank(setup, "g --sort vertex --top 2 --scale n"), "vertex\tpagerank\na\\\\\t1.02351\nc\t1.42324\n");
-    rank(setup, "g -o old");
-    rank("", "g --start old --tol 1e-4");
-    EXPECT_TRUE(Contains(summary, "earlier scores of 3 vertices.\nRanked in 1 iteration,"));
-    EXPECT_EQ(rank("echo 10 9 > n", "n --output-format ldbc"), "9 0.649123\n10 0.350877\n");
+TEST_P(Recipe, ResearchCollections) {
+    const Meant plain = {{{"1", "2"}, {"2", "3"}, {"2", "4"}}},
+                weighted = {{{"1", "2", 5}, {"2", "3", 1}, {"2", "4", 2}}};
+    const std::tuple<std::string, std::string, Meant> files[] = {
+        {"g.txt", "# Directed graph: g.txt\n# Nodes: 4 Edges: 3\n1\t2\n2\t3\n2\t4\n", plain},
+        {"g.txt", "# Undirected graph: g.txt\n1\t2\n2\t3\n2\t4\n", plain.undirected()},
+        {"out.g", "% sym posweighted\n% 3 4 4\n1 2 5\n2 3 1\n2 4 2\n", weighted.undirected()},
+        {"g.mtx", "%%MatrixMarket matrix coordinate real general\n4 4 3\n1 2 5\n2 3 1\n2 4 2\n", weighted},
+        {"g.graph", "4 3 1\n2 5\n1 5 3 1 4 2\n2 1\n2 2\n", weighted.undirected()},
+        {"g.gr", "p sp 4 3\na 1 2 5\na 2 3 1\na 2 4 2\n", plain}};
+    for (const auto &[name, content, meant] : files) {
+        write_file(folder + "/" + name, content);
+        expect_scores(follow("FILE=../" + name, block(0)), meant.pagerank());
+    }
+    expect_scores(follow("printf '1 2\\n2 3\\n2 4\\n' > friends.txt", block(1)), plain.undirected().pagerank());
 }
 
-TEST_P(Recipe, InfoCountsWhatIsThere) {
-    const std::string info =
-        run("printf '1 2\\n1 2\\n2 2\\n2 3\\n' > g; echo 9 > v; $RUN barge info g --vertices v").out;
-    for (const char *line : {"edge list, split at blanks", "Vertices:    4\n", "Edges:       4, directed", "largest 3;",
-                             "Dangling:    2\n", "Isolated:    1\n", "Self-loops:  1\n", "Repeats:     1\n", "MiB"})
-        EXPECT_TRUE(Contains(info, line));
+TEST_P(Recipe, Graphalytics) {
+    const std::string setup = "printf '1 2 0.5\\n1 3 4\\n3 2 0.25\\n' > example.e; seq 4 > example.v; ";
+    const Meant meant = {{{"1", "2"}, {"1", "3"}, {"3", "2"}}, {"4"}};
+    const std::string declare = setup + "echo graph.example.directed = ";
+    expect_scores(follow(declare + "true > example.properties", block(), "cat example-PR"), meant.pagerank(10));
+    EXPECT_EQ(read_file(work + "/example-SSSP"), "1 0\n2 0.5\n3 4\n4 infinity\n");
+    expect_scores(follow(declare + "false > example.properties", block(), "cat example-PR"),
+                  meant.undirected().pagerank(10));
+    EXPECT_EQ(read_file(work + "/example-SSSP"), "1 0\n2 0.5\n3 0.75\n4 infinity\n");
 }
 
-TEST_P(Recipe, ManualAndCompletionFollowTheOptions) {
-    EXPECT_TRUE(Contains(run("$RUN barge --manual").out, "\\-\\-edge\\-factor"));
-    EXPECT_EQ(run("source <(pagerank --completion; barge --completion)\n"
-                  "COMP_WORDS=(pagerank); _pagerank pagerank --und x; echo ${COMPREPLY[*]}; _pagerank pagerank m "
-                  "--format; echo ${COMPREPLY[*]}\n"
-                  "COMP_WORDS=(barge g); _barge barge g barge; echo ${COMPREPLY[*]}; COMP_WORDS=(barge generate); "
-                  "_barge barge --e x; echo ${COMPREPLY[*]}")
-                  .out,
-              "--undirected\nmtx metis\ngenerate\n--edge-factor\n");
+TEST_P(Recipe, NetworkX) {
+    const std::string python = "/usr/bin/python3";
+    if (run(python + " -c 'import networkx'").code != 0) GTEST_SKIP() << "needs python3-networkx";
+    const Meant meant = {{{"New York", "(0, 1)", 2.5},
+                          {"(0, 1)", "#tag"},
+                          {"#tag", "NA", 1e-3},
+                          {"NA", "NA", 3},
+                          {"NA", "3.0"},
+                          {"3.0", "3"},
+                          {"3", "say \"Zo\xc3\xab\"", 4},
+                          {"3", "New York"}},
+                         {"alone"}};
+    const std::string edges =
+        R"([("New York", (0, 1), {"weight": 2.5}), ((0, 1), "#tag", {}), ("#tag", "NA", {"weight": 1e-3}),
+        ("NA", "NA", {"weight": 3}), ("NA", "3.0", {}), ("3.0", 3, {"colour": "red"}), (3, 'say "Zo\u00eb"', {"weight": 4}),
+        (3, "New York", {})])";
+    Meant repeated = meant;
+    repeated.edges.insert(repeated.edges.end(), {{"3", "New York"}});
+    const std::pair<std::string, Meant> graphs[] = {
+        {"DiGraph", meant}, {"Graph", meant.undirected()}, {"MultiGraph", repeated.undirected()}};
+    for (const auto &[kind, graph] : graphs) {
+        std::ostringstream program;
+        program << "import networkx\nG = networkx." << kind << "()\nG.add_edges_from(" << edges << ")\n"
+                << "G.add_edge(3, 'New York')\nG.add_node('alone')\n"
+                << block(0);
+        write_file(folder + "/write.py", program.str());
+        expect_scores(follow(python + " ../write.py", block(1)), graph.pagerank());
+    }
 }
 
-TEST_P(Recipe, DownloadGivesAWholeFileAndItsCredit) {
-    if (run("command -v curl").code != 0) GTEST_SKIP() << "needs curl";
-    const std::string download = "BARGE_DATASETS=list " SOURCE "/scripts/download ";
-    const Result result =
-        run("echo 1 2 | gzip > g.gz; head -c 15 g.gz > cut.gz\n"
-            "for g in g cut gone; do printf \"$g\\tfile://$PWD/$g.gz\\ttest\\tthe makers\\n\"; done > list\n" +
-            download + "g got");
-    EXPECT_EQ(result.out, "got/g.gz\n");
-    EXPECT_TRUE(Contains(result.err, "the makers"));
-    for (const char *name : {"cut", "gone", "unknown"}) EXPECT_NE(run(download + name + " got").code, 0) << name;
-    EXPECT_EQ(list_folder(work + "/got"), std::set<std::string>{"g.gz"});
+TEST_P(Recipe, YesterdaysScoresAsTodaysStart) {
+    const std::string setup = R"(printf 'from,to\na,b\nb,gone\n' | pagerank - -o yesterday.tsv
+        printf 'from,to\na,b\nb,a\nb,new\n' > today.csv)";
+    expect_scores(follow(setup, block(), "cat today.tsv"), Meant{{{"a", "b"}, {"b", "a"}, {"b", "new"}}}.pagerank());
 }
 
 } // namespace

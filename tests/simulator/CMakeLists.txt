@@ -24,4 +24,4 @@ target_link_libraries(simulated_kernels INTERFACE -Wl,--no-as-needed,--disable-n
 add_executable(simulated_pagerank ${PROJECT_SOURCE_DIR}/apps/pagerank/main.c)
 barge_configure(simulated_pagerank)
 set_target_properties(simulated_pagerank PROPERTIES OUTPUT_NAME pagerank)
-target_link_libraries(simulated_pagerank PRIVATE simulated_kernels barge_cli)
+target_link_libraries(simulated_pagerank PRIVATE simulated_kernels barge_pagerank_cli)

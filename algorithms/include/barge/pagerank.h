@@ -33,10 +33,6 @@ typedef struct barge_pagerank_report {
     bool converged;     /* the bound is within the tolerance */
 } barge_pagerank_report;
 
-/* Local. The least tolerance that double precision can prove at this damping; twice that with weights or a
- * teleport vector. */
-BARGE_API double barge_pagerank_least_tolerance(double damping);
-
 /* Collective. Fills the caller's `scores`, one per slot. `options` and `report` may be null.
  * Errors: ARGUMENT for options out of range, a negative or non-finite number, or a `teleport` of zeros; MEMORY;
  * the checkpoint's;

@@ -1,5 +1,4 @@
-/* The one table of options, from which every command parses its arguments and writes its help, manual and completion.
- */
+/* The settings that a command's arguments give. option_table.c lists the options. */
 #ifndef BARGE_CLI_OPTIONS_H
 #define BARGE_CLI_OPTIONS_H
 
@@ -7,7 +6,7 @@
 
 /* A command takes the options of some of these groups. */
 enum {
-    CLI_ALWAYS = 1 << 0,
+    CLI_ABOUT = 1 << 0,
     CLI_INPUT = 1 << 1,
     CLI_PAGERANK = 1 << 2,
     CLI_RANKING = 1 << 3,
@@ -16,7 +15,16 @@ enum {
     CLI_PARTS = 1 << 6,
     CLI_CHECKPOINT = 1 << 7,
     CLI_ROOT = 1 << 8,
-    CLI_CDLP = 1 << 9
+    CLI_CDLP = 1 << 9,
+    CLI_WEIGHTS = 1 << 10,
+    CLI_DEVICE = 1 << 11,
+    CLI_PARTITION = 1 << 12,
+    CLI_DIGITS = 1 << 13,
+    CLI_WORK = 1 << 14,
+    /* What is accepted by every command, by every one that reads a graph, and by every one that writes a table. */
+    CLI_ALWAYS = CLI_ABOUT | CLI_WORK,
+    CLI_READS_GRAPH = CLI_INPUT | CLI_WEIGHTS | CLI_DEVICE | CLI_PARTITION,
+    CLI_WRITES_TABLE = CLI_RANKING | CLI_DIGITS
 };
 
 typedef struct cli_count {
@@ -24,12 +32,16 @@ typedef struct cli_count {
     uint64_t value;
 } cli_count;
 
+static inline uint64_t cli_count_or(cli_count count, uint64_t otherwise) {
+    return count.given ? count.value : otherwise;
+}
+
 typedef struct cli_real {
     bool given;
     double value;
 } cli_real;
 
-enum { CLI_LIST_CAPACITY = 1024, CLI_MOST_OPTIONS = 64 };
+enum { CLI_LIST_CAPACITY = 1024, CLI_MOST_OPTIONS = 128 };
 
 typedef struct cli_list {
     size_t count;

@@ -2,7 +2,7 @@
 #ifndef BARGE_CLI_JOB_H
 #define BARGE_CLI_JOB_H
 
-#include <cli/command.h>
+#include "command.h"
 
 #include <barge/mailbox.h>
 #include <barge/read.h>
@@ -10,7 +10,7 @@
 
 typedef struct cli_job {
     const cli_run *run;
-    barge_graph *graph; /* the command destroys it */
+    barge_graph *graph;
     barge_read_report read;
     barge_graph_summary summary;       /* for the report */
     char more_of_partition[64];        /* likewise, as JSON */
@@ -22,6 +22,18 @@ typedef struct cli_job {
     bool converged;
 } cli_job;
 
+/* Put before the declaration of a job, which starts as {0}, to destroy its graph when it goes out of scope. */
+#define CLI_SCOPED_JOB __attribute__((cleanup(cli_job_release)))
+
+void cli_job_release(cli_job *job);
+
+/* For the description in a command's help. */
+#define CLI_INPUT_HELP                                                                                                 \
+    "Each INPUT is a file, a folder of parts, or - for standard input: an edge list\n"                                 \
+    "or CSV, an adjacency list, Matrix Market, METIS or DIMACS, plain or compressed;\n"                                \
+    "or what barge convert stores."
+
+/* A cli_command's check, for the options of reading. */
 void cli_job_check(barge_context *context, const cli_settings *settings);
 
 /* What --partition names. */

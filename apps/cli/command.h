@@ -2,7 +2,7 @@
 #ifndef BARGE_CLI_COMMAND_H
 #define BARGE_CLI_COMMAND_H
 
-#include <cli/options.h>
+#include "options.h"
 
 #include <barge/checkpoint_file.h>
 #include <barge/output.h>
@@ -16,18 +16,30 @@ typedef struct cli_run {
     barge_checkpoint *checkpoint;
 } cli_run;
 
+typedef struct cli_example {
+    const char *purpose;
+    const char *arguments; /* what follows the command's name */
+} cli_example;
+
+enum { CLI_EXAMPLES = 2 };
+
 typedef struct cli_command {
-    const char *name;
-    const char *usage; /* what follows the name */
+    const char *name;     /* one word */
+    const char *known_as; /* other tools' names for it, between bars, which earn a hint; may be null */
     const char *summary;
-    const char *description; /* between the summary and the options in the help; may be null */
-    unsigned groups;
+    cli_example examples[CLI_EXAMPLES];
+    const char *usage;       /* what follows the name */
+    const char *description; /* between the usage and the options in the help; may be null */
+    unsigned groups;         /* of the options that it accepts */
+    /* Those of them that have no effect on it. The help leaves them out, but they are accepted, so that a script can
+     * give all commands the same options. CLI_DEVICE counts among them unless it `can_use_gpu`. */
+    unsigned idle_groups;
     /* Calls barge_fail for settings that are wrong together, before any file is touched. */
     void (*check)(barge_context *context, const cli_settings *settings);
     /* Writes and commits the output. */
     barge_status (*run)(const cli_run *run);
     const char *not_converged_advice;
-    const struct cli_command *const *subcommands; /* up to a null one; each is named with two words */
+    const struct cli_command *const *subcommands; /* up to a null one; a command that has them does no work itself */
     bool can_use_gpu;
 } cli_command;
 
@@ -35,7 +47,7 @@ typedef struct cli_command {
  * ranks. */
 int cli_main(const cli_command *command, int count, char **arguments);
 
-/* Prints a line of the summary on rank 0, unless the run is quiet. */
+/* Prints a line of the summary on rank 0, unless the run is quiet. Control characters are escaped. */
 void cli_say(const cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* A count with thousands separators and its noun, such as "1,024 edges". */
