@@ -7,6 +7,11 @@
 
 #include "base/base.h"
 
+/* Put before the declaration of a graph's pointer, to destroy the graph when that goes out of scope. */
+#define SCOPED_GRAPH __attribute__((cleanup(destroy_graph_variable)))
+
+static inline void destroy_graph_variable(barge_graph **variable) { barge_graph_destroy(*variable); }
+
 /* Collective. Each rank's first place, and their total, given its `count`. The caller frees `*firsts`. */
 barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts);
 

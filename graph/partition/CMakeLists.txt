@@ -1,4 +1,4 @@
-target_sources(barge_graph PRIVATE choose_partition.c coarsen.c partitioners.c)
+target_sources(barge_graph PRIVATE auto.c by_id.c clusters.c isolate.c measure.c multilevel.c)
 if(BARGE_HAS_METIS)
     target_sources(barge_graph PRIVATE serial_metis.c)
     target_include_directories(barge_graph SYSTEM PRIVATE ${METIS_INCLUDE_DIR})

@@ -1,7 +1,12 @@
-/* Gathers a graph on rank 0 and gives it to METIS, which checks nothing and takes liberties with the process. */
+/* Gathers a graph on rank 0 for METIS's multilevel k-way partitioning (Karypis and Kumar, "Multilevel k-way
+ * Partitioning Scheme for Irregular Graphs", 1998).
+ *
+ * METIS checks nothing, complains on standard output when a heavy vertex leaves a part empty, takes over SIGTERM and
+ * SIGABRT to report its own errors, and reseeds rand(). It therefore runs in a child process. */
 #include "serial_metis.h"
-#include "comm/comm.h"
 
+#include "comm/comm.h"
+#include "isolate.h"
 #include "layout/layout.h"
 
 #include <barge/detail/numbers.h>
@@ -9,114 +14,136 @@
 #include <barge/memory.h>
 
 #include <metis.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
 
-enum { DEGREES, VERTEX_WEIGHTS, TARGETS, EDGE_WEIGHTS, ARRAYS };
+enum {
+    FEWEST_VERTICES_PER_PART = 8, /* with fewer, METIS leaves parts empty */
+    IMBALANCE_PER_THOUSAND = 15   /* half of its default, since the largest part sets the pace of every step */
+};
 
-/* With fewer, METIS leaves parts empty, or complains on standard output. */
-enum { FEWEST_VERTICES_PER_PART = 8 };
+/* One rank's vertices, or all of them rank after rank. */
+typedef struct metis_graph {
+    idx_t *degrees, *vertex_weights;
+    idx_t *targets, *edge_weights;
+} metis_graph;
+
+typedef struct metis_problem {
+    metis_graph graph;
+    idx_t *starts;
+    idx_t vertices, parts;
+} metis_problem;
 
 bool barge_has_metis(void) { return true; }
 
-/* It reseeds rand(), and puts signal handlers back without their flags. It takes SIGTERM for an error of its own. */
-static int call_guarded(idx_t vertices, idx_t *const *arrays, idx_t *starts, idx_t parts, idx_t *owners) {
-    idx_t options[METIS_NOPTIONS], constraints = 1, cut = 0;
+static void release(metis_graph *graph) {
+    barge_free(graph->degrees);
+    barge_free(graph->vertex_weights);
+    barge_free(graph->targets);
+    barge_free(graph->edge_weights);
+}
+
+static int call_metis(void *owners, const void *user) {
+    metis_problem problem = *(const metis_problem *)user;
+    idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
-    options[METIS_OPTION_UFACTOR] = 15;
-    struct sigaction on_terminate, on_abort;
-    sigaction(SIGTERM, NULL, &on_terminate);
-    sigaction(SIGABRT, NULL, &on_abort);
-    sigset_t blocked;
-    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
-    int32_t random_state[32];
-    char *callers_state = initstate(1, (char *)random_state, sizeof random_state);
-    const int result = METIS_PartGraphKway(&vertices, &constraints, starts, arrays[TARGETS], arrays[VERTEX_WEIGHTS],
-                                           NULL, arrays[EDGE_WEIGHTS], &parts, NULL, NULL, options, &cut, owners);
-    setstate(callers_state);
-    sigaction(SIGTERM, &on_terminate, NULL);
-    sigaction(SIGABRT, &on_abort, NULL);
-    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-    if (result == METIS_ERROR) raise(SIGTERM);
-    return result;
+    options[METIS_OPTION_UFACTOR] = IMBALANCE_PER_THOUSAND;
+    idx_t constraints = 1;
+    idx_t cut = 0;
+    return METIS_PartGraphKway(&problem.vertices, &constraints, problem.starts, problem.graph.targets,
+                               problem.graph.vertex_weights, NULL, problem.graph.edge_weights, &problem.parts, NULL,
+                               NULL, options, &cut, owners);
 }
 
-static void split_evenly(idx_t vertices, const idx_t *weights, uint32_t parts, idx_t *owners) {
-    uint64_t total = 0, before = 0;
-    for (idx_t i = 0; i < vertices; i++) total += (uint64_t)weights[i];
-    for (idx_t i = 0; i < vertices; before += (uint64_t)weights[i++])
-        owners[i] = (idx_t)((before + (uint64_t)weights[i] / 2) * parts / barge_max(total, 1));
-}
-
-static idx_t *partition_gathered(barge_context *context, idx_t vertices, idx_t *const *arrays, uint32_t parts) {
-    idx_t *owners = barge_allocate(context, (size_t)vertices, sizeof *owners);
-    idx_t *starts = barge_allocate_zeroed(context, (size_t)vertices + 1, sizeof *starts);
-    for (idx_t i = 0; starts && i < vertices; i++) starts[i + 1] = starts[i] + arrays[DEGREES][i];
-    if (owners && starts &&
-        (starts[vertices] == 0 || (uint64_t)vertices < (uint64_t)FEWEST_VERTICES_PER_PART * parts)) {
-        split_evenly(vertices, arrays[VERTEX_WEIGHTS], parts, owners);
-    } else if (owners && starts) {
-        const int result = call_guarded(vertices, arrays, starts, (idx_t)parts, owners);
-        if (result == METIS_ERROR_MEMORY) barge_fail(context, BARGE_ERROR_MEMORY, "out of memory on rank 0, in METIS");
-        if (result != METIS_OK) barge_fail(context, BARGE_ERROR_LIMIT, "METIS failed or was interrupted");
+/* Cuts the vertices into runs of equal weight. Each goes where its middle lies. */
+static void split_evenly(const metis_problem *problem, idx_t *owners) {
+    const idx_t *weights = problem->graph.vertex_weights;
+    uint64_t total = 0;
+    for (idx_t i = 0; i < problem->vertices; i++) total += (uint64_t)weights[i];
+    uint64_t before = 0;
+    for (idx_t i = 0; i < problem->vertices; i++) {
+        const uint64_t middle = before + (uint64_t)weights[i] / 2;
+        owners[i] = (idx_t)(middle * (uint64_t)problem->parts / barge_max(total, 1));
+        before += (uint64_t)weights[i];
     }
-    barge_free(starts);
-    return owners;
 }
 
-/* Vertices are numbered rank after rank. Weights are scaled down until their sums fit 32 bits. */
-static barge_status fill_arrays(barge_graph *graph, const uint64_t *vertex_weights, idx_t **own) {
+static void solve(barge_context *context, metis_problem problem, idx_t *owners) {
+    const size_t vertices = (size_t)problem.vertices;
+    BARGE_SCOPED idx_t *starts = barge_allocate_zeroed(context, vertices + 1, sizeof *starts);
+    if (!starts) return;
+    for (size_t i = 0; i < vertices; i++) starts[i + 1] = starts[i] + problem.graph.degrees[i];
+    problem.starts = starts;
+    if (starts[vertices] == 0 || vertices < FEWEST_VERTICES_PER_PART * (size_t)problem.parts) {
+        split_evenly(&problem, owners);
+        return;
+    }
+    int code = METIS_OK;
+    if (!barge_run_isolated(context, "METIS", call_metis, &problem, owners, vertices * sizeof *owners, &code)) return;
+    if (code == METIS_ERROR_MEMORY)
+        barge_fail(context, BARGE_ERROR_MEMORY, "out of memory on rank 0, in METIS");
+    else if (code != METIS_OK)
+        barge_fail(context, BARGE_ERROR_LIMIT, "METIS failed with code %d; partition this graph by range", code);
+}
+
+/* Numbers the vertices rank after rank, and scales the weights down until their sums fit 32 bits. */
+static barge_status convert(const barge_graph *graph, const uint64_t *vertex_weights, metis_graph *own) {
     barge_context *context = graph->context;
-    double totals[2] = {0};
-    for (uint32_t slot = 0; slot < graph->slots; slot++) totals[0] += (double)vertex_weights[slot];
-    for (uint64_t edge = 0; edge < graph->arcs; edge++) totals[1] += graph->out.weights[edge];
-    for (size_t i = 0; i < ARRAYS; i++)
-        own[i] = barge_allocate(context, i < TARGETS ? graph->slots : graph->arcs, sizeof(idx_t));
-    idx_t *numbers = barge_allocate(context, target_count(graph), sizeof *numbers);
+    own->degrees = barge_allocate(context, graph->slots, sizeof(idx_t));
+    own->vertex_weights = barge_allocate(context, graph->slots, sizeof(idx_t));
+    own->targets = barge_allocate(context, graph->arcs, sizeof(idx_t));
+    own->edge_weights = barge_allocate(context, graph->arcs, sizeof(idx_t));
+    BARGE_SCOPED idx_t *numbers = barge_allocate(context, target_count(graph), sizeof *numbers);
+
+    enum { OF_VERTICES, OF_EDGES, TOTALS };
+    double totals[TOTALS] = {0};
+    for (uint32_t slot = 0; slot < graph->slots; slot++) totals[OF_VERTICES] += (double)vertex_weights[slot];
+    for (uint64_t edge = 0; edge < graph->arcs; edge++) totals[OF_EDGES] += graph->out.weights[edge];
+    BARGE_TRY(barge_reduce(context, totals, TOTALS, BARGE_DOUBLE, BARGE_SUM));
+    const uint64_t vertex_unit = (uint64_t)totals[OF_VERTICES] / MOST_METIS_ARCS + 1;
+    const uint64_t edge_unit = (uint64_t)totals[OF_EDGES] / MOST_METIS_ARCS + 1;
+
     uint64_t first = 0;
-    barge_status status = barge_reduce(context, totals, 2, BARGE_DOUBLE, BARGE_SUM);
-    if (status == BARGE_OK) status = barge_prefix_sum(context, graph->slots, &first, NULL);
-    const uint64_t vertex_unit = (uint64_t)totals[0] / MOST_METIS_ARCS + 1,
-                   edge_unit = (uint64_t)totals[1] / MOST_METIS_ARCS + 1;
-    for (uint32_t slot = 0; status == BARGE_OK && slot < graph->slots; slot++) {
+    BARGE_TRY(barge_prefix_sum(context, graph->slots, &first, NULL));
+    for (uint32_t slot = 0; slot < graph->slots; slot++) {
         numbers[slot] = (idx_t)(first + slot);
-        own[DEGREES][slot] = (idx_t)graph->out_degrees[slot];
-        own[VERTEX_WEIGHTS][slot] = (idx_t)barge_divide_up(vertex_weights[slot], vertex_unit);
+        own->degrees[slot] = (idx_t)graph->out_degrees[slot];
+        own->vertex_weights[slot] = (idx_t)barge_divide_up(vertex_weights[slot], vertex_unit);
     }
-    if (status == BARGE_OK) status = barge_csr_fetch(graph, &graph->out, numbers, sizeof *numbers);
-    for (uint64_t edge = 0; status == BARGE_OK && edge < graph->arcs; edge++) {
-        own[TARGETS][edge] = numbers[graph->out.targets[edge]];
-        own[EDGE_WEIGHTS][edge] = (idx_t)barge_divide_up((uint64_t)graph->out.weights[edge], edge_unit);
+    BARGE_TRY(barge_csr_fetch(graph, &graph->out, numbers, sizeof *numbers));
+    for (uint64_t edge = 0; edge < graph->arcs; edge++) {
+        own->targets[edge] = numbers[graph->out.targets[edge]];
+        own->edge_weights[edge] = (idx_t)barge_divide_up((uint64_t)graph->out.weights[edge], edge_unit);
     }
-    barge_free(numbers);
-    return status;
+    return BARGE_OK;
+}
+
+/* Replaces `*numbers` by those of all ranks on rank 0, and by null elsewhere. */
+static barge_status gather(barge_context *context, idx_t **numbers, uint64_t count, uint64_t *bytes_by_rank) {
+    void *gathered = NULL;
+    BARGE_TRY(barge_gather(context, 0, *numbers, count * sizeof(idx_t), &gathered, bytes_by_rank));
+    barge_free(*numbers);
+    *numbers = gathered;
+    return BARGE_OK;
 }
 
 barge_status barge_metis_run(barge_graph *graph, const uint64_t *vertex_weights, barge_assignment *assignment) {
     barge_context *context = graph->context;
-    const size_t ranks = (size_t)barge_ranks(context);
-    uint64_t *counts = barge_allocate_zeroed(context, ranks, sizeof *counts);
-    idx_t *own[ARRAYS] = {0}, *all[ARRAYS] = {0};
-    barge_status status = fill_arrays(graph, vertex_weights, own);
-    for (size_t i = 0; i < ARRAYS; i++) {
-        void *gathered = NULL;
-        if (status == BARGE_OK)
-            status = barge_gather(context, 0, own[i], (i < TARGETS ? graph->slots : graph->arcs) * sizeof(idx_t),
-                                  &gathered, i == DEGREES ? counts : NULL);
-        all[i] = gathered;
-        barge_free(own[i]);
-    }
-    idx_t *owners = status == BARGE_OK && barge_rank(context) == 0
-                        ? partition_gathered(context, (idx_t)graph->summary.vertices, all, assignment->parts)
-                        : NULL;
-    void *received = NULL;
-    if (status == BARGE_OK) status = barge_alltoallv(context, owners, counts, 1, &received, NULL);
-    for (uint32_t slot = 0; status == BARGE_OK && slot < graph->slots; slot++)
-        assignment->owners[slot] = (uint32_t)((const idx_t *)received)[slot];
-    for (size_t i = 0; i < ARRAYS; i++) barge_free(all[i]);
-    barge_free(owners);
-    barge_free(received);
-    barge_free(counts);
-    return status;
+    BARGE_SCOPED uint64_t *bytes_by_rank =
+        barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof *bytes_by_rank);
+    __attribute__((cleanup(release))) metis_graph arrays = {0};
+    BARGE_TRY(convert(graph, vertex_weights, &arrays));
+    BARGE_TRY(gather(context, &arrays.degrees, graph->slots, bytes_by_rank));
+    BARGE_TRY(gather(context, &arrays.vertex_weights, graph->slots, NULL));
+    BARGE_TRY(gather(context, &arrays.targets, graph->arcs, NULL));
+    BARGE_TRY(gather(context, &arrays.edge_weights, graph->arcs, NULL));
+
+    const uint64_t vertices = graph->summary.vertices;
+    const metis_problem problem = {.graph = arrays, .vertices = (idx_t)vertices, .parts = (idx_t)assignment->parts};
+    BARGE_SCOPED idx_t *owners = barge_rank(context) == 0 ? barge_allocate(context, vertices, sizeof *owners) : NULL;
+    if (owners) solve(context, problem, owners);
+
+    BARGE_SCOPED void *received = NULL;
+    BARGE_TRY(barge_alltoallv(context, owners, bytes_by_rank, 1, &received, NULL));
+    const idx_t *own_owners = received;
+    for (uint32_t slot = 0; slot < graph->slots; slot++) assignment->owners[slot] = (uint32_t)own_owners[slot];
+    return BARGE_OK;
 }

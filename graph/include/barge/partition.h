@@ -25,8 +25,8 @@ BARGE_API barge_status barge_partition_range(barge_graph *graph, barge_assignmen
 BARGE_API barge_status barge_partition_hash(barge_graph *graph, barge_assignment *assignment);
 
 /* Few cut edges, by METIS on rank 0; a larger graph is first coarsened on all ranks. `user` is null, or points to a
- * uint64_t with the most arcs to give METIS (default 2^22). While it runs, METIS handles SIGTERM and SIGABRT, and
- * rand() must not be used. Errors: MEMORY; LIMIT in a build without METIS. */
+ * uint64_t with the most arcs to give METIS (default 2^22). METIS runs in a child process. Errors: MEMORY;
+ * LIMIT if METIS fails, or in a build without it. */
 BARGE_API barge_status barge_partition_metis(barge_graph *graph, barge_assignment *assignment);
 
 /* METIS where that is likely to save more time than it takes, and otherwise no change. `user` is null, or points to a
