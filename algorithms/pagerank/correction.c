@@ -31,7 +31,9 @@ static void lay_out_vectors(correction *run, size_t slots, size_t spacing) {
     for (size_t i = 0; i < MIXED_STRIDES; i++)
         work->snapshots[i] = i < 2 ? (float *)run->state->vectors.next_shares + i * slots : run->storage + i * spacing;
     work->next_shares = run->storage + MIXED_STRIDES * spacing;
-    if (run->has_locality) work->from_behind = work->next_shares + spacing;
+    if (!run->has_locality) return;
+    work->from_behind = work->next_shares + spacing;
+    work->patch_scratch = work->from_behind + spacing;
 }
 
 /* Long strides cost fewer blends. Where many cycles are needed, strides of changing length keep them from stalling. */
@@ -50,8 +52,10 @@ barge_status barge_correction_begin(correction *run, double residual, bool is_fi
         run->has_locality = summary.has_locality && state->vectors.damping > least_damping && !state->on_gpu;
         run->by_patches =
             run->has_locality && (summary.arcs >= DENSE_DEGREE * summary.vertices || summary.seems_acyclic);
-        run->storage = barge_allocate_on(barge_graph_context(state->graph), state->on_gpu,
-                                         (MIXED_STRIDES + (run->has_locality ? 2U : 1U)) * spacing, sizeof(float));
+        barge_context *context = barge_graph_context(state->graph);
+        const size_t for_patches = spacing + (size_t)barge_threads(context) * PATCH_SCRATCH_FLOATS;
+        const size_t floats = (MIXED_STRIDES + 1) * spacing + (run->has_locality ? for_patches : 0);
+        run->storage = barge_allocate_on(context, state->on_gpu, floats, sizeof(float));
         const barge_status status = barge_pagerank_create_sweeper(state, state->passes->floats, &run->sweeper);
         if (status != BARGE_OK) return status;
     }

@@ -32,6 +32,12 @@ typedef struct step_work {
     double *to;
 } step_work;
 
+/* A patch's shares, with a cache line to spare, and its out-degrees. They are too large for a thread's stack. */
+enum {
+    PATCH_SHARE_FLOATS = BARGE_GAUSS_SEIDEL_SLOTS + 16,
+    PATCH_SCRATCH_FLOATS = PATCH_SHARE_FLOATS + BARGE_GAUSS_SEIDEL_SLOTS
+};
+
 /* See correction.h. The vectors are in a `unit` that makes them about 1. */
 typedef struct correction_work {
     pagerank_vectors of;
@@ -40,6 +46,7 @@ typedef struct correction_work {
     float *snapshots[MIXED_STRIDES]; /* of the shares, before each stride since the last blend */
     float *snapshot;                 /* the one that this step takes, or null */
     float *from_behind;              /* see relax.h */
+    float *patch_scratch;            /* PATCH_SCRATCH_FLOATS for each thread */
     bool is_stale;                   /* the shares have changed since that was set */
     bool follows;
     double *sum; /* where the corrected iterate goes */

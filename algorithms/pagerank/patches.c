@@ -4,6 +4,8 @@
 
 #include <barge/detail/numbers.h>
 
+#include <omp.h>
+
 static barge_span span_of(const barge_patch *patch, uint32_t offset) {
     return (barge_span){patch->first_slot + offset, (uint32_t)barge_min(patch->count - offset, BARGE_SPAN_SLOTS),
                         (const float *)patch->combined + offset, patch->totals + offset / BARGE_SPAN_SLOTS,
@@ -11,7 +13,8 @@ static barge_span span_of(const barge_patch *patch, uint32_t offset) {
 }
 
 BARGE_VECTORIZED static void advance_patch(const barge_patch *patch, const correction_work *run) {
-    _Alignas(64) float shares[BARGE_GAUSS_SEIDEL_SLOTS + 16], outgoing[BARGE_GAUSS_SEIDEL_SLOTS];
+    float *shares = run->patch_scratch + (size_t)omp_get_thread_num() * PATCH_SCRATCH_FLOATS;
+    float *outgoing = shares + PATCH_SHARE_FLOATS;
     for (uint32_t offset = 0; offset < patch->count; offset += BARGE_SPAN_SLOTS) {
         load_inflow(run, span_of(patch, offset), shares + offset);
         load_outgoing_floats(&run->of, span_of(patch, offset), outgoing + offset);

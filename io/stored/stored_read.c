@@ -110,7 +110,7 @@ static void read_arcs(uint64_t first, size_t count, uint64_t *targets, double *w
     stored_file *file = user;
     first += file->first_arc;
     if (weights) file->weight_sum += read_arc_items(file, WEIGHTS, first, count, for_good, weights);
-    uint32_t narrow[1 << 14];
+    uint32_t narrow[1 << 13];
     if (has(file, HAS_WIDE_TARGETS)) file->target_sum += read_arc_items(file, TARGETS, first, count, for_good, targets);
     for (size_t done = 0, length; !has(file, HAS_WIDE_TARGETS) && done < count; done += length) {
         length = barge_min(count - done, sizeof narrow / sizeof *narrow);
