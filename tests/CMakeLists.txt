@@ -33,7 +33,8 @@ barge_configure(device_tests)
 barge_configure_tests(device_tests)
 
 barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
-    core/collect_test.cpp core/exchange_test.cpp core/mailbox_test.cpp core/remote_test.cpp core/sort_test.cpp
+    core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
+    core/remote_test.cpp core/sort_test.cpp core/team_test.cpp
     core/util_test.cpp
     graph/graph_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
     io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp
@@ -68,7 +69,7 @@ if(has_simulator)
 endif()
 
 barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
-    apps/examples_test.cpp apps/package_test.cpp apps/recipes_test.cpp)
+    apps/examples_test.cpp apps/launch_test.cpp apps/package_test.cpp apps/recipes_test.cpp)
 list(JOIN mpirun " " mpirun_words)
 target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"

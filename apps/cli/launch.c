@@ -28,8 +28,7 @@ barge_status cli_check_binding(const cli_run *run) {
     const bool by_slurm = getenv("SLURM_STEP_ID") && !getenv("OMPI_COMM_WORLD_SIZE");
     const bool is_launched = by_slurm || getenv("OMPI_COMM_WORLD_SIZE") || barge_ranks(run->context) > 1;
     const bool is_held_back = place.cores <= THREADS_OF_A_CORE || barge_threads(run->context) > place.cores;
-    const bool wants_one_thread =
-        (run->settings.threads.given || getenv("OMP_NUM_THREADS")) && barge_threads(run->context) <= place.cores;
+    const bool wants_one_thread = barge_threads_were_chosen(run->context) && barge_threads(run->context) <= place.cores;
     uint64_t idle = is_launched && is_held_back && !wants_one_thread && place.idle_cores >= place.ranks_on_host
                         ? (uint64_t)place.idle_cores
                         : 0;

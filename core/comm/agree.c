@@ -139,6 +139,7 @@ barge_status barge_agree_and_fold(barge_context *context, const char *call, void
     const barge_status usable = barge_check_usable(context, call);
     if (usable != BARGE_OK) return usable;
     context->agreements++;
+    barge_team_allow_change(&context->team);
     barge_watch_note(context->watch, NULL, call);
     const uint64_t call_hash = barge_hash_text(call) ^ barge_mix(context->gathers) >> 1;
     const bool failed_here = barge_failed(context);

@@ -9,6 +9,9 @@
 
 enum { MEBIBYTE = 1 << 20, LARGEST_ALIGNMENT = 8, RANGES_PER_WORKER = 8 };
 
+/* A guess at what handlers do: some dozens of operations for a short record. */
+enum { WORK_PER_BYTE = 8 };
+
 static barge_framing choose_framing(const barge_mailbox_spec *spec) {
     const size_t size = spec->record_size;
     if (size == BARGE_VARIABLE_SIZE) return (barge_framing){size, 2 * sizeof(uint32_t), LARGEST_ALIGNMENT - 1, true};
@@ -146,7 +149,10 @@ void barge_mailbox_seal(mailbox_sender *sender, uint32_t rank) {
 static bool meet_for_round(barge_mailbox *mailbox) {
 #pragma omp barrier
     if (!atomic_load(&mailbox->round_wanted)) return false;
-    barge_mailbox_round(mailbox, true);
+#pragma omp master
+    barge_mailbox_plan_round(mailbox, true);
+#pragma omp barrier
+    barge_mailbox_run_round(mailbox);
     return true;
 }
 
@@ -154,10 +160,11 @@ static void run_round(barge_mailbox *mailbox, bool more_to_send) {
     if (mailbox->producing) {
         atomic_store(&mailbox->round_wanted, true);
         meet_for_round(mailbox);
-    } else {
-#pragma omp parallel num_threads(mailbox->workers)
-        barge_mailbox_round(mailbox, more_to_send);
+        return;
     }
+    const uint64_t work = WORK_PER_BYTE * barge_mailbox_plan_round(mailbox, more_to_send);
+#pragma omp parallel num_threads(barge_team(mailbox->context, work))
+    barge_mailbox_run_round(mailbox);
 }
 
 static barge_status check_send(const barge_mailbox *mailbox, const barge_outbox *outbox, barge_address to,
@@ -226,7 +233,8 @@ barge_status barge_mailbox_produce(barge_mailbox *mailbox, uint64_t count, barge
         return barge_fail(mailbox->context, BARGE_ERROR_ARGUMENT, "%s needs a producer, and cannot be nested",
                           __func__);
     mailbox->producing = true;
-#pragma omp parallel num_threads(mailbox->workers)
+    /* The order of delivery follows from the team, so this one must not follow the machine's load. */
+#pragma omp parallel num_threads(count > 1 ? barge_full_team(mailbox->context) : 1)
     {
         produce_share(mailbox, count, producer, user);
         while (meet_for_round(mailbox)) continue;

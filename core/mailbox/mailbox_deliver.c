@@ -91,5 +91,9 @@ void barge_mailbox_deliver(barge_mailbox *mailbox, const char *records, size_t b
         return;
     }
 #pragma omp for schedule(static)
-    for (int part = 0; part < mailbox->workers; part++) handle(mailbox, part_of(mailbox, records, (size_t)part));
+    for (int part = 0; part < mailbox->workers; part++) {
+        barge_batch batch = part_of(mailbox, records, (size_t)part);
+        batch.worker = part; /* so that a worker gets the same records, however many threads there are */
+        handle(mailbox, batch);
+    }
 }

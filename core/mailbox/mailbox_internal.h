@@ -57,8 +57,11 @@ bool barge_mailbox_reserve(barge_mailbox *mailbox, mailbox_buffer *buffer, size_
 /* Closes the segment that `sender` has open for `rank`, if any. */
 void barge_mailbox_seal(mailbox_sender *sender, uint32_t rank);
 
-/* These two are called by every thread of a team. */
-void barge_mailbox_round(barge_mailbox *mailbox, bool more_to_send);
+/* Opens a round, on the context's own thread. Returns the bytes that this rank will send and receive in it. */
+uint64_t barge_mailbox_plan_round(barge_mailbox *mailbox, bool more_to_send);
+
+/* These two are called by every thread of a team, which may have any size up to `workers`. */
+void barge_mailbox_run_round(barge_mailbox *mailbox);
 void barge_mailbox_deliver(barge_mailbox *mailbox, const char *records, size_t bytes);
 
 #endif

@@ -104,13 +104,17 @@ static void exchange_and_deliver(barge_mailbox *mailbox) {
     if (is_master) mailbox->status = barge_transfer_wait(&mailbox->sends);
 }
 
-void barge_mailbox_round(barge_mailbox *mailbox, bool more_to_send) {
-#pragma omp master
-    {
-        mailbox->status = negotiate(mailbox, more_to_send);
-        mailbox->delivering = true;
-    }
-#pragma omp barrier
+uint64_t barge_mailbox_plan_round(barge_mailbox *mailbox, bool more_to_send) {
+    mailbox->status = negotiate(mailbox, more_to_send);
+    mailbox->delivering = true;
+    if (mailbox->status != BARGE_OK) return 0;
+    const int ranks = mailbox->context->ranks;
+    uint64_t bytes = mailbox->send_starts[ranks];
+    for (int rank = 0; rank < ranks; rank++) bytes += mailbox->receive_bytes[rank];
+    return bytes;
+}
+
+void barge_mailbox_run_round(barge_mailbox *mailbox) {
     const bool agreed = mailbox->status == BARGE_OK;
 #pragma omp for schedule(static)
     for (int worker = 0; worker < mailbox->workers; worker++) pack(mailbox, &mailbox->senders[worker]);

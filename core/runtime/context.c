@@ -1,16 +1,16 @@
 #include "context_internal.h"
 #include "host.h"
+#include "placement.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3, TEAM_WORK = 1 << 15 };
+enum { LONGEST_MESSAGE = 1 << 30, SCRATCH_ARRAYS = 3 };
 
 static void join(barge_context *context, MPI_Comm communicator) {
     int started = 0, finished = 0;
@@ -104,11 +104,10 @@ static barge_status choose_resources(barge_context *context) {
     const barge_simd best = barge_host_simd();
     if (options->simd == BARGE_SIMD_BEST || options->simd > best) options->simd = best;
     int fair = 1;
-    barge_status status = barge_host_survey(context, &context->placement, &fair);
+    barge_status status = barge_placement_survey(context, &fair);
     if (status == BARGE_OK) status = choose_device(context);
     if (status == BARGE_OK) status = start_watch(context);
-    if (options->threads == 0) options->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : fair;
-    if (options->threads > BARGE_MAX_THREADS) options->threads = BARGE_MAX_THREADS;
+    barge_team_init(context, fair);
     return status;
 }
 
@@ -160,8 +159,6 @@ void barge_context_destroy(barge_context *context) {
 int barge_rank(const barge_context *context) { return context->rank; }
 int barge_ranks(const barge_context *context) { return context->ranks; }
 int barge_threads(const barge_context *context) { return context->options.threads; }
-int barge_team(const barge_context *context, uint64_t work) { return work < TEAM_WORK ? 1 : context->options.threads; }
-int barge_workers(const barge_context *context, uint64_t work) { return barge_team(context, work); }
 barge_simd barge_context_simd(const barge_context *context) { return context->options.simd; }
 barge_traffic barge_context_traffic(const barge_context *context) { return context->traffic; }
 barge_placement barge_context_placement(const barge_context *context) { return context->placement; }

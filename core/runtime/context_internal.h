@@ -4,7 +4,9 @@
 #include "comm/transfer.h"
 #include "gpu/gpu_open.h"
 #include "rpc/letters.h"
+#include "runtime.h"
 #include "runtime/runtime.h"
+#include "team.h"
 #include "ticker.h"
 #include "watch.h"
 
@@ -20,6 +22,7 @@ struct barge_context {
     barge_context_options options; /* with the defaults filled in */
     pthread_t owner;
     barge_placement placement;
+    team_state team;
     rank_watch *watch;
     gpu_state *gpu; /* null on the CPU */
 

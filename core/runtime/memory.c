@@ -44,6 +44,8 @@ static void *take_from_heap(size_t bytes, bool zeroed) {
     return with_header(base, 0, (char *)base + ALIGNMENT);
 }
 
+uint64_t barge_memory_available(void) { return barge_host_memory(""); }
+
 /* Linux grants more than it has and kills the process later, without a word; so ask what is really left. */
 static bool host_has_room(barge_context *context, size_t bytes) {
     if (atomic_fetch_add(&context->bytes_since_memory_check, bytes) + bytes < CHECK_EVERY_BYTES) return true;

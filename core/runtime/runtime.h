@@ -18,12 +18,28 @@ typedef struct barge_placement {
 BARGE_INTERNAL barge_simd barge_context_simd(const barge_context *context);
 BARGE_INTERNAL barge_placement barge_context_placement(const barge_context *context);
 
-/* Local. The threads worth waking for about `work` simple operations: all, or 1. Nothing in between, since OpenMP ends
- * the threads that a smaller team leaves out. */
+/* Local. The threads to give the next parallel region, of about `work` simple operations; at most barge_workers. Ask
+ * for each region. The answer follows the machine's load, so no result may depend on it, but for the same `work` it
+ * stays the same from one collective to the next. */
 BARGE_INTERNAL int barge_team(const barge_context *context, uint64_t work);
 
-/* Local. The workers to deal about `work` simple operations to: all of barge_threads, or 1. */
+/* Local. The workers to deal such work to where the order of results follows from the dealing: all of barge_threads, or
+ * 1, whatever the load. A team of any size then loops over the workers. */
 BARGE_INTERNAL int barge_workers(const barge_context *context, uint64_t work);
+
+typedef void barge_item_fn(int worker, uint64_t item, void *user);
+
+/* Local. Calls `function` for the items below `count`, which are about `work` simple operations in all. They are dealt
+ * to the workers in turn, `run` at a time, so each worker gets the same items in the same order on any team. */
+BARGE_INTERNAL void barge_deal(const barge_context *context, uint64_t work, uint64_t count, uint64_t run,
+                               barge_item_fn *function, void *user);
+
+/* Local. For a region that needs a thread for each worker: barge_threads, or 1 in a child that has lost them to a fork.
+ */
+BARGE_INTERNAL int barge_full_team(const barge_context *context);
+
+/* Local. Whether the user gave the number of threads. Teams then have that size, or 1, whatever the load. */
+BARGE_INTERNAL bool barge_threads_were_chosen(const barge_context *context);
 
 /* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
 BARGE_INTERNAL void barge_progress(const barge_context *context, const char *phase, double fraction);

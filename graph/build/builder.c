@@ -5,7 +5,6 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <omp.h>
 #include <stdio.h>
 
 enum { BATCH_EDGES = 512 };
@@ -231,16 +230,31 @@ barge_status barge_builder_finish(barge_builder *builder, barge_graph **created)
     return status;
 }
 
+typedef struct edge_arrays {
+    barge_context *context;
+    barge_builder *builder;
+    const barge_edge *edges;
+    const double *weights;
+    size_t count;
+} edge_arrays;
+
+static void add_batch_of_arrays(int worker, uint64_t batch, void *user) {
+    const edge_arrays *given = user;
+    const size_t first = batch * BATCH_EDGES;
+    if (barge_failed(given->context)) return;
+    barge_builder_add(given->builder, worker, given->edges ? given->edges + first : NULL,
+                      given->weights ? given->weights + first : NULL, barge_min(given->count - first, BATCH_EDGES));
+}
+
 barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights, size_t count,
                                 const barge_graph_options *options, barge_graph **created) {
     if (created) *created = NULL;
     barge_builder *builder = NULL;
     const barge_status status = barge_builder_create(context, options, &builder);
     if (status != BARGE_OK) return status;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
-    for (size_t first = 0; first < count; first += BATCH_EDGES)
-        if (!barge_failed(context))
-            barge_builder_add(builder, omp_get_thread_num(), edges ? edges + first : NULL,
-                              weights ? weights + first : NULL, barge_min(count - first, BATCH_EDGES));
+    edge_arrays given = {.context = context, .builder = builder, .edges = edges, .weights = weights, .count = count};
+    const uint64_t batches = barge_divide_up(count, BATCH_EDGES);
+    barge_deal(context, count, batches, batches / (uint64_t)barge_workers(context, count) + 1, add_batch_of_arrays,
+               &given);
     return barge_builder_finish(builder, created);
 }

@@ -9,12 +9,17 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <omp.h>
-
 enum { SAMPLES_PER_RANK = 128, SAMPLE_BYTES = 127, BATCH_EDGES = 256 };
 
-static void name_page(graph_build *build, edge_store *store, edge_page *page) {
-    const int worker = omp_get_thread_num();
+typedef struct naming {
+    graph_build *build;
+    edge_store *store;
+} naming;
+
+static void name_page(int worker, uint64_t index, void *user) {
+    graph_build *build = ((naming *)user)->build;
+    edge_store *store = ((naming *)user)->store;
+    edge_page *page = build->pages.pages[index];
     const double *weights = page_weights(store, page);
     for (size_t first = 0; first < page->count && !barge_failed(build->context); first += BATCH_EDGES) {
         const size_t count = barge_min(page->count - first, BATCH_EDGES);
@@ -39,8 +44,8 @@ static void name_page(graph_build *build, edge_store *store, edge_page *page) {
 /* Moves what was given as integers over to the names. Returns whether there was any. */
 static bool name_integers(graph_build *build, edge_store *store) {
     if (!barge_store_take(store, &build->pages)) return false;
-#pragma omp parallel for schedule(static, 16) num_threads(barge_team(build->context, build->pages.edges))
-    for (size_t i = 0; i < build->pages.count; i++) name_page(build, store, build->pages.pages[i]);
+    naming work = {.build = build, .store = store};
+    barge_deal(build->context, build->pages.edges, build->pages.count, PAGES_AT_A_TIME, name_page, &work);
     return build->pages.edges > 0;
 }
 

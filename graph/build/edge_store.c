@@ -4,7 +4,6 @@
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-#include <omp.h>
 #include <string.h>
 
 enum { FIRST_SLAB_BYTES = 64 << 10, LARGEST_SLAB_BYTES = (8 << 20) - 64, NARROW = 0, WIDE = 1 };
@@ -176,18 +175,30 @@ void barge_page_read(const edge_store *store, const edge_page *page, barge_edge 
     read_edges(store, page, edges);
 }
 
+typedef struct renumbering {
+    edge_store *from, *into;
+    const page_list *pages;
+    const uint32_t *narrow;
+    const uint64_t *wide;
+} renumbering;
+
+static void renumber_page(int worker, uint64_t index, void *user) {
+    const renumbering *work = user;
+    const uint32_t *narrow = work->narrow;
+    const uint64_t *wide = work->wide;
+    edge_page *page = work->pages->pages[index];
+    const half_edge *numbers = page_low_halves(page);
+    barge_edge edges[MOST_PAGE_EDGES];
+    for (size_t j = 0; j < page->count; j++)
+        edges[j] = narrow ? (barge_edge){narrow[numbers[j].source], narrow[numbers[j].target]}
+                          : (barge_edge){wide[numbers[j].source], wide[numbers[j].target]};
+    if (!barge_failed(work->from->context))
+        barge_store_append(work->into, worker, edges, page_weights(work->from, page), page->count);
+    barge_store_recycle(work->from, worker, page);
+}
+
 void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, const uint32_t *narrow,
                           const uint64_t *wide) {
-#pragma omp parallel for schedule(static, 16) num_threads(barge_team(from->context, pages->edges))
-    for (size_t i = 0; i < pages->count; i++) {
-        edge_page *page = pages->pages[i];
-        const half_edge *numbers = page_low_halves(page);
-        barge_edge edges[MOST_PAGE_EDGES];
-        for (size_t j = 0; j < page->count; j++)
-            edges[j] = narrow ? (barge_edge){narrow[numbers[j].source], narrow[numbers[j].target]}
-                              : (barge_edge){wide[numbers[j].source], wide[numbers[j].target]};
-        if (!barge_failed(from->context))
-            barge_store_append(into, omp_get_thread_num(), edges, page_weights(from, page), page->count);
-        barge_store_recycle(from, omp_get_thread_num(), page);
-    }
+    renumbering work = {.from = from, .into = into, .pages = pages, .narrow = narrow, .wide = wide};
+    barge_deal(from->context, pages->edges, pages->count, PAGES_AT_A_TIME, renumber_page, &work);
 }

@@ -28,6 +28,9 @@ typedef struct edge_store {
     store_worker *workers;
 } edge_store;
 
+/* How many pages are dealt to a worker in a run. */
+enum { PAGES_AT_A_TIME = 16 };
+
 /* Pages taken out of a store, in order of bin. Their memory is still the store's. */
 typedef struct page_list {
     edge_page **pages;

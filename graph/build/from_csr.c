@@ -10,7 +10,7 @@
 
 #include <omp.h>
 
-enum { CHUNK_ARCS = 1 << 14, SAMPLED_CHUNKS = 32, LOOK_AHEAD = 96 };
+enum { CHUNK_ARCS = 1 << 14, CHUNKS_AT_A_TIME = 8, SAMPLED_CHUNKS = 32, LOOK_AHEAD = 96 };
 
 typedef struct row_build {
     graph_build build;
@@ -25,6 +25,7 @@ typedef struct row_build {
 typedef struct chunk {
     uint64_t first, first_vertex;
     size_t count;
+    int worker;
     uint64_t targets[CHUNK_ARCS + LOOK_AHEAD];
     barge_edge edges[CHUNK_ARCS];
     double weights[CHUNK_ARCS];
@@ -47,12 +48,14 @@ BARGE_VECTORIZED static uint64_t largest(const uint64_t *numbers, size_t count) 
 static void for_chunks(row_build *work, uint64_t stride, bool for_good, chunk_fn *take) {
     barge_context *context = work->build.context;
     const barge_rows *rows = work->rows;
-#pragma omp parallel num_threads(barge_team(context, work->arcs))
-    {
+    /* Runs of chunks go to the workers in turn, so that the builder gets the same order on any team. */
+    const uint64_t workers = (uint64_t)barge_workers(context, work->arcs);
+#pragma omp parallel for schedule(static, 1) num_threads(barge_team(context, work->arcs))
+    for (uint64_t worker = 0; worker < workers; worker++) {
         chunk *arcs = barge_allocate(context, 1, sizeof *arcs);
-#pragma omp for schedule(static, 8) nowait
-        for (uint64_t first = 0; first < work->arcs; first += stride * CHUNK_ARCS) {
-            if (!arcs || barge_failed(context)) continue;
+        for (uint64_t first = 0, index = 0; first < work->arcs; first += stride * CHUNK_ARCS, index++) {
+            if (index / CHUNKS_AT_A_TIME % workers != worker || !arcs || barge_failed(context)) continue;
+            arcs->worker = (int)worker;
             arcs->first = first;
             arcs->count = barge_min(work->arcs - first, CHUNK_ARCS);
             BARGE_BISECT(arcs->first_vertex, 0, rows->count, rows->starts[arcs->first_vertex + 1] <= first);
@@ -163,7 +166,7 @@ static void add_arcs(row_build *work, chunk *arcs) {
         for (uint64_t i = from; i < to; i++)
             arcs->edges[i] = (barge_edge){work->first_place + vertex, arcs->targets[i]};
     }
-    barge_builder_add(work->builder, omp_get_thread_num(), arcs->edges, arcs->weights, arcs->count);
+    barge_builder_add(work->builder, arcs->worker, arcs->edges, arcs->weights, arcs->count);
     count_loops(work, arcs);
 }
 

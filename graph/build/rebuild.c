@@ -7,8 +7,6 @@
 #include <barge/memory.h>
 #include <barge/partition.h>
 
-#include <omp.h>
-
 enum { BATCH_EDGES = 512, ROWS_AT_A_TIME = 256 };
 
 typedef struct pouring {
@@ -19,7 +17,11 @@ typedef struct pouring {
 } pouring;
 
 /* An undirected graph's edges are poured once, and the builder doubles them. */
-static void pour_rows(const pouring *work, uint32_t first, uint32_t end) {
+static void pour_rows(int worker, uint64_t piece, void *user) {
+    const pouring *work = user;
+    if (barge_failed(work->from->context)) return;
+    const uint32_t first = (uint32_t)(piece * ROWS_AT_A_TIME);
+    const uint32_t end = (uint32_t)barge_min((piece + 1) * ROWS_AT_A_TIME, work->from->slots);
     const graph_csr *rows = &work->from->out;
     const bool halves = work->from->summary.undirected;
     barge_edge edges[BATCH_EDGES];
@@ -32,11 +34,11 @@ static void pour_rows(const pouring *work, uint32_t first, uint32_t end) {
             weights[count] = rows->weights && !work->rule.forgets_weights ? rows->weights[edge] : 1;
             count += (!halves || source <= target) && !(work->rule.skips_loops && source == target);
             if (count < BATCH_EDGES) continue;
-            barge_builder_add(work->builder, omp_get_thread_num(), edges, weights, count);
+            barge_builder_add(work->builder, worker, edges, weights, count);
             count = 0;
         }
     }
-    barge_builder_add(work->builder, omp_get_thread_num(), edges, weights, count);
+    barge_builder_add(work->builder, worker, edges, weights, count);
 }
 
 barge_status barge_graph_relabel(barge_graph *graph, uint64_t *places, const uint64_t *first_places, relabel_rule rule,
@@ -47,10 +49,7 @@ barge_status barge_graph_relabel(barge_graph *graph, uint64_t *places, const uin
     barge_status status = barge_csr_fetch(graph, &graph->out, places, sizeof *places);
     if (status == BARGE_OK) status = barge_builder_create(context, &rule.options, &work.builder);
     if (status != BARGE_OK) return status;
-#pragma omp parallel for schedule(static, 1) num_threads(barge_team(context, graph->arcs))
-    for (uint32_t first = 0; first < graph->slots; first += ROWS_AT_A_TIME)
-        if (!barge_failed(context))
-            pour_rows(&work, first, graph->slots - first < ROWS_AT_A_TIME ? graph->slots : first + ROWS_AT_A_TIME);
+    barge_deal(context, graph->arcs, barge_divide_up(graph->slots, ROWS_AT_A_TIME), 1, pour_rows, &work);
     return barge_builder_finish_placed(work.builder, first_places, created);
 }
 

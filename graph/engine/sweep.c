@@ -97,7 +97,7 @@ static barge_status reduce_totals(barge_sweeper *sweeper, const uint32_t *spans,
 static void sweep_at_once(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_graph *graph = sweeper->graph;
-#pragma omp parallel for schedule(dynamic) num_threads(sweeper->threads)
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->work))
     for (size_t i = 0; i < graph->tiles.slot_blocks; i++) {
         char *combined =
             sweeper->combined + (size_t)omp_get_thread_num() * sweeper->widest_block * sweeper->combiner.value_size;
@@ -173,7 +173,7 @@ static void sweep_with_halo(const pass *work) {
     const graph_tiles *tiles = sweeper->tiles;
     const barge_block *blocks = tiles->own.blocks;
     if (tiles->has_mirrors) send_mirrors(work);
-#pragma omp parallel num_threads(sweeper->threads)
+#pragma omp parallel num_threads(barge_team(sweeper->graph->context, sweeper->work))
     {
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < tiles->ghost_blocks; i++) {

@@ -14,11 +14,11 @@ static void allocate_buffers(barge_sweeper *sweeper) {
     const graph_tiles *tiles = sweeper->tiles = &graph->tiles;
     sweeper->weights = tiles->own.weights;
     sweeper->mirror_weights = tiles->mirrors.received.weights;
-    sweeper->threads = barge_team(context, tiles->swept_arcs + graph->slots);
+    sweeper->work = tiles->swept_arcs + graph->slots;
     for (size_t i = 0; i < graph->tiles.slot_blocks; i++)
         sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
     const int ranks = barge_ranks(context);
-    const size_t combined = ranks == 1 ? (size_t)sweeper->threads * sweeper->widest_block
+    const size_t combined = ranks == 1 ? (size_t)barge_workers(context, sweeper->work) * sweeper->widest_block
                                        : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
     const size_t size = sweeper->combiner.value_size;
     sweeper->combined = barge_allocate(context, combined, size);

@@ -10,7 +10,7 @@ struct barge_sweeper {
     barge_combiner combiner;
     const double *weights, *mirror_weights;
     double *shipped_weights;
-    int threads;
+    uint64_t work; /* the operations in a sweep */
     size_t widest_block;
     /* On one rank, a block per thread, which is updated while it is in cache. Otherwise every slot and ghost, since an
      * update has to wait for other ranks' values. */

@@ -9,7 +9,6 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <omp.h>
 #include <stdatomic.h>
 
 enum { LINE_BITS = 32 }; /* until the pieces are counted, a line is its piece and its place in that */
@@ -38,6 +37,7 @@ typedef struct window {
     text_buffer buffer;
     uint64_t offset;
     size_t first, end;
+    int worker; /* whose window it is */
 } window;
 
 /* Reads on until a row ends after `from`. One that is too long is cut where the parser will still refuse it. */
@@ -104,7 +104,7 @@ static void survey_piece(range *own, uint64_t piece, window *view) {
 
 static void parse_piece(range *own, uint64_t piece, window *view) {
     const file_reader *reader = own->reader;
-    row_parser *parser = &reader->parsers[omp_get_thread_num()];
+    row_parser *parser = &reader->parsers[view->worker];
     piece_state *state = &own->pieces[piece];
     barge_progress(reader->context, "reading", (double)piece / (double)own->count);
     if (piece > own->first_bad_piece || !load_lines(own, piece, view)) return;
@@ -125,14 +125,18 @@ static void parse_piece(range *own, uint64_t piece, window *view) {
         if (atomic_compare_exchange_weak(&own->first_bad_piece, &known, piece)) break;
 }
 
+/* What parsing a piece of 256 KiB costs, roughly. */
+enum { OPERATIONS_PER_PIECE = 1 << 16 };
+
 /* Pieces are dealt out in turn, not on demand, so that the edges are stored in the same order every time. */
 static void for_each_piece(range *own, void (*work)(range *, uint64_t, window *)) {
     barge_context *context = own->reader->context;
-#pragma omp parallel num_threads(own->count > 1 ? barge_threads(context) : 1)
-    {
-        window view = {0};
-#pragma omp for schedule(static, 1) nowait
-        for (uint64_t piece = 0; piece < own->count; piece++)
+    const uint64_t operations = own->count > 1 ? own->count * OPERATIONS_PER_PIECE : 0;
+    const int workers = barge_workers(context, operations);
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, operations))
+    for (int worker = 0; worker < workers; worker++) {
+        window view = {.worker = worker};
+        for (uint64_t piece = (uint64_t)worker; piece < own->count; piece += (uint64_t)workers)
             if (!barge_failed(context)) work(own, piece, &view);
         barge_text_release(&view.buffer);
     }

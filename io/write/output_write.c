@@ -57,7 +57,8 @@ static size_t make_piece(const writer *work, uint64_t piece, const char **text) 
  * the next offset. */
 static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to, uint64_t offset, char *collected) {
     const barge_output *output = work->output;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(work->threads)
+    const int team = work->threads > 1 ? barge_team(output->context, (end - first) * work->piece_bytes) : 1;
+#pragma omp parallel for ordered schedule(dynamic) num_threads(team)
     for (uint64_t piece = first; piece < end; piece++) {
         if (barge_failed(output->context)) continue;
         const char *text = NULL;

@@ -286,8 +286,8 @@ TEST(PageRank, ThreadsChangeNoBitOnOneRankAndStayWithinTheBoundOnSeveral) {
     const Context one(1), four(4);
     for (const Edges &edges : {skewed_edges(150000, 200000, 7), local_edges(40000, 200000)}) {
         const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
-        EXPECT_OK(expected.status);
-        EXPECT_OK(found.status);
+        EXPECT_EQ(expected.status, BARGE_OK) << one.message();
+        EXPECT_EQ(found.status, BARGE_OK) << four.message();
         EXPECT_GT(found.scores.size(), 10000U);
         const double allowed = one.ranks == 1 ? 0 : expected.report.error_bound + found.report.error_bound;
         EXPECT_LE(found.distance(Exact(expected.scores.begin(), expected.scores.end())), allowed);

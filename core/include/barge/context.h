@@ -29,7 +29,9 @@ typedef enum barge_transport { BARGE_TRANSPORT_AUTO = 0, BARGE_TRANSPORT_NCCL, B
 
 /* Zero means the default in every field. */
 typedef struct barge_context_options {
-    int threads;          /* default: OMP_NUM_THREADS, or this rank's fair share of the cores it may use */
+    /* Default: OMP_NUM_THREADS, or else this rank's fair share of the cores, of which it then leaves busy ones alone.
+     * Always 1 on the thread that forked a process with threads. */
+    int threads;
     barge_simd simd;      /* the widest instruction set to use, if the processor has it */
     size_t message_limit; /* longer transfers are split; default 1 GiB */
     /* Asked before each allocation, from any thread; false fails it with BARGE_ERROR_MEMORY. */
