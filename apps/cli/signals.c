@@ -15,7 +15,7 @@ void cli_remove_temporaries(void) {
 }
 
 static void handle(int number) {
-    if (is_held && (number == SIGTERM || (number == SIGINT && held_signal == 0))) {
+    if (is_held && (number == SIGTERM || number == SIGUSR1 || (number == SIGINT && held_signal == 0))) {
         held_signal = number;
         return;
     }
@@ -29,7 +29,7 @@ void cli_signals_guard(const cli_run *run) {
     for (size_t i = 0; i < 2; i++)
         if (outputs[i])
             snprintf(temporary_paths[i], sizeof temporary_paths[i], "%s", barge_output_temporary_path(outputs[i]));
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR1};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         struct sigaction previous, action = {.sa_handler = handle, .sa_flags = SA_RESTART};
         if (sigaction(signals[i], NULL, &previous) == 0 && previous.sa_handler == SIG_DFL)

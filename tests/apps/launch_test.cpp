@@ -33,4 +33,13 @@ TEST_P(Launch, SmallThreadStacksAreEnough) {
     EXPECT_EQ(result.code, 0) << result.err;
 }
 
+// mpirun passes SIGUSR1 on and waits, while SIGTERM is soon followed by SIGKILL.
+TEST_P(Launch, MpirunWaitsForTheSaveAfterSigusr1) {
+    const Result result = run(MPIRUN " 2 -x ASAN_OPTIONS=detect_leaks=0 pagerank g.txt --iterations 1000000000 "
+                                     "--checkpoint c --checkpoint-every 0.001 & "
+                                     "until [ -e c ]; do sleep 0.01; done; kill -USR1 $!; wait $!");
+    EXPECT_EQ(result.code, 1);
+    EXPECT_TRUE(Contains(result.err, "which is saved in c"));
+}
+
 } // namespace
