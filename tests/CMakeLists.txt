@@ -69,7 +69,8 @@ if(has_simulator)
 endif()
 
 barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
-    apps/examples_test.cpp apps/launch_test.cpp apps/package_test.cpp apps/recipes_test.cpp)
+    apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/package_test.cpp apps/recipes_test.cpp
+    apps/usage_test.cpp)
 list(JOIN mpirun " " mpirun_words)
 target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"

@@ -1,142 +1,164 @@
 #include "correction.h"
 
+#include "engine/anderson.h"
+
 #include <barge/detail/numbers.h>
 
-/* With fewer edges to a vertex, a step by patches takes half as long again; so they wait until convergence is slow. */
-enum { DENSE_DEGREE = 4 };
-static const double slow_rate = 0.8, crawling_rate = 0.85, least_damping = 0.01;
+/* The previous double-precision iterate is needed only at the start of a run, so two snapshots take its place. The
+ * other vectors lie in the storage: r, z, the remaining snapshots, the next z, and then what Gauss-Seidel needs. */
+enum { BORROWED_SNAPSHOTS = 2, LAST_CHANGE_AT = 0, SHARES_AT = 1, NEXT_SHARES_AT = MIXED_STRIDES };
+
+/* The floats from one vector to the next. An odd number of cache lines keeps them out of each other's cache sets. */
+static size_t spacing_of(const pagerank_problem *problem) {
+    enum { LINE_FLOATS = 16 };
+    return (barge_divide_up(problem->slots, LINE_FLOATS) | 1) * LINE_FLOATS;
+}
+
+static barge_status prepare_first_run(correction *run) {
+    const pagerank_problem *problem = run->problem;
+    const barge_graph_summary graph = barge_graph_summarize(problem->graph);
+    run->can_use_gauss_seidel =
+        graph.has_locality && problem->vectors.damping > GAUSS_SEIDEL_LEAST_DAMPING && !problem->on_gpu;
+    run->uses_gauss_seidel =
+        run->can_use_gauss_seidel && (graph.arcs >= GAUSS_SEIDEL_DEGREE * graph.vertices || graph.seems_acyclic);
+    size_t floats = (NEXT_SHARES_AT + 1) * spacing_of(problem);
+    if (run->can_use_gauss_seidel)
+        floats += spacing_of(problem) + (size_t)barge_threads(problem->context) * BLOCK_SCRATCH_FLOATS;
+    run->storage = barge_allocate_on(problem->context, problem->on_gpu, floats, sizeof(float));
+    return barge_pagerank_create_sweeper(problem, problem->passes->floats, &run->sweeper);
+}
+
+static void lay_out_vectors(correction *run) {
+    const size_t spacing = spacing_of(run->problem);
+    float *borrowed = (float *)run->problem->vectors.next_shares;
+    correction_work *work = &run->work;
+    work->last_change = run->storage + LAST_CHANGE_AT * spacing;
+    work->shares = run->storage + SHARES_AT * spacing;
+    for (size_t i = 0; i < MIXED_STRIDES; i++)
+        work->snapshots[i] = i < BORROWED_SNAPSHOTS ? borrowed + i * run->problem->slots : run->storage + i * spacing;
+    work->next_shares = run->storage + NEXT_SHARES_AT * spacing;
+    if (!run->can_use_gauss_seidel) return;
+    work->backward_inflow = work->next_shares + spacing;
+    work->block_scratch = work->backward_inflow + spacing;
+}
 
 static barge_status visit(correction *run, const barge_pass *pass, barge_totals *totals) {
-    run->work.of = run->state->vectors;
+    run->work.of = run->problem->vectors;
     return barge_visit_with(run->sweeper, pass, &run->work, totals);
 }
 
-static void note(correction *run, const barge_totals *totals) {
+static void keep_sums(correction *run, const barge_totals *totals) {
     run->work.total = totals->sum[TOTAL];
     run->work.passed_on = totals->sum[PASSED_ON];
 }
 
-static barge_status visit_and_note(correction *run, const barge_pass *pass) {
+static barge_status visit_and_keep_sums(correction *run, const barge_pass *pass) {
     barge_totals totals = {0};
-    const barge_status status = visit(run, pass, &totals);
-    note(run, &totals);
-    return status;
+    BARGE_TRY(visit(run, pass, &totals));
+    keep_sums(run, &totals);
+    return BARGE_OK;
 }
 
-/* The previous double-precision iterate is needed only at the start of a run, so two vectors take its place. */
-static void lay_out_vectors(correction *run, size_t slots, size_t spacing) {
-    correction_work *work = &run->work;
-    work->last_change = run->storage;
-    work->shares = run->storage + spacing;
-    for (size_t i = 0; i < MIXED_STRIDES; i++)
-        work->snapshots[i] = i < 2 ? (float *)run->state->vectors.next_shares + i * slots : run->storage + i * spacing;
-    work->next_shares = run->storage + MIXED_STRIDES * spacing;
-    if (!run->has_locality) return;
-    work->from_behind = work->next_shares + spacing;
-    work->patch_scratch = work->from_behind + spacing;
-}
-
-/* Long strides cost fewer blends. Where many cycles are needed, strides of changing length keep them from stalling. */
 static void begin_cycle(correction *run) {
-    run->stride = run->is_crawling ? (size_t)1 << run->cycles % 3 : run->by_patches ? 2 : 1;
+    if (run->is_crawling)
+        run->stride = (size_t)1 << (run->blends % STRIDE_LENGTHS);
+    else
+        run->stride = run->uses_gauss_seidel ? GAUSS_SEIDEL_STRIDE : 1;
     run->steps = 0;
     run->residual_before_cycle = run->residual;
 }
 
 barge_status barge_correction_begin(correction *run, double residual, bool is_first) {
-    const pagerank_state *state = run->state;
-    /* An odd number of cache lines keeps the vectors out of each other's cache sets. */
-    const size_t slots = barge_graph_slots(state->graph), spacing = (barge_divide_up(slots, 16) | 1) * 16;
-    if (!run->sweeper) {
-        const barge_graph_summary summary = barge_graph_summarize(state->graph);
-        run->has_locality = summary.has_locality && state->vectors.damping > least_damping && !state->on_gpu;
-        run->by_patches =
-            run->has_locality && (summary.arcs >= DENSE_DEGREE * summary.vertices || summary.seems_acyclic);
-        barge_context *context = barge_graph_context(state->graph);
-        const size_t for_patches = spacing + (size_t)barge_threads(context) * PATCH_SCRATCH_FLOATS;
-        const size_t floats = (MIXED_STRIDES + 1) * spacing + (run->has_locality ? for_patches : 0);
-        run->storage = barge_allocate_on(context, state->on_gpu, floats, sizeof(float));
-        const barge_status status = barge_pagerank_create_sweeper(state, state->passes->floats, &run->sweeper);
-        if (status != BARGE_OK) return status;
-    }
-    lay_out_vectors(run, slots, spacing);
+    const pagerank_problem *problem = run->problem;
+    if (!run->sweeper) BARGE_TRY(prepare_first_run(run));
+    lay_out_vectors(run);
     run->residual = residual;
     begin_cycle(run);
     run->work.is_stale = true;
-    run->work.unit = residual / state->vectors.vertices;
-    return visit_and_note(run, is_first ? &state->passes->take_iterate : &state->passes->take_last_change);
+    run->work.unit = residual / problem->vectors.vertices;
+    return visit_and_keep_sums(run, is_first ? &problem->passes->take_iterate : &problem->passes->take_last_change);
 }
 
-static barge_status blend_strides(correction *run) {
-    _Static_assert(MIXED_STRIDES * (MIXED_STRIDES + 1) / 2 <= BARGE_SUMS, "one pass takes all the products");
-    barge_totals totals = {0};
-    const barge_status status = visit(run, &run->state->passes->multiply_changes, &totals);
-    double products[MIXED_STRIDES][MIXED_STRIDES];
-    for (size_t row = 0, next = 0; row < MIXED_STRIDES; row++)
-        for (size_t column = 0; column <= row; column++)
-            products[row][column] = products[column][row] = totals.sum[next++];
-    run->work.is_stale = status == BARGE_OK && barge_mixing_weights(products, run->work.blend);
-    run->cycles++;
-    return run->work.is_stale ? visit_and_note(run, &run->state->passes->mix) : status;
-}
-
+/* One step. If it `follows` one that the host has not waited for, it reads that one's sums on the processor. */
 static barge_status advance(correction *run, bool follows, barge_totals *totals) {
     correction_work *work = &run->work;
     work->follows = follows;
-    work->snapshot = run->steps % run->stride == 0 ? work->snapshots[run->steps / run->stride] : NULL;
-    const barge_status status =
-        run->by_patches ? barge_sweep_patches(run->sweeper, work->shares, barge_pagerank_advance_patch, work, totals)
-                        : barge_sweep_with(run->sweeper, work->shares, &run->state->passes->advance, work, totals);
-    float *old = work->shares;
+    const bool starts_stride = run->steps % run->stride == 0;
+    work->snapshot = starts_stride ? work->snapshots[run->steps / run->stride] : NULL;
+    if (run->uses_gauss_seidel)
+        BARGE_TRY(barge_sweep_patches(run->sweeper, work->shares, barge_pagerank_advance_block, work, totals));
+    else
+        BARGE_TRY(barge_sweep_with(run->sweeper, work->shares, &run->problem->passes->advance, work, totals));
+    float *previous = work->shares;
     work->shares = work->next_shares;
-    work->next_shares = old;
+    work->next_shares = previous;
     work->is_stale = false;
     run->steps++;
-    return status;
+    return BARGE_OK;
+}
+
+/* Makes z that blend of the strides' results whose changes come closest to cancelling, if floats can carry it. */
+static barge_status blend_strides(correction *run) {
+    _Static_assert(MIXED_STRIDES * (MIXED_STRIDES + 1) / 2 <= BARGE_SUMS, "one pass takes all the products");
+    barge_totals products = {0};
+    BARGE_TRY(visit(run, &run->problem->passes->multiply_changes, &products));
+    run->blends++;
+    const barge_anderson_limits limits = {.ridge = BLEND_RIDGE, .largest_weight = LARGEST_BLEND_WEIGHT};
+    double weights[MIXED_STRIDES];
+    if (!barge_anderson_weights(MIXED_STRIDES, products.sum, limits, weights)) return BARGE_OK;
+    for (size_t i = 0; i < MIXED_STRIDES; i++) run->work.blend[i] = (float)weights[i];
+    run->work.is_stale = true;
+    return visit_and_keep_sums(run, &run->problem->passes->mix);
 }
 
 static barge_status end_cycle(correction *run, double previous_residual) {
-    const double fast_rate = 0.3; /* below this, blending saves less than its passes cost */
-    const barge_status status = run->residual > fast_rate * previous_residual ? blend_strides(run) : BARGE_OK;
-    const double rate = pow(run->residual / run->residual_before_cycle, 1 / (double)run->steps);
-    run->is_crawling |= rate > crawling_rate && run->cycles > 2;
-    if (run->has_locality && !run->by_patches && rate > slow_rate) run->by_patches = run->work.is_stale = true;
+    if (run->residual > LEAST_RATE_TO_BLEND * previous_residual) BARGE_TRY(blend_strides(run));
+    const double mean_rate = pow(run->residual / run->residual_before_cycle, 1 / (double)run->steps);
+    if (mean_rate > CRAWLING_RATE && run->blends > BLENDS_BEFORE_CRAWLING) run->is_crawling = true;
+    if (mean_rate > GAUSS_SEIDEL_RATE && run->can_use_gauss_seidel && !run->uses_gauss_seidel) {
+        run->uses_gauss_seidel = true;
+        run->work.is_stale = true;
+    }
     begin_cycle(run);
-    return status;
+    return BARGE_OK;
 }
 
 barge_status barge_correction_steps(correction *run, size_t *count, double *residuals) {
-    *count = barge_min(*count, MIXED_STRIDES * run->stride - run->steps);
+    const size_t cycle_steps = MIXED_STRIDES * run->stride;
+    *count = barge_min(*count, cycle_steps - run->steps);
     barge_totals totals[BARGE_RECENT_PASSES];
-    barge_status status = BARGE_OK;
-    for (size_t i = 0; status == BARGE_OK && i < *count; i++) status = advance(run, i > 0, *count == 1 ? totals : NULL);
-    if (status == BARGE_OK && *count > 1) status = barge_sweeper_recall(run->sweeper, *count, totals);
-    if (status != BARGE_OK) return status;
+    if (*count == 1) {
+        BARGE_TRY(advance(run, false, totals));
+    } else {
+        for (size_t i = 0; i < *count; i++) BARGE_TRY(advance(run, i > 0, NULL));
+        BARGE_TRY(barge_sweeper_recall(run->sweeper, *count, totals));
+    }
     double previous_residual = 0;
     for (size_t i = 0; i < *count; i++) {
+        residuals[i] = totals[i].sum[RESIDUAL] * run->work.unit;
         previous_residual = run->residual;
-        run->residual = residuals[i] = totals[i].sum[RESIDUAL] * run->work.unit;
-        note(run, &totals[i]);
+        run->residual = residuals[i];
+        keep_sums(run, &totals[i]);
     }
-    return run->steps < MIXED_STRIDES * run->stride ? BARGE_OK : end_cycle(run, previous_residual);
+    return run->steps == cycle_steps ? end_cycle(run, previous_residual) : BARGE_OK;
 }
 
 /* M leaves the sum of the scores open, so it is set back to 1 here. */
 barge_status barge_correction_end(correction *run) {
+    run->work.sum = run->problem->vectors.shares;
+    BARGE_TRY(visit_and_keep_sums(run, &run->problem->passes->add_correction));
     barge_totals totals = {0};
-    run->work.sum = run->state->vectors.shares;
-    barge_status status = visit_and_note(run, &run->state->passes->add_correction);
-    if (status == BARGE_OK) status = visit(run, &run->state->passes->rescale, &totals);
-    run->state->vectors.dangling = totals.sum[DANGLING];
-    return status;
+    BARGE_TRY(visit(run, &run->problem->passes->rescale, &totals));
+    run->problem->vectors.dangling = totals.sum[DANGLING];
+    return BARGE_OK;
 }
 
 barge_status barge_correction_peek(correction *run, double *shares) {
     run->work.sum = shares;
-    return visit(run, &run->state->passes->add_correction, NULL);
+    return visit(run, &run->problem->passes->add_correction, NULL);
 }
 
 void barge_correction_release(correction *run) {
     barge_sweeper_destroy(run->sweeper);
-    barge_free_on(barge_graph_context(run->state->graph), run->state->on_gpu, run->storage);
+    barge_free_on(run->problem->context, run->problem->on_gpu, run->storage);
 }

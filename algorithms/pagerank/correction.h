@@ -1,36 +1,45 @@
-/* Most steps are made here, in single precision. What the previous iterate lacked, z, obeys z = r + M z, where r is the
- * last step's change and M is the whole transition matrix. A few digits of z are enough, so a run of steps can work in
- * half the cache and traffic, use values as soon as they are new (Gauss-Seidel, in patches) and blend its
- * iterates (mixing.h). Nothing here is trusted: the double-precision step that follows a run gives the bound. */
+/* Runs of steps in single precision, which do most of the work. This is iterative refinement in mixed precision (Moler,
+ * "Iterative Refinement in Floating Point", 1967).
+ *
+ * Let r be the change that the last double-precision step made, and M the whole transition matrix. What the iterate
+ * before that step lacked, z, obeys z = r + M z. A few digits of z are enough, so a run can solve for it in half the
+ * cache and traffic, use values as soon as they are new (gauss_seidel.c), and blend its iterates by Anderson mixing,
+ * restarted after each blend. Nothing here is trusted: the double-precision step that follows a run gives the bound. */
 #ifndef BARGE_PAGERANK_CORRECTION_H
 #define BARGE_PAGERANK_CORRECTION_H
 
-#include "step.h"
+#include "problem.h"
 
-/* Starts as {state}. */
+/* It serves all the runs of a solve, and starts with only `problem` set. */
 typedef struct correction {
-    pagerank_state *state;
+    pagerank_problem *problem;
     barge_sweeper *sweeper;
     float *storage;
-    bool has_locality, by_patches, is_crawling;
+    bool can_use_gauss_seidel, uses_gauss_seidel, is_crawling;
     correction_work work;
-    size_t cycles;        /* of strides and a blend, over all runs */
-    size_t steps, stride; /* in this cycle, and in each of its strides */
+    size_t blends; /* that were tried, over all runs */
+    size_t steps;  /* in this cycle so far */
+    size_t stride; /* the steps in each of its strides */
     double residual, residual_before_cycle;
 } correction;
 
-/* All but the last are collective. A run begins right after a step that was not halved, with that step's residual; or
- * before any step, when it takes over the whole iterate as z, with no r. */
+/* Collective. A run begins right after a step that was not halved, with that step's residual. Or it `is_first`, before
+ * any step, and takes over the whole iterate as z, with no r. */
 barge_status barge_correction_begin(correction *run, double residual, bool is_first);
-barge_status barge_correction_end(correction *run);
-barge_status barge_correction_peek(correction *run, double *shares); /* what ending it would give, but for the scale */
-void barge_correction_release(correction *run);
 
 /* Collective. Takes `*count` steps, up to BARGE_RECENT_PASSES, but stops at the end of a cycle; gives how many it took,
  * and the residual of each. */
 barge_status barge_correction_steps(correction *run, size_t *count, double *residuals);
 
+/* Collective. Adds the correction to the problem's iterate. */
+barge_status barge_correction_end(correction *run);
+
+/* Collective. The shares that ending the run would give, but for their scale. The run can go on. */
+barge_status barge_correction_peek(correction *run, double *shares);
+
+void barge_correction_release(correction *run);
+
 /* Whether ending the run now would waste strides that a blend is about to use. */
-static inline bool barge_correction_is_midway(const correction *run) { return run->cycles > 0 && run->steps > 0; }
+static inline bool barge_correction_is_midway(const correction *run) { return run->blends > 0 && run->steps > 0; }
 
 #endif

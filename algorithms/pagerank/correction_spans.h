@@ -17,6 +17,7 @@ BARGE_FN void add_up(barge_span span, float *__restrict scores, const float *__r
     span.totals->sum[TOTAL] = sum_floats(scores, span.count);
 }
 
+/* Begins a run after a step: r is that step's change, and z starts as r. */
 BARGE_FN void take_last_change_span(barge_span span, const correction_work *run) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&run->of, span, outgoing);
@@ -24,23 +25,33 @@ BARGE_FN void take_last_change_span(barge_span span, const correction_work *run)
     const double *__restrict before = run->of.next_shares + span.first_slot;
     float *__restrict change = run->last_change + span.first_slot;
     const double scale = 1 / run->unit;
-    float *__restrict shares = run->shares + span.first_slot, scores[SPAN_ROOM], degrees[SPAN_ROOM];
+    float *__restrict shares = run->shares + span.first_slot;
+    float scores[SPAN_ROOM], degrees[SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
         shares[i] = (float)((now[i] - before[i]) * scale);
-        scores[i] = change[i] = (float)((now[i] - before[i]) * DIVISOR(outgoing[i]) * scale);
+        scores[i] = (float)((now[i] - before[i]) * DIVISOR(outgoing[i]) * scale);
+        change[i] = scores[i];
         degrees[i] = (float)outgoing[i];
     }
     add_up(span, scores, degrees);
 }
 
+/* Begins the first run: z is the whole iterate, which leaves r and the double-precision iterate at 0. */
 BARGE_FN void take_iterate_span(barge_span span, const correction_work *run) {
-    float scores[SPAN_ROOM], outgoing[SPAN_ROOM], *__restrict shares = run->shares + span.first_slot;
+    float scores[SPAN_ROOM], outgoing[SPAN_ROOM];
+    float *__restrict shares = run->shares + span.first_slot;
     load_outgoing_floats(&run->of, span, outgoing);
     double *__restrict known = run->of.shares + span.first_slot;
     float *__restrict change = run->last_change + span.first_slot;
     const double scale = 1 / run->unit;
-    for (size_t i = 0; i < span.count; i++) scores[i] = (shares[i] = (float)(known[i] * scale)) * DIVISOR(outgoing[i]);
-    for (size_t i = 0; i < span.count; i++) known[i] = change[i] = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        shares[i] = (float)(known[i] * scale);
+        scores[i] = shares[i] * DIVISOR(outgoing[i]);
+    }
+    for (size_t i = 0; i < span.count; i++) {
+        known[i] = 0;
+        change[i] = 0;
+    }
     add_up(span, scores, outgoing);
 }
 
@@ -55,13 +66,14 @@ BARGE_FN void load_inflow(const correction_work *run, barge_span span, float *__
     for (size_t i = 0; i < span.count; i++) inflow[i] = last_change[i] + (inflow[i] + damping * arrived[i]);
 }
 
+/* Ends a step with these `fresh` shares. */
 BARGE_FN void store_shares(const correction_work *run, barge_span span, const float *__restrict fresh,
                            const float *__restrict outgoing) {
     const float *old = run->shares + span.first_slot;
     float scores[SPAN_ROOM], changes[SPAN_ROOM], shares[SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
         const float score = fresh[i] * DIVISOR(outgoing[i]);
-        const bool counts = fabsf(score) > 1e-15F; /* before what fades away becomes a slow subnormal */
+        const bool counts = fabsf(score) > NEGLIGIBLE_VALUE;
         scores[i] = counts ? score : 0;
         shares[i] = counts ? fresh[i] : 0;
         changes[i] = fabsf(scores[i] - old[i] * DIVISOR(outgoing[i]));
@@ -72,6 +84,7 @@ BARGE_FN void store_shares(const correction_work *run, barge_span span, const fl
     add_up(span, scores, outgoing);
 }
 
+/* A synchronous step, z <- r + M z. */
 BARGE_FN void advance_span(barge_span span, const correction_work *run) {
     float shares[SPAN_ROOM], outgoing[SPAN_ROOM];
     load_inflow(run, span, shares);
@@ -85,14 +98,17 @@ BARGE_FN const float *result_of(const correction_work *run, size_t stride, barge
     return (stride + 1 < MIXED_STRIDES ? run->snapshots[stride + 1] : run->shares) + span.first_slot;
 }
 
-/* Each vertex counts in inverse proportion to its score. Otherwise a few hubs would decide the blend, while the
+/* Sums the inner products of the strides' changes, for a blend.
+ * Each vertex counts in inverse proportion to its score. Otherwise a few hubs would decide the blend, while the
  * tolerance is about all vertices. */
 BARGE_FN void multiply_changes_span(barge_span span, const correction_work *run) {
     float outgoing[SPAN_ROOM];
     load_outgoing_floats(&run->of, span, outgoing);
     const double *known = run->of.shares + span.first_slot;
-    const float *shares = run->shares + span.first_slot, least = (float)(1 - run->of.damping);
-    const double vertices = run->of.vertices, unit = run->unit;
+    const float *shares = run->shares + span.first_slot;
+    const float least = (float)(1 - run->of.damping);
+    const double vertices = run->of.vertices;
+    const double unit = run->unit;
     float weights[SPAN_ROOM], terms[SPAN_ROOM], changes[MIXED_STRIDES][SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
         const float relative_score = (float)((known[i] + unit * shares[i]) * DIVISOR(outgoing[i]) * vertices);
@@ -100,7 +116,8 @@ BARGE_FN void multiply_changes_span(barge_span span, const correction_work *run)
     }
     double *product = span.totals->sum;
     for (size_t row = 0; row < MIXED_STRIDES; row++) {
-        const float *before = run->snapshots[row] + span.first_slot, *after = result_of(run, row, span);
+        const float *before = run->snapshots[row] + span.first_slot;
+        const float *after = result_of(run, row, span);
         for (size_t i = 0; i < span.count; i++) changes[row][i] = (after[i] - before[i]) * DIVISOR(outgoing[i]);
         for (size_t column = 0; column <= row; column++) {
             for (size_t i = 0; i < span.count; i++) terms[i] = weights[i] * changes[row][i] * changes[column][i];
@@ -109,15 +126,20 @@ BARGE_FN void multiply_changes_span(barge_span span, const correction_work *run)
     }
 }
 
-/* By differences from the newest result, since the weights may be large. */
+/* Makes the blend. It works by differences from the newest result, since the weights may be large. */
 BARGE_FN void mix_span(barge_span span, const correction_work *run) {
-    float outgoing[SPAN_ROOM], scores[SPAN_ROOM] = {0}, *__restrict shares = run->shares + span.first_slot;
+    float outgoing[SPAN_ROOM], scores[SPAN_ROOM];
+    float moves[SPAN_ROOM] = {0};
+    float *__restrict shares = run->shares + span.first_slot;
     load_outgoing_floats(&run->of, span, outgoing);
     for (size_t stride = 0; stride + 1 < MIXED_STRIDES; stride++) {
         const float *result = run->snapshots[stride + 1] + span.first_slot;
-        for (size_t i = 0; i < span.count; i++) scores[i] += run->blend[stride] * (result[i] - shares[i]);
+        for (size_t i = 0; i < span.count; i++) moves[i] += run->blend[stride] * (result[i] - shares[i]);
     }
-    for (size_t i = 0; i < span.count; i++) scores[i] = (shares[i] += scores[i]) * DIVISOR(outgoing[i]);
+    for (size_t i = 0; i < span.count; i++) {
+        shares[i] += moves[i];
+        scores[i] = shares[i] * DIVISOR(outgoing[i]);
+    }
     add_up(span, scores, outgoing);
 }
 
@@ -127,17 +149,20 @@ BARGE_FN void add_correction_span(barge_span span, const correction_work *run) {
     load_outgoing_doubles(&run->of, span, outgoing);
     const float *__restrict corrected = run->shares + span.first_slot;
     const float *__restrict known = run->last_change + span.first_slot;
-    const double *shares = run->of.shares + span.first_slot, unit = run->unit;
+    const double *shares = run->of.shares + span.first_slot;
+    const double unit = run->unit;
     double *sum = run->sum + span.first_slot;
     double scores[SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
-        const double degree = DIVISOR(outgoing[i]), share = shares[i] + unit * (corrected[i] - known[i] / degree);
+        const double degree = DIVISOR(outgoing[i]);
+        const double share = shares[i] + unit * (corrected[i] - known[i] / degree);
         sum[i] = share > 0 ? share : 0;
         scores[i] = sum[i] * degree;
     }
     span.totals->sum[TOTAL] = sum_doubles(scores, span.count);
 }
 
+/* Divides the corrected iterate by its sum. */
 BARGE_FN void rescale_span(barge_span span, const correction_work *run) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&run->of, span, outgoing);

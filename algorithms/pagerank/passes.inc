@@ -1,4 +1,5 @@
-/* Defines the table PASSES, with the help of DEFINE_PASS(name, function) and PASS_OF(name, user_size). */
+/* Defines the table named PASSES for one processor. The file that includes this says how to make a pass for it, with
+ * DEFINE_PASS(name, function), and how to list one, with PASS_OF(name, user_size). */
 #include "correction_spans.h"
 #include "step_spans.h"
 
@@ -26,12 +27,21 @@ BARGE_FN change_message change_combine(change_message a, change_message b) { ret
 #define BARGE_WITH_KERNELS
 #include <barge/combiner.inc>
 
-/* In the order of pagerank_passes. */
-#define FOR_PASSES(each)                                                                                               \
-    each(begin, step_work) each(update, step_work) each(keep_coarse_sums, step_work) each(unshare, step_work)          \
-        each(take_last_change, correction_work) each(take_iterate, correction_work) each(advance, correction_work)     \
-            each(multiply_changes, correction_work) each(mix, correction_work) each(add_correction, correction_work)   \
-                each(rescale, correction_work)
+/* In the order of pagerank_passes; C++17 cannot name the fields that it sets. */
+// clang-format off
+#define FOR_PASSES(each)                    \
+    each(begin, step_work)                  \
+    each(update, step_work)                 \
+    each(keep_coarse_sums, step_work)       \
+    each(unshare, step_work)                \
+    each(take_last_change, correction_work) \
+    each(take_iterate, correction_work)     \
+    each(advance, correction_work)          \
+    each(multiply_changes, correction_work) \
+    each(mix, correction_work)              \
+    each(add_correction, correction_work)   \
+    each(rescale, correction_work)
+// clang-format on
 
 #define DEFINE_TYPED(name, type)                                                                                       \
     BARGE_FN void name##_of_any(barge_span span, void *user) { name##_span(span, (const type *)user); }                \

@@ -1,3 +1,4 @@
+/* The passes as CUDA kernels, in which a span is the one slot of a thread. */
 #include <barge/gpu_sweep.h>
 
 #define SPAN_ROOM 1

@@ -1,49 +1,75 @@
 #include "saving.h"
+
+#include "step.h"
+
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/texts.h>
 
 static uint64_t hash_of(const double *numbers, size_t count) {
-    return barge_text_hash((barge_text){(const char *)numbers, count * sizeof *numbers});
+    return barge_text_hash((barge_text){.bytes = (const char *)numbers, .size = count * sizeof *numbers});
 }
 
-barge_status barge_saving_resume(saving *saved, const pagerank_state *state, const barge_pagerank_options *options) {
-    if (!options->checkpoint) return BARGE_OK;
-    barge_graph *graph = state->graph;
-    barge_context *context = barge_graph_context(graph);
-    *saved = (saving){state, options->checkpoint,
-                      .scores = barge_allocate(context, barge_graph_slots(graph), sizeof(double))};
-    saved->room = state->on_gpu ? barge_gpu_allocate(context, barge_graph_slots(graph), sizeof(double)) : saved->scores;
-    uint64_t question = 0;
-    /* A teleport weight may be a sum, whose last bits depend on the ranks. */
-    for (uint32_t slot = 0; options->teleport && slot < barge_graph_slots(graph); slot++)
-        question += barge_mix(barge_graph_ids(graph)[slot] + hash_of(&(double){(float)state->teleport[slot]}, 1));
-    const barge_status status = barge_reduce(context, &question, 1, BARGE_UINT64, BARGE_SUM);
+/* This rank's part of a sum that does not depend on the partition; 0 for a null distribution. */
+static uint64_t hash_distribution(const pagerank_problem *problem, const double *distribution) {
+    if (!distribution) return 0;
+    const uint64_t *ids = barge_graph_ids(problem->graph);
+    uint64_t sum = 0;
+    for (uint32_t slot = 0; slot < problem->slots; slot++) {
+        /* A weight may be a sum, whose last bits depend on the ranks. */
+        const double rounded = (float)distribution[slot];
+        sum += barge_mix(ids[slot] + hash_of(&rounded, 1));
+    }
+    return sum;
+}
+
+/* A hash of all that decides the answer besides the graph. Checkpoints hold it, so it is part of their format. */
+static barge_status hash_question(const pagerank_problem *problem, const barge_pagerank_options *options,
+                                  uint64_t *question) {
+    /* The factor tells the two distributions apart. */
+    *question =
+        hash_distribution(problem, problem->teleport) + 3 * hash_distribution(problem, problem->dangling_targets);
+    BARGE_TRY(barge_reduce(problem->context, question, 1, BARGE_UINT64, BARGE_SUM));
     const double numbers[] = {options->damping, options->tolerance, options->fixed_steps, (double)options->iterations,
                               options->dangling_uniform};
-    saved->snapshot = (barge_snapshot){graph,
-                                       question + hash_of(numbers, sizeof numbers / sizeof *numbers),
-                                       .columns = {saved->scores},
-                                       {sizeof(double)}};
-    return status == BARGE_OK ? saved->checkpoint->resume(saved->checkpoint, &saved->snapshot) : status;
+    *question += hash_of(numbers, sizeof numbers / sizeof *numbers);
+    return BARGE_OK;
+}
+
+barge_status barge_saving_resume(saving *saved, const pagerank_problem *problem,
+                                 const barge_pagerank_options *options) {
+    if (!options->checkpoint) return BARGE_OK;
+    *saved = (saving){.problem = problem, .checkpoint = options->checkpoint};
+    saved->scores = barge_allocate(problem->context, problem->slots, sizeof(double));
+    saved->room =
+        problem->on_gpu ? barge_gpu_allocate(problem->context, problem->slots, sizeof(double)) : saved->scores;
+    uint64_t question = 0;
+    BARGE_TRY(hash_question(problem, options, &question));
+    saved->snapshot = (barge_snapshot){
+        .graph = problem->graph, .question = question, .columns = {saved->scores}, .value_bytes = {sizeof(double)}};
+    return saved->checkpoint->resume(saved->checkpoint, &saved->snapshot);
 }
 
 barge_status barge_saving_step(saving *saved, uint64_t steps, correction *run, bool must) {
-    bool due = false;
-    barge_status status = saved->checkpoint ? saved->checkpoint->is_due(saved->checkpoint, &due) : BARGE_OK;
-    if (status != BARGE_OK || !saved->checkpoint || !(due || must)) return status;
-    if (run) status = barge_correction_peek(run, saved->room);
-    if (status == BARGE_OK)
-        status = barge_pagerank_unshare(saved->state, run ? saved->room : saved->state->vectors.shares, saved->room,
-                                        saved->scores);
+    if (!saved->checkpoint) return BARGE_OK;
+    bool is_due = false;
+    BARGE_TRY(saved->checkpoint->is_due(saved->checkpoint, &is_due));
+    if (!is_due && !must) return BARGE_OK;
+
+    const double *shares = saved->problem->vectors.shares;
+    if (run) {
+        BARGE_TRY(barge_correction_peek(run, saved->room));
+        shares = saved->room;
+    }
+    BARGE_TRY(barge_pagerank_unshare(saved->problem, shares, saved->room, saved->scores));
     saved->snapshot.steps = steps;
-    return status == BARGE_OK ? saved->checkpoint->save(saved->checkpoint, &saved->snapshot) : status;
+    return saved->checkpoint->save(saved->checkpoint, &saved->snapshot);
 }
 
 void barge_saving_release(saving *saved) {
-    if (saved->state && saved->state->on_gpu) barge_gpu_free(barge_graph_context(saved->state->graph), saved->room);
+    if (!saved->checkpoint) return;
+    if (saved->problem->on_gpu) barge_gpu_free(saved->problem->context, saved->room);
     barge_free(saved->scores);
 }

@@ -6,7 +6,7 @@
 #include "correction.h"
 
 typedef struct saving {
-    const pagerank_state *state;
+    const pagerank_problem *problem;
     barge_checkpoint *checkpoint;
     barge_snapshot snapshot;
     double *scores;
@@ -14,7 +14,7 @@ typedef struct saving {
 } saving;
 
 /* Collective. If there were saved scores, the snapshot's steps are not 0. */
-barge_status barge_saving_resume(saving *saved, const pagerank_state *state, const barge_pagerank_options *options);
+barge_status barge_saving_resume(saving *saved, const pagerank_problem *problem, const barge_pagerank_options *options);
 
 /* Collective. Saves if that is due or it `must`. `run` is the correction that is under way, or null. */
 barge_status barge_saving_step(saving *saved, uint64_t steps, correction *run, bool must);

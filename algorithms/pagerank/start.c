@@ -1,21 +1,31 @@
-/* The first iterate. Steps keep a score at exactly 0 until something reaches it, so it must start with none on the
- * vertices that teleports cannot reach. */
-#include "step.h"
+/* Chooses the first iterate: a checkpoint's scores, the caller's earlier ones, the result of a topological pass, or
+ * else the teleport vector. Steps keep a score at exactly 0 until something reaches it, so for vertices that teleports
+ * cannot reach to end at 0, they must start there. */
+#include "problem.h"
 
+#include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/program.h>
+
+/* A vertex program that marks what can be reached, along edges of positive weight, from where two vectors are positive.
+ */
+typedef struct reach_origins {
+    const double *teleport;
+    const double *dangling_targets; /* may be null */
+} reach_origins;
 
 typedef uint8_t reach_state, reach_message;
 BARGE_FN reach_message reach_identity(void) { return 0; }
 BARGE_FN reach_message reach_emit(const reach_state *reached, barge_vertex v BARGE_UNUSED) { return *reached; }
 BARGE_FN reach_message reach_combine(reach_message a, reach_message b) { return a | b; }
 
-BARGE_FN reach_message reach_along(reach_message reached, double weight, const void *teleport BARGE_UNUSED) {
+BARGE_FN reach_message reach_along(reach_message reached, double weight, const void *origins BARGE_UNUSED) {
     return weight > 0 ? reached : 0;
 }
 
 BARGE_FN bool reach_start(reach_state *reached, barge_vertex v, barge_step *step BARGE_UNUSED) {
-    *reached = ((const double *)v.parameters)[v.slot] > 0;
+    const reach_origins *origins = v.parameters;
+    *reached = origins->teleport[v.slot] > 0 || (origins->dangling_targets && origins->dangling_targets[v.slot] > 0);
     return *reached;
 }
 
@@ -30,56 +40,78 @@ BARGE_FN bool reach_update(reach_state *reached, reach_message arrived, barge_ve
 #define BARGE_WEIGHTED
 #include <barge/program.inc>
 
+/* Marks the vertices whose exact score is above 0. The dangling targets count only if a dangling vertex is reached. */
+static barge_status find_reachable(const pagerank_problem *problem, reach_state *reached) {
+    reach_origins origins = {.teleport = problem->teleport};
+    const barge_program_options options = {.parameters = &origins};
+    BARGE_TRY(reach_run(problem->graph, &options, reached, NULL));
+    if (!problem->dangling_targets) return BARGE_OK;
+
+    const uint32_t *degrees = barge_graph_out_degrees(problem->graph);
+    uint64_t dangling = 0;
+    for (uint32_t slot = 0; slot < problem->slots; slot++) {
+        const bool dangles = problem->out_weights ? problem->out_weights[slot] == 0 : degrees[slot] == 0;
+        dangling += reached[slot] && dangles;
+    }
+    BARGE_TRY(barge_reduce(problem->context, &dangling, 1, BARGE_UINT64, BARGE_SUM));
+    if (dangling == 0) return BARGE_OK;
+    origins.dangling_targets = problem->dangling_targets;
+    return reach_run(problem->graph, &options, reached, NULL);
+}
+
 /* Leaves the usable part of the earlier scores in `spare`. */
-static barge_status take_earlier_scores(const pagerank_state *state, const double *earlier, bool *is_zero) {
-    const uint32_t slots = barge_graph_slots(state->graph);
-    if (!state->teleport || state->vectors.dangling_uniform)
-        return barge_pagerank_normalize(state, earlier, state->spare, is_zero);
-    reach_state *reached = barge_allocate(barge_graph_context(state->graph), slots, sizeof *reached);
-    const barge_status status =
-        reach_run(state->graph, &(barge_program_options){.parameters = state->teleport}, reached, NULL);
-    for (uint32_t slot = 0; status == BARGE_OK && slot < slots; slot++)
-        state->spare[slot] = reached[slot] ? earlier[slot] : 0;
-    barge_free(reached);
-    return status == BARGE_OK ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero) : status;
+static barge_status take_earlier_scores(const pagerank_problem *problem, const double *earlier, bool *is_zero) {
+    const bool keeps_exact_zeros = problem->teleport && !problem->vectors.dangling_uniform;
+    if (!keeps_exact_zeros) return barge_pagerank_normalize(problem, earlier, problem->spare, is_zero);
+    BARGE_SCOPED reach_state *reached = barge_allocate(problem->context, problem->slots, sizeof *reached);
+    BARGE_TRY(find_reachable(problem, reached));
+    for (uint32_t slot = 0; slot < problem->slots; slot++) problem->spare[slot] = reached[slot] ? earlier[slot] : 0;
+    return barge_pagerank_normalize(problem, problem->spare, problem->spare, is_zero);
 }
 
-/* Where ids have locality, patches do as well; and many threads, ranks or a GPU are faster at sweeping. */
-static bool can_be_peeled(const pagerank_state *state, const barge_pagerank_options *options) {
-    enum { MOST_THREADS = 6 };
-    const barge_context *context = barge_graph_context(state->graph);
-    const barge_graph_summary graph = barge_graph_summarize(state->graph);
-    return graph.seems_acyclic && !graph.has_locality && barge_ranks(context) == 1 && !state->on_gpu &&
-           barge_threads(context) <= MOST_THREADS && !options->fixed_steps &&
-           !(state->teleport && state->vectors.dangling_uniform) && !state->scaled_weights;
+static bool suits_topological_pass(const pagerank_problem *problem) {
+    const barge_graph_summary graph = barge_graph_summarize(problem->graph);
+    const bool dangles_like_teleports =
+        !problem->dangling_targets && !(problem->teleport && problem->vectors.dangling_uniform);
+    /* The pass reads the graph's own weights. */
+    const bool can_work = graph.seems_acyclic && dangles_like_teleports && !problem->scaled_weights &&
+                          barge_ranks(problem->context) == 1 && !problem->on_gpu;
+    /* Where ids have locality, Gauss-Seidel blocks do as well. */
+    return can_work && !graph.has_locality && barge_threads(problem->context) <= TOPOLOGICAL_MOST_THREADS;
 }
 
-static barge_status peel(const pagerank_state *state, bool *is_zero) {
-    bool is_done = false;
-    const barge_status status = barge_pagerank_peel(state, &is_done);
-    return status == BARGE_OK && is_done ? barge_pagerank_normalize(state, state->spare, state->spare, is_zero)
-                                         : status;
+/* Leaves the best scores that are known in `spare`, scaled to sum to 1, unless there are none and the start `is_cold`.
+ */
+static barge_status find_known_scores(const pagerank_problem *problem, const barge_pagerank_options *options,
+                                      const double *resumed, bool *is_cold) {
+    *is_cold = true;
+    if (resumed) return barge_pagerank_normalize(problem, resumed, problem->spare, is_cold);
+    if (options->fixed_steps) return BARGE_OK;
+
+    bool has_earlier_scores = false;
+    BARGE_TRY(barge_pagerank_is_given(problem, options->start, &has_earlier_scores));
+    if (has_earlier_scores) return take_earlier_scores(problem, options->start, is_cold);
+
+    bool is_solved = false;
+    if (suits_topological_pass(problem)) BARGE_TRY(barge_pagerank_topological_pass(problem, &is_solved));
+    return is_solved ? barge_pagerank_normalize(problem, problem->spare, problem->spare, is_cold) : BARGE_OK;
 }
 
-barge_status barge_pagerank_start(pagerank_state *state, const barge_pagerank_options *options, const double *resumed) {
-    bool warm = false, is_zero = true;
-    barge_status status = barge_pagerank_is_given(state, options->fixed_steps ? NULL : options->start, &warm);
-    if (status == BARGE_OK && resumed)
-        status = barge_pagerank_normalize(state, resumed, state->spare, &is_zero);
-    else if (status == BARGE_OK && !warm && can_be_peeled(state, options))
-        status = peel(state, &is_zero);
-    else if (status == BARGE_OK && warm)
-        status = take_earlier_scores(state, options->start, &is_zero);
-    state->is_cold = is_zero;
-    const pagerank_vectors *vectors = &state->vectors;
-    if (!is_zero && state->on_gpu)
-        barge_gpu_upload(barge_graph_context(state->graph), vectors->next_shares, state->spare,
-                         barge_graph_slots(state->graph) * sizeof(double));
-    step_work work = {*vectors, .from = !is_zero               ? vectors->next_shares
-                                        : options->fixed_steps ? NULL
-                                                               : vectors->teleport};
+barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pagerank_options *options,
+                                  const double *resumed) {
+    BARGE_TRY(find_known_scores(problem, options, resumed, &problem->is_cold));
+    pagerank_vectors *vectors = &problem->vectors;
+    step_work work = {.of = *vectors};
+    if (!problem->is_cold) {
+        /* On the CPU, `next_shares` is `spare` itself. */
+        if (problem->on_gpu)
+            barge_gpu_upload(problem->context, vectors->next_shares, problem->spare, problem->slots * sizeof(double));
+        work.from = vectors->next_shares;
+    } else if (!options->fixed_steps) {
+        work.from = vectors->teleport;
+    }
     barge_totals totals = {0};
-    if (status == BARGE_OK) status = barge_visit_with(state->sweeper, &state->passes->begin, &work, &totals);
-    state->vectors.dangling = totals.sum[DANGLING];
-    return status;
+    BARGE_TRY(barge_visit_with(problem->sweeper, &problem->passes->begin, &work, &totals));
+    vectors->dangling = totals.sum[DANGLING];
+    return BARGE_OK;
 }

@@ -1,70 +1,89 @@
 #include "step.h"
 
+#include <barge/detail/check.h>
+
 #include <float.h>
 
 static const double unit_roundoff = DBL_EPSILON / 2;
 
-barge_status barge_pagerank_create_sweeper(const pagerank_state *state, const barge_combiner *combiner,
-                                           barge_sweeper **created) {
-    const barge_status status =
-        (state->on_gpu ? barge_sweeper_create_on_gpu : barge_sweeper_create)(state->graph, combiner, created);
-    return status == BARGE_OK ? barge_sweeper_set_weights(*created, state->weights) : status;
-}
+/* The roundings in a step besides those of its long sums, relative to scores that sum to 1. */
+enum {
+    /* At most 5 in evaluating T from its sums, 1 in the residual, 2 in turning scores into shares and back, and 1 for
+     * halving. */
+    STEP_ROUNDINGS = 9,
+    /* 1 in the products with the weights, and 2 in their totals. */
+    WEIGHT_ROUNDINGS = 3,
+    /* 4 in scaling a distribution, and 2 in using it. The teleport and the dangling vector spread different parts of
+     * the scores, so both together add no more than one. */
+    DISTRIBUTION_ROUNDINGS = 6
+};
 
-/* Leaves the coarse sums in `next_shares`. */
-static barge_status sweep_coarse_parts(pagerank_state *state) {
-    barge_status status = state->exact_sweeper
-                              ? BARGE_OK
-                              : barge_pagerank_create_sweeper(state, state->passes->parts, &state->exact_sweeper);
-    if (status != BARGE_OK) return status;
-    barge_totals totals = {0};
-    status = barge_sweep_with(state->exact_sweeper, state->vectors.shares, &state->passes->keep_coarse_sums,
-                              &(step_work){state->vectors, .coarse = true}, &totals);
-    state->vectors.dangling = totals.sum[DANGLING] + totals.sum[FINE_DANGLING];
-    return status;
-}
-
-/* In units of roundoff, relative to scores that sum to 1: at most 5 in evaluating T from its sums, 1 in the residual,
- * 2 in turning scores into shares and back, 1 for halving, and the length of the longest sum. Weights add 1 for their
- * products and 2 for their totals, and a teleport vector 4 for its scaling and 2 for its use. */
-double barge_pagerank_rounding(const pagerank_state *state, step_kind kind) {
-    const barge_graph_summary graph = barge_graph_summarize(state->graph);
-    const double vertices = state->vectors.vertices, ranks = barge_ranks(barge_graph_context(state->graph));
-    const double longest_sum = (double)barge_graph_fan_in_bound(state->graph) + fmin(vertices, BARGE_SPAN_SLOTS) +
+/* A sum of n terms errs by at most 1.01 n roundoffs of its size (Higham, "Accuracy and Stability of Numerical
+ * Algorithms"). The longest are those into a vertex, and that of the dangling scores: within a span, over the spans,
+ * and over the ranks. In an exact step, only the fine parts are summed with any rounding, and each is below a roundoff.
+ */
+double barge_pagerank_rounding(const pagerank_problem *problem, step_kind kind) {
+    const barge_graph_summary graph = barge_graph_summarize(problem->graph);
+    const double vertices = problem->vectors.vertices;
+    const double ranks = barge_ranks(problem->context);
+    const double longest_sum = (double)barge_graph_fan_in_bound(problem->graph) + fmin(vertices, BARGE_SPAN_SLOTS) +
                                vertices / BARGE_SPAN_SLOTS + 3 * ranks;
-    const double inexact_mass = kind.exact ? ((double)graph.arcs + vertices) * unit_roundoff : 1;
-    const double operations = 9 + (graph.weighted ? 3 : 0) + (state->teleport ? 6 : 0);
-    return (operations + 1.01 * longest_sum * inexact_mass) * unit_roundoff / (1 - state->vectors.damping);
+    const double inexact_mass = kind == PLAIN_STEP ? 1 : ((double)graph.arcs + vertices) * unit_roundoff;
+    double roundings = STEP_ROUNDINGS;
+    if (graph.weighted) roundings += WEIGHT_ROUNDINGS;
+    if (problem->teleport || problem->dangling_targets) roundings += DISTRIBUTION_ROUNDINGS;
+    return (roundings + 1.01 * longest_sum * inexact_mass) * unit_roundoff / (1 - problem->vectors.damping);
 }
 
-barge_status barge_pagerank_steps(pagerank_state *state, step_kind kind, size_t count, step_result *result) {
-    pagerank_vectors *vectors = &state->vectors;
-    const double damping = vectors->damping;
-    barge_status status = kind.exact ? sweep_coarse_parts(state) : BARGE_OK;
-    barge_totals totals = {0};
-    for (size_t i = 0; status == BARGE_OK && i < count; i++) {
-        double *previous = vectors->shares;
-        status = barge_sweep_with(kind.exact ? state->exact_sweeper : state->sweeper, previous, &state->passes->update,
-                                  &(step_work){*vectors, kind, .follows = i > 0}, i + 1 == count ? &totals : NULL);
-        vectors->shares = vectors->next_shares;
-        vectors->next_shares = previous;
-    }
-    if (status != BARGE_OK) return status;
-    vectors->dangling = totals.sum[DANGLING];
+static double error_bound(const pagerank_problem *problem, step_kind kind, double residual) {
+    const double damping = problem->vectors.damping;
+    /* A halved step stops half a residual short of T(x). */
+    const double residuals_left = damping / (1 - damping) + (kind == HALVED_STEP ? 0.5 : 0);
+    /* Rounding is relative to the sum of the scores, which is 1 only at the answer. */
+    const double most_total = 1 + residual / (1 - damping);
+    /* This covers the rounding of the residual's own sum, and of this formula. */
+    const double margin = 1 + 1e-6;
+    return (residuals_left * residual + barge_pagerank_rounding(problem, kind) * most_total) * margin;
+}
 
-    /* The margin covers the rounding of the residual's own sum, and of this formula. */
-    const double margin = 1 + 1e-6, reach = damping / (1 - damping) + (kind.halved ? 0.5 : 0);
-    result->residual = totals.sum[RESIDUAL];
-    const double most_total = 1 + result->residual / (1 - damping);
-    result->error_bound = (reach * result->residual + barge_pagerank_rounding(state, kind) * most_total) * margin;
+/* The first of an exact step's two sweeps, which leaves the coarse sums in `next_shares`. */
+static barge_status sweep_coarse_parts(pagerank_problem *problem) {
+    if (!problem->exact_sweeper)
+        BARGE_TRY(barge_pagerank_create_sweeper(problem, problem->passes->parts, &problem->exact_sweeper));
+    step_work work = {.of = problem->vectors, .coarse = true};
+    barge_totals totals = {0};
+    BARGE_TRY(barge_sweep_with(problem->exact_sweeper, problem->vectors.shares, &problem->passes->keep_coarse_sums,
+                               &work, &totals));
+    problem->vectors.dangling = totals.sum[DANGLING] + totals.sum[FINE_DANGLING];
     return BARGE_OK;
 }
 
-barge_status barge_pagerank_unshare(const pagerank_state *state, const double *shares, double *room, double *scores) {
-    barge_context *context = barge_graph_context(state->graph);
-    step_work work = {state->vectors, .from = shares, .to = state->on_gpu ? room : scores};
-    const barge_status status = barge_visit_with(state->sweeper, &state->passes->unshare, &work, NULL);
-    if (status != BARGE_OK || !state->on_gpu) return status;
-    barge_gpu_download(context, scores, room, barge_graph_slots(state->graph) * sizeof *scores);
-    return barge_agree(context, "fetching the scores");
+barge_status barge_pagerank_steps(pagerank_problem *problem, step_kind kind, size_t count, step_result *result) {
+    BARGE_ASSERT(count == 1 || (count > 1 && kind == PLAIN_STEP));
+    if (kind != PLAIN_STEP) BARGE_TRY(sweep_coarse_parts(problem));
+    barge_sweeper *sweeper = kind == PLAIN_STEP ? problem->sweeper : problem->exact_sweeper;
+    pagerank_vectors *vectors = &problem->vectors;
+    barge_totals totals = {0};
+    for (size_t i = 0; i < count; i++) {
+        step_work work = {.of = *vectors, .kind = kind, .follows = i > 0};
+        const bool is_last = i + 1 == count;
+        BARGE_TRY(
+            barge_sweep_with(sweeper, vectors->shares, &problem->passes->update, &work, is_last ? &totals : NULL));
+        double *previous = vectors->shares;
+        vectors->shares = vectors->next_shares;
+        vectors->next_shares = previous;
+    }
+    vectors->dangling = totals.sum[DANGLING];
+    result->residual = totals.sum[RESIDUAL];
+    result->error_bound = error_bound(problem, kind, result->residual);
+    return BARGE_OK;
+}
+
+barge_status barge_pagerank_unshare(const pagerank_problem *problem, const double *shares, double *room,
+                                    double *scores) {
+    step_work work = {.of = problem->vectors, .from = shares, .to = problem->on_gpu ? room : scores};
+    BARGE_TRY(barge_visit_with(problem->sweeper, &problem->passes->unshare, &work, NULL));
+    if (!problem->on_gpu) return BARGE_OK;
+    barge_gpu_download(problem->context, scores, room, problem->slots * sizeof *scores);
+    return barge_agree(problem->context, "fetching the scores");
 }

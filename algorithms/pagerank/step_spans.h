@@ -1,13 +1,15 @@
-/* The passes in double precision. */
+/* The passes of a step in double precision, which step.h explains. */
 #ifndef BARGE_PAGERANK_STEP_SPANS_H
 #define BARGE_PAGERANK_STEP_SPANS_H
 
 #include "span_math.h"
 
-/* From these scores, or equal ones. */
+/* Sets the shares from the scores in `from`, or from equal ones if that is null. */
 BARGE_FN void begin_span(barge_span span, const step_work *work) {
-    const double equal = 1 / work->of.vertices, *scores = work->from;
-    double *__restrict shares = work->of.shares + span.first_slot, outgoing[SPAN_ROOM], dangling[SPAN_ROOM];
+    const double equal = 1 / work->of.vertices;
+    const double *scores = work->from;
+    double *__restrict shares = work->of.shares + span.first_slot;
+    double outgoing[SPAN_ROOM], dangling[SPAN_ROOM];
     load_outgoing_doubles(&work->of, span, outgoing);
     for (size_t i = 0; i < span.count; i++) {
         const double score = scores ? scores[span.first_slot + i] : equal;
@@ -17,19 +19,22 @@ BARGE_FN void begin_span(barge_span span, const step_work *work) {
     span.totals->sum[DANGLING] = sum_doubles(dangling, span.count);
 }
 
+/* The step itself. In an exact one, what arrives is the fine sums, and the coarse ones wait in `next_shares`. */
 BARGE_FN void update_span(barge_span span, const step_work *work) {
-    const step_kind kind = work->kind;
+    const bool is_exact = work->kind != PLAIN_STEP;
+    const bool is_halved = work->kind == HALVED_STEP;
     const double damping = work->of.damping;
     const double *__restrict shares = work->of.shares + span.first_slot;
     const double *__restrict arrived = (const double *)span.combined;
     double *__restrict next = work->of.next_shares + span.first_slot;
     double outgoing[SPAN_ROOM], base[SPAN_ROOM], residual[SPAN_ROOM], dangling[SPAN_ROOM];
     load_outgoing_doubles(&work->of, span, outgoing);
-    load_base_doubles(&work->of, span, 1, work->follows ? span.before->sum[DANGLING] : work->of.dangling, base);
+    const double dangled = work->follows ? span.before->sum[DANGLING] : work->of.dangling;
+    load_base_doubles(&work->of, span, 1, dangled, base);
     for (size_t i = 0; i < span.count; i++) {
         const double old_score = shares[i] * DIVISOR(outgoing[i]);
-        const double image = base[i] + damping * (kind.exact ? next[i] + arrived[i] : arrived[i]);
-        const double score = kind.halved ? 0.5 * (image + old_score) : image;
+        const double image = base[i] + damping * (is_exact ? next[i] + arrived[i] : arrived[i]);
+        const double score = is_halved ? 0.5 * (image + old_score) : image;
         residual[i] = fabs(image - old_score);
         dangling[i] = outgoing[i] == 0 ? score : 0;
         next[i] = score / DIVISOR(outgoing[i]);
@@ -40,10 +45,12 @@ BARGE_FN void update_span(barge_span span, const step_work *work) {
 
 BARGE_FN double part_of(double term, bool coarse) { return coarse ? coarse_part(term) : term - coarse_part(term); }
 
+/* Ends the first sweep of an exact step, and sums the dangling scores exactly too. */
 BARGE_FN void keep_coarse_sums_span(barge_span span, const step_work *work) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&work->of, span, outgoing);
-    for (size_t i = 0, slot = span.first_slot; i < span.count; i++, slot++) {
+    for (size_t i = 0; i < span.count; i++) {
+        const size_t slot = span.first_slot + i;
         work->of.next_shares[slot] = ((const double *)span.combined)[i];
         if (outgoing[i] > 0) continue;
         span.totals->sum[DANGLING] += part_of(work->of.shares[slot], true);
@@ -51,11 +58,12 @@ BARGE_FN void keep_coarse_sums_span(barge_span span, const step_work *work) {
     }
 }
 
+/* Turns the shares in `from` into scores in `to`. */
 BARGE_FN void unshare_span(barge_span span, const step_work *work) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&work->of, span, outgoing);
-    for (size_t i = 0, slot = span.first_slot; i < span.count; i++, slot++)
-        work->to[slot] = work->from[slot] * DIVISOR(outgoing[i]);
+    for (size_t i = 0; i < span.count; i++)
+        work->to[span.first_slot + i] = work->from[span.first_slot + i] * DIVISOR(outgoing[i]);
 }
 
 #endif

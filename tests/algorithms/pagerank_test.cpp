@@ -1,6 +1,7 @@
 #include "support/graphs.h"
 #include "support/world.h"
 
+#include <barge/checkpoint_file.h>
 #include <barge/gpu.h>
 #include <barge/pagerank.h>
 
@@ -110,8 +111,8 @@ TEST(PageRank, MatchesADenseSolverWithinItsBound) {
 }
 
 // Power iteration in long double, far past convergence; weights are scaled per source, as huge ones need.
-Exact solve_weighted(const Edges &edges, const std::vector<double> &weights, const Exact &seeds,
-                     bool dangling_uniform) {
+Exact solve_weighted(const Edges &edges, const std::vector<double> &weights, const Exact &seeds, bool dangling_uniform,
+                     const Exact &targets = {}) {
     Exact totals, scores;
     for (size_t i = 0; i < edges.size(); i++) totals[edges[i].source] += weights[i], totals[edges[i].target];
     for (const auto &[id, total] : totals) scores[id] = seeds.count(id) ? seeds.at(id) : 0;
@@ -121,7 +122,9 @@ Exact solve_weighted(const Edges &edges, const std::vector<double> &weights, con
         for (const auto &[id, total] : totals) dangling += total == 0 ? scores[id] : 0;
         for (const auto &[id, total] : totals) {
             const long double seed = seeds.count(id) ? seeds.at(id) : 0;
-            next[id] = (1 - 0.85L) * seed + 0.85L * dangling * (dangling_uniform ? 1.0L / totals.size() : seed);
+            long double dangling_part = dangling_uniform ? 1.0L / totals.size() : seed;
+            if (!targets.empty()) dangling_part = targets.count(id) ? targets.at(id) : 0;
+            next[id] = (1 - 0.85L) * seed + 0.85L * dangling * dangling_part;
         }
         for (size_t i = 0; i < edges.size(); i++)
             if (weights[i] > 0)
@@ -129,6 +132,15 @@ Exact solve_weighted(const Edges &edges, const std::vector<double> &weights, con
         scores = next;
     }
     return scores;
+}
+
+// A number for each slot, in another scale.
+std::vector<double> by_slot(const Graph &graph, const Exact &numbers, double scale) {
+    std::vector<double> values(barge_graph_slots(graph.get()));
+    for (size_t slot = 0; slot < values.size(); slot++)
+        if (const uint64_t id = barge_graph_ids(graph.get())[slot]; numbers.count(id))
+            values[slot] = static_cast<double>(numbers.at(id)) * scale;
+    return values;
 }
 
 TEST(PageRank, WeightsSeedsAndWarmStartsKeepTheBoundAndExactZeros) {
@@ -142,10 +154,7 @@ TEST(PageRank, WeightsSeedsAndWarmStartsKeepTheBoundAndExactZeros) {
         const Exact seeds = {{edges[1].source, 0.75L},
                              {edges[1].source == edges[2].target ? edges[3].target : edges[2].target, 0.25L}};
         const Graph graph = make_graph(context, edges, false, weights);
-        std::vector<double> teleport(barge_graph_slots(graph.get())), start(teleport.size(), 3);
-        for (size_t slot = 0; slot < teleport.size(); slot++)
-            if (const uint64_t id = barge_graph_ids(graph.get())[slot]; seeds.count(id))
-                teleport[slot] = static_cast<double>(seeds.at(id)) * 2 * scales[seed % 2];
+        const std::vector<double> teleport = by_slot(graph, seeds, seed % 2 ? 1.7e308 : 2), start(teleport.size(), 3);
         barge_pagerank_options options = with(0.85, seed % 3 ? 1e-10 : 1e-13);
         options.teleport = teleport.data();
         options.start = seed % 2 ? start.data() : nullptr;
@@ -158,9 +167,55 @@ TEST(PageRank, WeightsSeedsAndWarmStartsKeepTheBoundAndExactZeros) {
     EXPECT_EQ(rank(make_graph(context, {{1, 2}}, false, {-1}), {}).status, BARGE_ERROR_ARGUMENT);
 }
 
+TEST(PageRank, ADanglingVectorKeepsTheBoundAndExactZeros) {
+    const Context context;
+    for (uint64_t trial = 0; trial < 16; trial++) {
+        const bool is_seeded = trial & 1, is_weighted = trial & 2, is_warm = trial & 4, is_closed = trial & 8;
+        Edges edges = uniform_edges(90, 130, trial);
+        edges.insert(edges.end(), {{100, 101}, {101, 100}, {102, 103}, {104, 105}, {105, 104}, {106, 104}});
+        const std::vector<double> weights =
+            is_weighted ? small_weights(edges.size()) : std::vector<double>(edges.size(), 1);
+        const Graph graph = make_graph(context, edges, false, is_weighted ? weights : std::vector<double>());
+        // No dangling vertex can be reached from 100, and only dangling scores can reach 104.
+        Exact seeds = {{is_closed ? 100 : 102, 1}};
+        const Exact targets = {{edges[0].source, 0.625L}, {104, 0.375L}};
+        if (!is_seeded) {
+            for (const barge_edge &edge : edges) seeds[edge.source] = seeds[edge.target] = 0;
+            for (auto &[id, weight] : seeds) weight = 1.0L / seeds.size();
+        }
+        const std::vector<double> teleport = by_slot(graph, seeds, 5),
+                                  dangling = by_slot(graph, targets, trial % 3 ? 8 : 0x1p1020),
+                                  start(teleport.size(), 1);
+        barge_pagerank_options options = with(0.85, trial % 3 ? 1e-10 : 2e-14);
+        options.teleport = is_seeded ? teleport.data() : nullptr;
+        options.start = is_warm ? start.data() : nullptr;
+        options.dangling = dangling.data();
+        SCOPED_TRACE(trial);
+        const Exact exact = solve_weighted(edges, weights, seeds, false, targets);
+        const Ranking ranking = rank(graph, options);
+        expect_proved(ranking, exact, options.tolerance);
+        EXPECT_EQ(ranking.scores.at(104) == 0, is_seeded && is_closed);
+        EXPECT_EQ(ranking.scores.at(106) == 0, is_seeded);
+    }
+}
+
+TEST(PageRank, RefusesADanglingVectorThatIsNoDistribution) {
+    const Context context;
+    const Graph graph = make_graph(context, path_edges(9));
+    for (const double weight : {0.0, -1.0, double(NAN), double(INFINITY), 1.0}) {
+        const std::vector<double> dangling(barge_graph_slots(graph.get()), weight);
+        barge_pagerank_options options{};
+        options.dangling = dangling.data();
+        options.dangling_uniform = weight == 1;
+        EXPECT_EQ(rank(graph, options).status, BARGE_ERROR_ARGUMENT) << weight;
+        EXPECT_TRUE(Contains(context.message(), "dangling"));
+    }
+}
+
 // The L1 residual over (1 - damping), in long double, which bounds the error whatever the solver did.
 long double independent_bound(const Edges &edges, const std::vector<double> &weights, const Scores &scores,
-                              long double damping, const uint64_t *seed = nullptr) {
+                              long double damping, const uint64_t *seed = nullptr,
+                              const uint64_t *dangling_target = nullptr) {
     const size_t ids = scores.rbegin()->first + 1;
     std::vector<long double> before(ids), totals(ids), after(ids);
     for (const auto &[id, score] : scores) before[id] = score;
@@ -168,8 +223,10 @@ long double independent_bound(const Edges &edges, const std::vector<double> &wei
     for (size_t i = 0; i < edges.size(); i++) totals[edges[i].source] += weight(i);
     for (size_t i = 0; i < edges.size(); i++)
         after[edges[i].target] += damping * before[edges[i].source] * weight(i) / totals[edges[i].source];
-    long double teleported = 1 - damping, residual = 0;
-    for (const auto &[id, score] : scores) teleported += totals[id] == 0 ? damping * score : 0;
+    long double dangled = 0, residual = 0;
+    for (const auto &[id, score] : scores) dangled += totals[id] == 0 ? damping * score : 0;
+    const long double teleported = 1 - damping + (dangling_target ? 0 : dangled);
+    if (dangling_target) after[*dangling_target] += dangled;
     for (const auto &[id, score] : scores)
         residual += fabsl(after[id] + teleported * (seed ? id == *seed : 1.0L / scores.size()) - score);
     return residual / (1 - damping);
@@ -185,7 +242,7 @@ Edges local_edges(uint64_t vertices, size_t count) {
 
 TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
     const Context context;
-    if (barge_has_gpu(context)) GTEST_SKIP() << "patches are for the CPU";
+    if (barge_has_gpu(context)) GTEST_SKIP() << "Gauss-Seidel blocks are for the CPU";
     const Edges edges = local_edges(40000, 200000);
     for (const std::vector<double> &weights : {std::vector<double>(), small_weights(edges.size())}) {
         const Graph graph = make_graph(context, edges, false, weights);
@@ -197,6 +254,13 @@ TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
             EXPECT_LE(independent_bound(edges, weights, ranking.scores, damping), 1e-10) << damping;
             for (const auto &[id, score] : ranking.scores) ASSERT_GT(score, 0) << id;
         }
+        const uint64_t target = edges[0].source;
+        const std::vector<double> dangling = by_slot(graph, {{target, 1}}, 1);
+        barge_pagerank_options options{};
+        options.dangling = dangling.data();
+        const Ranking aimed = rank(graph, options);
+        EXPECT_LE(aimed.report.iterations, 45U);
+        EXPECT_LE(independent_bound(edges, weights, aimed.scores, 0.85, nullptr, &target), 1e-10);
     }
 }
 
@@ -224,6 +288,10 @@ TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
             EXPECT_TRUE(ranking.report.iterations == 1 || has_cycle || context.ranks > 1);
             EXPECT_LE(independent_bound(edges, weights, ranking.scores, 0.85, is_seeded ? &seed : nullptr), 1e-10);
         }
+        if (has_cycle) continue;
+        barge_pagerank_options aimed{};
+        aimed.dangling = teleport.data();
+        EXPECT_LE(independent_bound(edges, weights, rank(graph, aimed).scores, 0.85, nullptr, &seed), 1e-10);
     }
 }
 
@@ -286,12 +354,33 @@ TEST(PageRank, ThreadsChangeNoBitOnOneRankAndStayWithinTheBoundOnSeveral) {
     const Context one(1), four(4);
     for (const Edges &edges : {skewed_edges(150000, 200000, 7), local_edges(40000, 200000)}) {
         const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
-        EXPECT_EQ(expected.status, BARGE_OK) << one.message();
-        EXPECT_EQ(found.status, BARGE_OK) << four.message();
+        EXPECT_EQ(expected.status, BARGE_OK);
+        EXPECT_EQ(found.status, BARGE_OK);
         EXPECT_GT(found.scores.size(), 10000U);
         const double allowed = one.ranks == 1 ? 0 : expected.report.error_bound + found.report.error_bound;
         EXPECT_LE(found.distance(Exact(expected.scores.begin(), expected.scores.end())), allowed);
     }
+}
+
+TEST(PageRank, ACheckpointIsOnlyForItsOwnDanglingVector) {
+    const Context context;
+    const Folder folder{context};
+    const Graph graph = make_graph(context, path_edges(40));
+    const std::vector<double> first = by_slot(graph, {{3, 1}}, 1), second = by_slot(graph, {{4, 1}}, 1);
+    const auto go_on = [&](const double *teleport, const double *dangling, uint64_t limit) {
+        barge_pagerank_options options = with(0.85, 1e-10, limit);
+        options.teleport = teleport;
+        options.dangling = dangling;
+        const barge_checkpoint_options rarely = {1e9};
+        EXPECT_OK(barge_checkpoint_open(context, (folder.path + "/saved").c_str(), &rarely, &options.checkpoint));
+        const barge_status status = rank(graph, options).status;
+        barge_checkpoint_close(options.checkpoint, status == BARGE_OK);
+        return status;
+    };
+    EXPECT_EQ(go_on(nullptr, first.data(), 2), BARGE_ERROR_NOT_CONVERGED);
+    EXPECT_EQ(go_on(nullptr, second.data(), 0), BARGE_ERROR_INPUT);
+    EXPECT_EQ(go_on(first.data(), nullptr, 0), BARGE_ERROR_INPUT);
+    EXPECT_EQ(go_on(nullptr, first.data(), 0), BARGE_OK);
 }
 
 TEST(PageRank, RefusesWhatItCannotProve) {
