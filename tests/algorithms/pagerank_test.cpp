@@ -295,11 +295,16 @@ TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
     }
 }
 
+// On one CPU rank, the first two of these periodic graphs converge only by halved steps.
 TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
     const Context context(1);
-    if (context.ranks > 1 || barge_has_gpu(context)) GTEST_SKIP() << "a million steps would take too long";
-    const Edges edges = {{1, 2}, {2, 1}, {3, 1}, {4, 5}, {5, 6}, {6, 4}, {7, 4}};
-    expect_proved(rank(make_graph(context, edges), with(0.9999, 1e-10)), solve_densely(edges, 0.9999), 1e-10);
+    const std::tuple<Edges, double, double> cases[] = {
+        {{{0, 1}, {0, 2}, {1, 0}, {2, 0}}, 0.999, 1.5e-12},
+        {{{0, 1}, {1, 2}, {2, 3}, {3, 0}, {4, 0}, {5, 0}, {6, 0}}, 0.995, 3e-13},
+        {{{1, 2}, {2, 1}, {3, 1}, {4, 5}, {5, 6}, {6, 4}, {7, 4}}, 0.9999, 1e-10}};
+    for (const auto &[edges, damping, tolerance] : cases)
+        expect_proved(rank(make_graph(context, edges), with(damping, tolerance)), solve_densely(edges, damping),
+                      tolerance);
 }
 
 // Adding one value many times errs in one direction, by far more than this tolerance.
