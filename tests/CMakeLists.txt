@@ -37,7 +37,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/remote_test.cpp core/sort_test.cpp core/team_test.cpp
     core/util_test.cpp
     graph/graph_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
-    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp
+    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
@@ -69,7 +69,7 @@ if(has_simulator)
 endif()
 
 barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
-    apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/package_test.cpp apps/recipes_test.cpp
+    apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/output_test.cpp apps/package_test.cpp apps/recipes_test.cpp
     apps/usage_test.cpp)
 list(JOIN mpirun " " mpirun_words)
 target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"

@@ -4,9 +4,7 @@
 
 static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
-    const size_t length = settings->output ? strlen(settings->output) : 0;
-    if (length == 0 || settings->output[length - 1] == '/' ||
-        (length > 3 && strcmp(settings->output + length - 3, ".gz") == 0))
+    if (!settings->output)
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "name one uncompressed file for the stored graph, as in -o graph.barge");
 }
@@ -31,6 +29,7 @@ const cli_command convert_command = {
                   .arguments = "roads.csv --weight km --undirected -o roads.barge"}},
     .usage = "[OPTIONS] INPUT... -o FILE",
     .description = CLI_INPUT_HELP,
+    .content = CONTENT_STORED_GRAPH,
     .groups = CLI_ALWAYS | CLI_READS_GRAPH | CLI_REPORT,
     .idle_groups = CLI_PARTITION,
     .check = check,

@@ -76,6 +76,7 @@ const cli_command generate_command = {
                    "  uniform     both ends of each edge chosen evenly\n"
                    "  grid        a lattice without a third of its streets, each listed both ways\n"
                    "  citation    acyclic, mostly citing recent papers, with scrambled ids",
+    .content = CONTENT_TEXT,
     .groups = CLI_ALWAYS | CLI_GENERATE,
     .check = check,
     .run = generate};

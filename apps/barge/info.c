@@ -151,6 +151,7 @@ const cli_command info_command = {
                   .arguments = "roads.csv --source from --target to --weight km"}},
     .usage = "[OPTIONS] INPUT...",
     .description = CLI_INPUT_HELP,
+    .content = CONTENT_TEXT,
     .groups = CLI_ALWAYS | CLI_READS_GRAPH,
     .check = cli_job_check,
     .run = describe};

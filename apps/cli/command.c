@@ -80,8 +80,13 @@ static barge_status open_checkpoint(invocation *call) {
 static barge_status open_outputs(invocation *call) {
     cli_run *run = &call->run;
     BARGE_TRY(open_output(call, run->settings.output, &run->output));
+    if (call->command->content)
+        barge_output_check_content(run->output, call->command->content);
+    else
+        barge_output_check_table(run->output, cli_table_format(&run->settings));
     if (run->settings.report) {
         BARGE_TRY(open_output(call, run->settings.report, &run->report));
+        barge_output_check_content(run->report, CONTENT_JSON);
         if (barge_output_same_file(run->output, run->report))
             barge_fail(run->context, BARGE_ERROR_ARGUMENT, "--report and -o name the same file");
     }

@@ -3,9 +3,9 @@
 #define BARGE_CLI_COMMAND_H
 
 #include "options.h"
+#include "write/write.h"
 
 #include <barge/checkpoint_file.h>
-#include <barge/output.h>
 
 typedef struct cli_run {
     barge_context *context;
@@ -34,6 +34,7 @@ typedef struct cli_command {
     /* Those of them that have no effect on it. The help leaves them out, but they are accepted, so that a script can
      * give all commands the same options. CLI_DEVICE counts among them unless it `can_use_gpu`. */
     unsigned idle_groups;
+    output_content content; /* of its output; default: a table */
     /* Calls barge_fail for settings that are wrong together, before any file is touched. */
     void (*check)(barge_context *context, const cli_settings *settings);
     /* Writes and commits the output. */

@@ -153,6 +153,11 @@ void cli_job_solved(cli_job *job, barge_status status) {
                 cli_counted(resumed, "step", "steps").text);
 }
 
+barge_table_format cli_table_format(const cli_settings *settings) {
+    if (!settings->output_format.given) return BARGE_TABLE_BY_NAME;
+    return (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value);
+}
+
 barge_scores_options cli_job_table(const cli_job *job, const char *column) {
     const cli_settings *settings = &job->run->settings;
     return (barge_scores_options){.column = column,
@@ -160,9 +165,7 @@ barge_scores_options cli_job_table(const cli_job *job, const char *column) {
                                   .top = settings->top.value,
                                   .by_vertex = settings->sort.value,
                                   .scale = settings->score_scale.value ? (double)job->summary.vertices : 1,
-                                  .format = settings->output_format.given
-                                                ? (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value)
-                                                : BARGE_TABLE_BY_NAME};
+                                  .format = cli_table_format(settings)};
 }
 
 barge_status cli_job_commit(const cli_job *job, const char *done) {

@@ -72,6 +72,7 @@ void cli_job_solved(cli_job *job, barge_status status);
 
 /* The table's options, from the command's. */
 barge_scores_options cli_job_table(const cli_job *job, const char *column);
+barge_table_format cli_table_format(const cli_settings *settings);
 
 /* Writes and commits the report, if one was asked for. */
 barge_status cli_job_report(const cli_job *job);

@@ -1,9 +1,9 @@
-/* Each rank reads the rows of a range of the vertices. Whatever a file holds is checked before it is used as an index;
- * the checksums then decide whether it is the graph that was written. */
-#include "stored.h"
+/* Loads a stored graph. Each rank reads the out-edges of a range of the vertices. Whatever a file holds is checked
+ * before it is used as an index; the checksums then decide whether it is the graph that was written. */
+#include "stored_format.h"
+
 #include "util/util.h"
 
-#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/partition.h>
@@ -11,35 +11,45 @@
 
 #include <stdatomic.h>
 
-static const char advice[] = "convert the graph again";
+enum {
+    ARC_WEIGHT = 16,         /* in a rank's share, against 1 for a vertex */
+    NARROW_BATCH = 1 << 13,  /* targets that are widened at a time, on a thread's stack */
+    SMALL_EXCESS_ARCS = 4096 /* a rank may have so many beyond its share, however small that is */
+};
+
+static const binary_kind stored_kind = {
+    .newest = {.magic = STORED_MAGIC, .version = STORED_VERSION, .flags = STORED_FLAGS},
+    .name = "a stored graph",
+    .advice = "convert the graph again"};
 
 typedef struct stored_file {
     barge_context *context;
     byte_source source;
     stored_header header;
     uint64_t offsets[STORED_COLUMNS];
-    uint64_t first, count, first_arc; /* of this rank's vertices */
-    uint64_t sums[STORED_COLUMNS];
-    _Atomic uint64_t target_sum, weight_sum;
+    uint64_t first, count, first_arc;           /* of this rank's vertices */
+    _Atomic uint64_t checksums[STORED_COLUMNS]; /* of what this rank has read */
 } stored_file;
+
+static void close_file(stored_file *file) { barge_source_close(&file->source); }
 
 static bool has(const stored_file *file, uint32_t flag) { return file->header.mark.flags & flag; }
 
 static bool read_header(stored_file *file) {
-    if (!barge_header_read(&file->source, (file_mark){STORED_MAGIC, STORED_VERSION, STORED_FLAGS}, "a stored graph",
-                           advice, &file->header, sizeof file->header))
-        return false;
+    if (!barge_header_read(&file->source, &stored_kind, &file->header, sizeof file->header)) return false;
     const uint64_t *counts = file->header.counts, vertices = counts[IDS];
-    bool fits = counts[ARC_ENDS] == vertices && counts[WEIGHTS] == (has(file, HAS_WEIGHTS) ? counts[TARGETS] : 0) &&
-                counts[NAME_ENDS] == (has(file, HAS_NAMES) ? vertices : 0) &&
-                counts[LABEL_ENDS] == (has(file, HAS_LABELS) ? vertices : 0);
+    bool fits = counts[ARC_ENDS] == vertices;
+    fits &= counts[WEIGHTS] == (has(file, HAS_WEIGHTS) ? counts[TARGETS] : 0);
+    fits &= counts[NAME_ENDS] == (has(file, HAS_NAMES) ? vertices : 0);
+    fits &= counts[LABEL_ENDS] == (has(file, HAS_LABELS) ? vertices : 0);
     uint64_t offset = sizeof file->header;
     for (stored_column column = 0; column < STORED_COLUMNS; column++) {
         file->offsets[column] = offset;
         fits &= counts[column] <= file->source.size;
         offset += counts[column] * stored_item_bytes(file->header.mark.flags, column);
     }
-    return (fits && offset == file->source.size) || barge_refuse_damaged(&file->source, advice);
+    if (!fits || offset != file->source.size) return barge_refuse_damaged(&file->source, &stored_kind);
+    return true;
 }
 
 /* Where a vertex's arcs or bytes start. */
@@ -49,48 +59,55 @@ static uint64_t read_start(const stored_file *file, stored_column ends, uint64_t
     return start;
 }
 
+/* A bisection in the file itself, so that no rank reads a whole column. */
 static uint64_t first_vertex_of(const stored_file *file, int rank) {
-    enum { ARC_WEIGHT = 16 }; /* against 1 for a vertex */
-    const uint64_t vertices = file->header.counts[IDS], total = ARC_WEIGHT * file->header.counts[TARGETS] + vertices;
+    const uint64_t vertices = file->header.counts[IDS];
+    if (rank == barge_ranks(file->context)) return vertices;
+    const uint64_t total = ARC_WEIGHT * file->header.counts[TARGETS] + vertices;
     const uint64_t goal = barge_share_start(total, (uint64_t)rank, (uint64_t)barge_ranks(file->context));
     uint64_t vertex;
     BARGE_BISECT(vertex, 0, vertices, ARC_WEIGHT * read_start(file, ARC_ENDS, vertex) + vertex < goal);
-    return rank == barge_ranks(file->context) ? vertices : vertex;
+    return vertex;
 }
 
-static void *read_own(stored_file *file, stored_column column, uint64_t first, uint64_t count, size_t spare_items) {
+/* Returns `count` items from `first`, after room for `spare_items`; or null once anything has failed. */
+static void *read_items(stored_file *file, stored_column column, uint64_t first, uint64_t count, size_t spare_items) {
+    if (barge_failed(file->context)) return NULL;
     const size_t item_bytes = stored_item_bytes(file->header.mark.flags, column);
-    char *items = barge_failed(file->context) ? NULL : barge_allocate(file->context, count + spare_items, item_bytes);
-    if (items)
-        file->sums[column] = barge_column_read(&file->source, file->offsets[column], item_bytes, first, count,
-                                               items + spare_items * item_bytes);
+    char *items = barge_allocate(file->context, count + spare_items, item_bytes);
+    if (!items) return NULL;
+    file->checksums[column] = barge_column_read(&file->source, file->offsets[column], item_bytes, first, count,
+                                                items + spare_items * item_bytes);
     return items;
 }
 
-/* Returns the own vertices' starts, counted from `*before`, or null. */
+/* Returns the starts of this rank's vertices, counted from `*before`, or null. */
 static uint64_t *read_starts(stored_file *file, stored_column ends, uint64_t *before) {
-    uint64_t *starts = read_own(file, ends, file->first, file->count, 1);
+    uint64_t *starts = read_items(file, ends, file->first, file->count, 1);
     if (!starts) return NULL;
-    starts[0] = *before = read_start(file, ends, file->first);
-    const uint64_t total = file->header.counts[ends + 1];
-    bool fits = file->first + file->count < file->header.counts[IDS] ? starts[file->count] <= total
-                                                                     : starts[file->count] == total;
+    const uint64_t origin = read_start(file, ends, file->first), total = file->header.counts[ends + 1];
+    starts[0] = origin;
+    const bool has_last_vertex = file->first + file->count >= file->header.counts[IDS];
+    bool fits = has_last_vertex ? starts[file->count] == total : starts[file->count] <= total;
     for (uint64_t i = 0; i < file->count; i++) {
         fits &= starts[i] <= starts[i + 1];
-        starts[i] -= *before;
+        starts[i] -= origin;
     }
-    starts[file->count] -= *before;
-    if (!fits) barge_refuse_damaged(&file->source, advice);
+    starts[file->count] -= origin;
+    if (!fits) barge_refuse_damaged(&file->source, &stored_kind);
+    *before = origin;
     return starts;
 }
 
 static barge_text_list read_texts(stored_file *file, stored_column ends) {
-    uint64_t before = 0, *starts = read_starts(file, ends, &before);
-    barge_text_list texts = {barge_allocate(file->context, file->count, sizeof(barge_text)), file->count,
-                             starts ? read_own(file, ends + 1, before, starts[file->count], 0) : NULL};
-    for (uint64_t i = 0; texts.items && texts.storage && i < file->count; i++)
-        texts.items[i] = (barge_text){texts.storage + starts[i], starts[i + 1] - starts[i]};
-    barge_free(starts);
+    uint64_t before = 0;
+    BARGE_SCOPED uint64_t *starts = read_starts(file, ends, &before);
+    barge_text_list texts = {.items = barge_allocate(file->context, file->count, sizeof(barge_text)),
+                             .count = file->count};
+    if (starts) texts.storage = read_items(file, ends + 1, before, starts[file->count], 0);
+    if (!texts.items || !texts.storage) return texts;
+    for (uint64_t i = 0; i < file->count; i++)
+        texts.items[i] = (barge_text){.bytes = texts.storage + starts[i], .size = starts[i + 1] - starts[i]};
     return texts;
 }
 
@@ -98,76 +115,98 @@ BARGE_VECTORIZED static void widen(const uint32_t *restrict narrow, size_t count
     for (size_t i = 0; i < count; i++) wide[i] = narrow[i];
 }
 
-static uint64_t read_arc_items(const stored_file *file, stored_column column, uint64_t first, size_t count,
-                               bool for_good, void *items) {
+/* An arc may be read several times, but only the time that is `for_good` counts towards the checksum. */
+static void read_arc_items(stored_file *file, stored_column column, uint64_t first, size_t count, bool for_good,
+                           void *items) {
     const size_t bytes = stored_item_bytes(file->header.mark.flags, column);
-    const bool is_read =
-        barge_source_read_at(&file->source, items, count * bytes, file->offsets[column] + first * bytes);
-    return is_read && for_good ? barge_checksum(items, bytes, first, count) : 0;
+    if (!barge_source_read_at(&file->source, items, count * bytes, file->offsets[column] + first * bytes)) return;
+    if (for_good) file->checksums[column] += barge_checksum(items, bytes, first, count);
 }
 
 static void read_arcs(uint64_t first, size_t count, uint64_t *targets, double *weights, bool for_good, void *user) {
     stored_file *file = user;
     first += file->first_arc;
-    if (weights) file->weight_sum += read_arc_items(file, WEIGHTS, first, count, for_good, weights);
-    uint32_t narrow[1 << 13];
-    if (has(file, HAS_WIDE_TARGETS)) file->target_sum += read_arc_items(file, TARGETS, first, count, for_good, targets);
-    for (size_t done = 0, length; !has(file, HAS_WIDE_TARGETS) && done < count; done += length) {
-        length = barge_min(count - done, sizeof narrow / sizeof *narrow);
-        file->target_sum += read_arc_items(file, TARGETS, first + done, length, for_good, narrow);
+    if (weights) read_arc_items(file, WEIGHTS, first, count, for_good, weights);
+    if (has(file, HAS_WIDE_TARGETS)) {
+        read_arc_items(file, TARGETS, first, count, for_good, targets);
+        return;
+    }
+    uint32_t narrow[NARROW_BATCH];
+    for (size_t done = 0; done < count; done += NARROW_BATCH) {
+        const size_t length = barge_min(count - done, NARROW_BATCH);
+        read_arc_items(file, TARGETS, first + done, length, for_good, narrow);
         widen(narrow, length, targets + done);
     }
 }
 
-static barge_status verify(stored_file *file, bool read_weights) {
+static barge_status verify(const stored_file *file, bool has_read_weights) {
     barge_source_check_unchanged(&file->source);
-    file->sums[TARGETS] = file->target_sum;
-    file->sums[WEIGHTS] = file->weight_sum;
-    const barge_status status = barge_reduce(file->context, file->sums, STORED_COLUMNS, BARGE_UINT64, BARGE_SUM);
-    if (status != BARGE_OK) return status;
-    if (!read_weights) file->sums[WEIGHTS] = file->header.checksums[WEIGHTS];
-    if (memcmp(file->sums, file->header.checksums, sizeof file->sums) != 0) barge_refuse_damaged(&file->source, advice);
+    uint64_t checksums[STORED_COLUMNS];
+    for (stored_column column = 0; column < STORED_COLUMNS; column++) checksums[column] = file->checksums[column];
+    BARGE_TRY(barge_reduce(file->context, checksums, STORED_COLUMNS, BARGE_UINT64, BARGE_SUM));
+    if (!has_read_weights) checksums[WEIGHTS] = file->header.checksums[WEIGHTS];
+    if (memcmp(checksums, file->header.checksums, sizeof checksums) != 0)
+        barge_refuse_damaged(&file->source, &stored_kind);
     return barge_agree(file->context, "reading a stored graph");
 }
 
 /* Ranges cannot split the edges of one huge source. With its targets spread evenly, their owners can sweep them. */
 static barge_status spread_hubs(const stored_file *file, uint64_t own_arcs, barge_arrangement *wanted) {
-    const barge_status status = barge_reduce(file->context, &own_arcs, 1, BARGE_UINT64, BARGE_MAX);
+    uint64_t most_arcs = own_arcs;
+    BARGE_TRY(barge_reduce(file->context, &most_arcs, 1, BARGE_UINT64, BARGE_MAX));
     const uint64_t share = file->header.counts[TARGETS] / (uint64_t)barge_ranks(file->context);
-    if (wanted->partitioner == barge_partition_auto && own_arcs > share + share / 4 + 4096)
+    if (wanted->partitioner == barge_partition_auto && most_arcs > share + share / 4 + SMALL_EXCESS_ARCS)
         wanted->partitioner = barge_partition_hash;
-    return status;
+    return BARGE_OK;
 }
 
+/* The caller destroys `*created`, on failure too. */
 static barge_status load(stored_file *file, bool weighted, barge_arrangement wanted, barge_graph **created) {
     barge_context *context = file->context;
     file->first = first_vertex_of(file, barge_rank(context));
     const uint64_t end = first_vertex_of(file, barge_rank(context) + 1);
-    if (end < file->first) barge_refuse_damaged(&file->source, advice);
+    if (end < file->first) barge_refuse_damaged(&file->source, &stored_kind);
     file->count = end - barge_min(file->first, end);
-    uint64_t *ids = read_own(file, IDS, file->first, file->count, 0),
-             *starts = read_starts(file, ARC_ENDS, &file->first_arc);
-    barge_rows rows = {file->count, ids, starts, .read_arcs = read_arcs, file, weighted, has(file, IS_UNDIRECTED)};
-    if (has(file, HAS_NAMES)) rows.names = read_texts(file, NAME_ENDS);
-    if (has(file, HAS_LABELS)) rows.labels = read_texts(file, LABEL_ENDS);
-    barge_status status = spread_hubs(file, starts ? starts[file->count] : 0, &wanted);
-    if (status == BARGE_OK) status = barge_graph_from_rows(context, &rows, wanted, created);
-    barge_text_list_release(&rows.names);
-    barge_text_list_release(&rows.labels);
-    barge_free(ids);
-    barge_free(starts);
-    if (status == BARGE_ERROR_ARGUMENT) barge_refuse_damaged(&file->source, advice);
-    return status == BARGE_OK || status == BARGE_ERROR_ARGUMENT ? verify(file, weighted) : status;
+    BARGE_SCOPED uint64_t *ids = read_items(file, IDS, file->first, file->count, 0);
+    BARGE_SCOPED uint64_t *starts = read_starts(file, ARC_ENDS, &file->first_arc);
+    BARGE_TRY(spread_hubs(file, starts ? starts[file->count] : 0, &wanted));
+
+    barge_rows csr = {.count = file->count,
+                      .ids = ids,
+                      .starts = starts,
+                      .read_arcs = read_arcs,
+                      .user = file,
+                      .weighted = weighted,
+                      .undirected = has(file, IS_UNDIRECTED)};
+    if (has(file, HAS_NAMES)) csr.names = read_texts(file, NAME_ENDS);
+    if (has(file, HAS_LABELS)) csr.labels = read_texts(file, LABEL_ENDS);
+    barge_status status = barge_agree(context, "reading a stored graph");
+    if (status == BARGE_OK) status = barge_graph_from_rows(context, &csr, wanted, created);
+    barge_text_list_release(&csr.names);
+    barge_text_list_release(&csr.labels);
+    if (status == BARGE_ERROR_ARGUMENT) {
+        /* Ids or targets are out of order or range, and here that is the file's fault. */
+        barge_refuse_damaged(&file->source, &stored_kind);
+        return barge_agree(context, "reading a stored graph");
+    }
+    BARGE_TRY(status);
+    return verify(file, weighted);
 }
 
-static void check_options(const stored_file *file, const barge_read_options *options) {
-    const char *option = options->source || options->target           ? "--source or --target"
-                         : options->where_count > 0                   ? "--where"
-                         : options->vertices                          ? "--vertices"
-                         : options->weight && !has(file, HAS_WEIGHTS) ? "--weight"
-                         : options->ids == (has(file, HAS_NAMES) ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT) ? "--ids"
-                         : options->direction == BARGE_DIRECTED && has(file, IS_UNDIRECTED)            ? "--directed"
-                                                                                                       : NULL;
+/* An option that has to be given when the graph is converted, or null. */
+static const char *find_late_option(const stored_file *file, const barge_read_options *options) {
+    if (options->source || options->target) return "--source or --target";
+    if (options->where_count > 0) return "--where";
+    if (options->vertices) return "--vertices";
+    if (options->weight && !has(file, HAS_WEIGHTS)) return "--weight";
+    if (options->ids == (has(file, HAS_NAMES) ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT)) return "--ids";
+    if (options->direction == BARGE_DIRECTED && has(file, IS_UNDIRECTED)) return "--directed";
+    return NULL;
+}
+
+static void open_file(stored_file *file, const char *path, uint64_t print, const barge_read_options *options) {
+    if (!barge_source_open_same(&file->source, file->context, path, print) || !read_header(file)) return;
+    const char *option = find_late_option(file, options);
     if (option)
         barge_fail(file->context, BARGE_ERROR_ARGUMENT, "%s: a stored graph cannot take %s; give that to barge convert",
                    file->source.name, option);
@@ -175,29 +214,31 @@ static void check_options(const stored_file *file, const barge_read_options *opt
         barge_fail(file->context, BARGE_ERROR_INPUT, "%s: there are no edges in it", file->source.name);
 }
 
+static void destroy_graph(barge_graph **graph) { barge_graph_destroy(*graph); }
+
 barge_status barge_stored_read(barge_context *context, const char *path, uint64_t print,
                                const barge_read_options *options, barge_graph **created, barge_read_report *report) {
-    stored_file file = {.context = context};
-    if (barge_source_open_same(&file.source, context, path, print) && read_header(&file)) check_options(&file, options);
-    barge_status status = barge_agree(context, "reading a stored graph");
+    __attribute__((cleanup(close_file))) stored_file file = {.context = context};
+    open_file(&file, path, print, options);
+    BARGE_TRY(barge_agree(context, "reading a stored graph"));
+    BARGE_APPEND(report->description, "stored graph");
     report->has_lengths = has(&file, WEIGHTS_ARE_LENGTHS) && options->lengths && !options->unweighted;
     const bool weighted = has(&file, HAS_WEIGHTS) && !options->unweighted &&
                           (!has(&file, WEIGHTS_ARE_LENGTHS) || options->lengths || options->weight);
-    const barge_edit edit = {options->reverse && !has(&file, IS_UNDIRECTED),
-                             options->direction == BARGE_UNDIRECTED && !has(&file, IS_UNDIRECTED), options->drop_loops,
-                             report->has_lengths && options->repeats ? BARGE_KEEP_SMALLEST : options->repeats};
+    const bool is_directed = !has(&file, IS_UNDIRECTED);
+    const barge_edit edit = {.reverse = is_directed && options->reverse,
+                             .undirected = is_directed && options->direction == BARGE_UNDIRECTED,
+                             .drop_loops = options->drop_loops,
+                             .repeats =
+                                 report->has_lengths && options->repeats ? BARGE_KEEP_SMALLEST : options->repeats};
     const bool is_edited = edit.reverse || edit.undirected || edit.drop_loops || edit.repeats;
-    barge_graph *loaded = NULL;
-    if (status == BARGE_OK)
-        status = load(&file, weighted,
-                      is_edited ? (barge_arrangement){.layouts = BARGE_OUT_ROWS} : options->arrangement, &loaded);
-    barge_source_close(&file.source);
-    if (status == BARGE_OK) report->rows = barge_graph_summarize(loaded).edges;
-    BARGE_APPEND(report->description, "stored graph");
-    if (status == BARGE_OK && is_edited) status = barge_graph_copy(loaded, edit, options->arrangement, created);
-    if (status == BARGE_OK && !is_edited)
-        *created = loaded;
-    else
-        barge_graph_destroy(loaded);
-    return status;
+
+    const barge_arrangement for_copying = {.layouts = BARGE_OUT_ROWS};
+    __attribute__((cleanup(destroy_graph))) barge_graph *loaded = NULL;
+    BARGE_TRY(load(&file, weighted, is_edited ? for_copying : options->arrangement, &loaded));
+    report->rows = barge_graph_summarize(loaded).edges;
+    if (is_edited) return barge_graph_copy(loaded, edit, options->arrangement, created);
+    *created = loaded;
+    loaded = NULL;
+    return BARGE_OK;
 }

@@ -1,123 +1,90 @@
-/* Where output goes: a temporary file beside the target, renamed once every rank has succeeded. */
+/* The life of an output. The text goes to a temporary file beside the target, which is renamed once every rank has
+ * succeeded, so the target is always whole. */
 #include "output_internal.h"
 
-#include "source/source.h"
+#include "util/util.h"
 
-#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <errno.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-void barge_output_fail(const barge_output *output) {
+enum { SECONDS_A_DAY = 24 * 60 * 60 };
+
+/* A byte that no file reaches, so that locking it never gets in the way of the ranks' own locks. */
+static const struct flock claim_lock = {.l_type = F_WRLCK, .l_start = INT64_MAX - 1, .l_len = 1};
+
+bool barge_output_fail(const barge_output *output) {
     barge_fail(output->context, BARGE_ERROR_OUTPUT, "cannot write %s: %s", output->target.name, strerror(errno));
-}
-
-static bool has_suffix(const char *text, const char *suffix) {
-    return strlen(text) >= strlen(suffix) && strcasecmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
-static bool is_input(const struct stat *file, const char *const *inputs, size_t count) {
-    for (size_t i = 0; inputs && i < count; i++) {
-        struct stat input;
-        if (!inputs[i]) continue;
-        const int result = strcmp(inputs[i], "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(inputs[i], &input);
-        if (result == 0 && is_same_file(file, &input)) return true;
-    }
     return false;
 }
 
-/* Follows links, even to a file that does not exist yet, so that the file is replaced and the link stays. */
-static bool resolve(const char *path, char *resolved) {
-    enum { MOST_LINKS = 40 };
-    char next[2 * PATH_MAX], link[PATH_MAX];
-    snprintf(next, sizeof next, "%s%s", path[0] == '/' ? "" : "./", path);
-    for (int links = 0; links < MOST_LINKS; links++) {
-        char *name = strrchr(next, '/');
-        *name++ = '\0';
-        if (!realpath(*next ? next : "/", resolved)) return false;
-        const size_t folder = strlen(resolved);
-        errno = ENAMETOOLONG;
-        if (folder + 1 + strlen(name) >= PATH_MAX) return false;
-        stpcpy(stpcpy(resolved + folder, "/"), name);
-        const ssize_t length = readlink(resolved, link, sizeof link);
-        if (length < 0) return true;
-        snprintf(next, sizeof next, "%.*s%.*s", link[0] == '/' ? 0 : (int)folder + 1, resolved, (int)length, link);
+typedef struct file_path {
+    char text[PATH_MAX];
+} file_path;
+
+/* With its last slash. */
+static file_path folder_of(const output_target *target) {
+    file_path folder = {""};
+    BARGE_APPEND(folder.text, "%s", target->final_path);
+    strrchr(folder.text, '/')[1] = '\0';
+    return folder;
+}
+
+/* How the names of all temporary files for this target start, whichever job makes them. */
+static file_path temporary_prefix(const output_target *target) {
+    const char *name = strrchr(target->final_path, '/') + 1;
+    file_path prefix = {""};
+    BARGE_APPEND(prefix.text, ".barge-%016llx-",
+                 (unsigned long long)barge_text_hash((barge_text){.bytes = name, .size = strlen(name)}));
+    return prefix;
+}
+
+static void name_temporary(barge_output *output) {
+    const output_target *target = &output->target;
+    output->temporary_path[0] = '\0';
+    BARGE_APPEND(output->temporary_path, "%s%s%016llx.tmp", folder_of(target).text, temporary_prefix(target).text,
+                 (unsigned long long)target->token);
+}
+
+static void create_temporary(barge_output *output) {
+    struct stat older;
+    const bool replaces = stat(output->target.older_path, &older) == 0;
+    output->must_reach_disk = replaces;
+    output->descriptor = replaces ? barge_create_like_older(output, &older)
+                                  : open(output->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    output->has_temporary = output->descriptor >= 0;
+    if (!output->has_temporary) barge_output_fail(output);
+}
+
+/* Closes and removes whatever has not been committed. */
+static void discard(barge_output *output) {
+    if (output->descriptor >= 0) close(output->descriptor);
+    if (output->claim >= 0) close(output->claim);
+    if (output->has_temporary) unlink(output->temporary_path);
+    output->descriptor = -1;
+    output->claim = -1;
+    output->has_temporary = false;
+}
+
+static barge_status plan(barge_output *output) {
+    barge_context *context = output->context;
+    BARGE_TRY(barge_broadcast(context, 0, &output->target, sizeof output->target));
+    const target_kind kind = output->target.kind;
+    if (kind == TARGET_FOLDER) barge_parts_name(output, "txt");
+    if (kind == TARGET_FOLDER && barge_rank(context) != 0) barge_parts_check_access(output);
+    if (kind != TARGET_STREAM) name_temporary(output);
+    if (kind == TARGET_FILE && barge_rank(context) == 0) {
+        /* Only a trial. The token changes after it, so no host has seen the name of the real file. */
+        create_temporary(output);
+        discard(output);
     }
-    errno = ELOOP;
-    return false;
-}
-
-/* A file in a folder of parts is an input too. */
-static bool is_part_of_input(const char *path, const char *const *inputs, size_t count) {
-    char folder[PATH_MAX];
-    struct stat file;
-    if (!realpath(path, folder) || strchr("._", strrchr(folder, '/')[1])) return false;
-    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
-        *slash = '\0';
-        if (stat(folder, &file) == 0 && is_input(&file, inputs, count)) return true;
-    }
-    return false;
-}
-
-/* It takes the permissions of the file that it will replace, before it holds anything. */
-static int create_temporary(const output_target *target) {
-    struct stat old;
-    const bool replaces = stat(target->final_path, &old) == 0;
-    const int descriptor = open(target->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
-    if (descriptor < 0 || !replaces) return descriptor;
-    const bool same_group =
-        fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
-    fchmod(descriptor, old.st_mode & (same_group ? 0777 : 0707));
-    return descriptor;
-}
-
-/* Names the temporary file, and tries it out so that a bad path is known before the work rather than after. */
-static bool plan_temporary(output_target *target, const char *path) {
-    if (!resolve(path, target->final_path)) return false;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const uint64_t unique = barge_mix((uint64_t)getpid() << 32 ^ (uint64_t)now.tv_sec << 30 ^ (uint64_t)now.tv_nsec);
-    snprintf(target->temporary, sizeof target->temporary, "%.*s/.barge-%016llx.tmp",
-             (int)(strrchr(target->final_path, '/') - target->final_path), target->final_path,
-             (unsigned long long)unique);
-    const int descriptor = create_temporary(target);
-    return descriptor >= 0 && close(descriptor) == 0 && unlink(target->temporary) == 0;
-}
-
-static void examine_path(barge_output *output, const char *path, const char *const *inputs, size_t input_count) {
-    output_target *target = &output->target;
-    const bool is_standard = !path || strcmp(path, "-") == 0;
-    snprintf(target->name, sizeof target->name, "%s", is_standard ? "standard output" : path);
-    target->is_gzip = has_suffix(target->name, ".gz");
-    target->is_csv = has_suffix(target->name, ".csv") || has_suffix(target->name, ".csv.gz");
-    if (target->is_gzip && !barge_compression_require(output->context, COMPRESSION_GZIP, target->name)) return;
-
-    struct stat file, standard;
-    const bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;
-    bool usable = true;
-    target->is_folder = !is_standard && (exists ? S_ISDIR(file.st_mode) : has_suffix(path, "/"));
-    if (exists && (S_ISREG(file.st_mode) || target->is_folder) &&
-        (is_input(&file, inputs, input_count) || (!is_standard && is_part_of_input(path, inputs, input_count)))) {
-        barge_fail(output->context, BARGE_ERROR_ARGUMENT, "%s is also an input; write to another file", target->name);
-    } else if (target->is_folder) {
-        usable = barge_parts_check(output);
-    } else if (is_standard || (exists && fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&file, &standard))) {
-        usable = (output->descriptor = dup(STDOUT_FILENO)) >= 0;
-    } else if (exists ? !S_ISREG(file.st_mode) : errno != ENOENT || !*path) {
-        usable = (output->descriptor = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
-    } else {
-        usable = (!exists || access(path, W_OK) == 0) && plan_temporary(target, path);
-    }
-    if (!usable) barge_output_fail(output);
-    target->is_terminal = isatty(output->descriptor);
+    if (kind == TARGET_FILE) barge_output_renew(output);
+    return barge_agree(context, "barge_output_open");
 }
 
 barge_status barge_output_open(barge_context *context, const char *path, const char *const *inputs, size_t input_count,
@@ -128,14 +95,68 @@ barge_status barge_output_open(barge_context *context, const char *path, const c
     if (output) {
         output->context = context;
         output->descriptor = -1;
-        if (barge_rank(context) == 0) examine_path(output, path, inputs, input_count);
+        output->claim = -1;
+        if (barge_rank(context) == 0) barge_target_examine(output, path, inputs, input_count);
     }
     barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK && output) status = barge_broadcast(context, 0, &output->target, sizeof output->target);
-    if (status == BARGE_OK && output && output->target.is_folder) barge_parts_name(output, "txt");
+    if (status == BARGE_OK && output) status = plan(output);
     if (created) *created = status == BARGE_OK ? output : NULL;
-    if (status != BARGE_OK) barge_output_destroy(output);
+    if (status != BARGE_OK || !created) barge_output_destroy(output);
     return status;
+}
+
+barge_context *barge_output_context(const barge_output *output) { return output->context; }
+
+static void refuse_binary(const barge_output *output, const char *what) {
+    barge_fail(output->context, BARGE_ERROR_ARGUMENT, "%s is one uncompressed binary file, so it cannot go to %s", what,
+               output->target.name);
+}
+
+void barge_output_make_binary(barge_output *output, const char *what) {
+    const output_target *target = &output->target;
+    if (target->kind == TARGET_FOLDER || target->compression || target->is_terminal) refuse_binary(output, what);
+    output->is_binary = true;
+}
+
+void barge_output_make_recurring(barge_output *output, const char *what) {
+    barge_output_make_binary(output, what);
+    if (output->target.kind != TARGET_FILE) refuse_binary(output, what);
+    output->is_recurring = true;
+}
+
+/* A name is never used twice. NFS clients cache names, and would take it for the file that it used to be, which is by
+ * now the committed one. */
+void barge_output_renew(barge_output *output) {
+    discard(output);
+    output->is_started = false;
+    output->is_damaged = false;
+    output->shared_bytes = 0;
+    output->target.token++;
+    name_temporary(output);
+}
+
+/* A job locks its temporary file before it writes to it. Where that tells nothing, the file's age has to. */
+static bool is_abandoned(int descriptor) {
+    struct stat file;
+    if (fstat(descriptor, &file) != 0) return false;
+    struct flock lock = claim_lock;
+    if (file.st_size > 0 && fcntl(descriptor, F_OFD_GETLK, &lock) == 0) return lock.l_type == F_UNLCK;
+    return time(NULL) - file.st_mtime > SECONDS_A_DAY;
+}
+
+void barge_output_remove_leftovers(const barge_output *output) {
+    DIR *folder = opendir(folder_of(&output->target).text);
+    if (!folder) return;
+    const file_path prefix = temporary_prefix(&output->target);
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
+        if (strncmp(entry->d_name, prefix.text, strlen(prefix.text)) != 0) continue;
+        const int descriptor = openat(dirfd(folder), entry->d_name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+        if (descriptor < 0) continue;
+        const bool is_leftover = is_abandoned(descriptor);
+        close(descriptor);
+        if (is_leftover) unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    closedir(folder);
 }
 
 static bool set_lock(const barge_output *output, short type, uint64_t offset, uint64_t bytes) {
@@ -152,56 +173,92 @@ static void close_descriptor(barge_output *output) {
     output->descriptor = -1;
 }
 
-barge_status barge_output_start(barge_output *output) {
-    if (output->started || !output->target.temporary[0]) return BARGE_OK;
-    barge_context *context = output->context;
-    const int rank = barge_rank(context);
-    output->started = true;
-    const bool is_folder = output->target.is_folder;
-    output->made_folder = is_folder && mkdir(output->target.name, 0777) == 0;
-    if ((rank == 0 || is_folder) && (output->descriptor = create_temporary(&output->target)) < 0)
-        barge_output_fail(output);
-    barge_status status = barge_agree(context, "barge_output_write");
-    if (status != BARGE_OK || barge_ranks(context) == 1 || is_folder) return status;
+/* The ranks write their own parts of a file only if all of them can open it and lock it. */
+static barge_status share_temporary(barge_output *output) {
+    const uint64_t rank = (uint64_t)barge_rank(output->context);
+    if (rank != 0) output->descriptor = open(output->temporary_path, O_WRONLY | O_CLOEXEC);
+    uint64_t all_can =
+        output->descriptor >= 0 && set_lock(output, F_WRLCK, rank, 1) && set_lock(output, F_UNLCK, rank, 1);
+    BARGE_TRY(barge_reduce(output->context, &all_can, 1, BARGE_UINT64, BARGE_MIN));
+    output->is_shared = all_can;
+    if (!all_can && rank != 0) close_descriptor(output);
+    return BARGE_OK;
+}
 
-    if (rank != 0) output->descriptor = open(output->target.temporary, O_WRONLY | O_CLOEXEC);
-    uint64_t shared = output->descriptor >= 0 && set_lock(output, F_WRLCK, (uint64_t)rank, 1) &&
-                      set_lock(output, F_UNLCK, (uint64_t)rank, 1);
-    status = barge_reduce(context, &shared, 1, BARGE_UINT64, BARGE_MIN);
-    output->shared = shared;
-    if (!shared && rank != 0) close_descriptor(output);
-    return status;
+barge_status barge_output_start(barge_output *output) {
+    if (output->is_started) return BARGE_OK;
+    output->is_started = true;
+    output->must_reach_disk = output->is_binary;
+    if (output->target.kind == TARGET_STREAM) return BARGE_OK;
+
+    barge_context *context = output->context;
+    const bool is_folder = output->target.kind == TARGET_FOLDER;
+    if (is_folder) output->made_folder = mkdir(output->target.name, 0777) == 0;
+    if (is_folder || barge_rank(context) == 0) create_temporary(output);
+    if (output->has_temporary && output->is_recurring) {
+        /* The lock belongs to the open file, so this copy keeps it until after the rename. */
+        output->claim = fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0);
+        fcntl(output->claim, F_OFD_SETLK, &claim_lock);
+    }
+    /* A power cut must not find the older file gone and the new one not yet written. A new name risks nothing. */
+    uint64_t must_reach_disk = output->must_reach_disk || output->is_binary;
+    BARGE_TRY(barge_reduce(context, &must_reach_disk, 1, BARGE_UINT64, BARGE_MAX));
+    output->must_reach_disk = must_reach_disk;
+    return is_folder || barge_ranks(context) == 1 ? BARGE_OK : share_temporary(output);
+}
+
+/* Pipes, devices and some file systems have nothing to force. */
+static bool force_to_disk(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP; }
+
+void barge_output_rename(barge_output *output) {
+    if (rename(output->temporary_path, output->target.final_path) == 0) {
+        output->has_temporary = false;
+    } else if (errno == ENOENT || output->is_recurring) {
+        barge_output_fail(output);
+    } else {
+        barge_fail(output->context, BARGE_ERROR_OUTPUT, "cannot replace %s: %s; what it was to hold is kept in %s",
+                   output->target.final_path, strerror(errno), output->temporary_path);
+        output->has_temporary = false;
+    }
+}
+
+/* A folder that may be written but not read cannot be opened, and so cannot be forced. */
+static void force_name_to_disk(const barge_output *output) {
+    const int folder = open(folder_of(&output->target).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return;
+    if (!force_to_disk(folder)) barge_output_fail(output);
+    close(folder);
 }
 
 barge_status barge_output_commit(barge_output *output) {
     if (!output) return BARGE_ERROR_ARGUMENT;
     barge_context *context = output->context;
-    barge_status status = barge_output_start(output);
-    if (status != BARGE_OK) return status;
-    if (output->must_reach_disk && output->started && output->descriptor >= 0 && fdatasync(output->descriptor) != 0)
+    BARGE_TRY(barge_output_start(output));
+    if (output->must_reach_disk && output->descriptor >= 0 && !force_to_disk(output->descriptor))
         barge_output_fail(output);
     close_descriptor(output); /* network file systems report a full disk only now */
-    if (output->damaged) barge_fail(context, BARGE_ERROR_OUTPUT, "%s is incomplete", output->target.name);
-    status = barge_agree(context, __func__);
-    if (status != BARGE_OK) return status;
-    const output_target *target = &output->target;
-    if (target->is_folder) return barge_parts_commit(output);
-    if (barge_rank(context) == 0 && target->temporary[0] && rename(target->temporary, target->final_path) != 0)
-        barge_output_fail(output);
+    if (output->is_damaged) barge_fail(context, BARGE_ERROR_OUTPUT, "%s is incomplete", output->target.name);
+    const barge_status status = barge_agree(context, __func__);
+    output->is_damaged = status != BARGE_OK;
+    if (output->is_damaged) return status;
+
+    if (output->target.kind == TARGET_FOLDER) return barge_parts_commit(output);
+    if (output->target.kind == TARGET_FILE && barge_rank(context) == 0) {
+        barge_output_rename(output);
+        if (output->is_binary) force_name_to_disk(output);
+    }
     return barge_agree(context, __func__);
 }
 
 void barge_output_destroy(barge_output *output) {
     if (!output) return;
-    if (output->descriptor >= 0) close(output->descriptor);
-    if (output->started && (barge_rank(output->context) == 0 || output->target.is_folder))
-        unlink(output->target.temporary);
+    discard(output);
     if (output->made_folder) rmdir(output->target.name); /* only if it is empty */
     barge_free(output);
 }
 
-const char *barge_output_temporary_path(const barge_output *output) { return output->target.temporary; }
+const char *barge_output_temporary_path(const barge_output *output) { return output->temporary_path; }
 
 bool barge_output_same_file(const barge_output *a, const barge_output *b) {
-    return a->target.temporary[0] && strcmp(a->target.final_path, b->target.final_path) == 0;
+    return a->target.kind != TARGET_STREAM && strcmp(a->target.final_path, b->target.final_path) == 0;
 }

@@ -1,20 +1,23 @@
-/* Formats pieces on all threads and writes them in order. */
-#include "comm/comm.h"
+/* Formats pieces on all threads and writes them in order. Ranks that all have the file open write their own ranges of
+ * it. Otherwise they send their pieces to rank 0, a few at a time. */
 #include "output_internal.h"
-#include "runtime/runtime.h"
 
-#include "source/source.h"
+#include "comm/comm.h"
+#include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
-#include <barge/memory.h>
 
-#include <errno.h>
+#include <fcntl.h>
 #include <omp.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { RELAYED_PIECES_PER_THREAD = 4, MOST_KEPT_BYTES = 128 << 20 };
+enum {
+    ALIGNMENT = 64,
+    RELAYED_PIECES_PER_THREAD = 4, /* enough to keep the threads busy between two gathers */
+    MOST_KEPT_BYTES = 128 << 20,   /* beyond this, making the text twice is better than holding it */
+    WRITE_BACK_BYTES = 4 << 20     /* large enough for the disk's full speed */
+};
 
 typedef struct writer {
     barge_output *output;
@@ -22,105 +25,120 @@ typedef struct writer {
     size_t piece_bytes;
     barge_piece_fn *format;
     void *user;
-    size_t threads, scratch_bytes;
-    char *scratch; /* per thread: a piece, then what compressing it needs */
+    size_t threads;       /* at most */
+    size_t scratch_bytes; /* for each thread: a piece, then what compressing it needs */
+    char *scratch;
 } writer;
 
-typedef enum sink { WRITE, COLLECT } sink;
+/* Where pieces go: to the file, or else to `memory`; if that is null, they are only counted. */
+typedef struct sink {
+    bool is_file;
+    char *memory;
+    uint64_t offset;
+} sink;
+
+static size_t aligned(size_t bytes) { return barge_divide_up(bytes, ALIGNMENT) * ALIGNMENT; }
 
 static void write_at(const barge_output *output, const char *text, size_t bytes, uint64_t offset) {
-    while (bytes > 0) {
-        const ssize_t written = output->shared ? pwrite(output->descriptor, text, bytes, (off_t)offset)
-                                               : write(output->descriptor, text, bytes);
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0) {
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t written = output->is_shared
+                                    ? pwrite(output->descriptor, text + done, bytes - done, (off_t)(offset + done))
+                                    : write(output->descriptor, text + done, bytes - done);
+        if (written < 0 && !should_retry(output->descriptor, POLLOUT)) {
             barge_output_fail(output);
             return;
         }
-        text += written;
-        offset += (uint64_t)written;
-        bytes -= (size_t)written;
+        if (written > 0) done += (size_t)written;
     }
+    /* The disk then works while the next pieces are made, and the commit has little left to wait for. */
+    if (output->must_reach_disk && offset / WRITE_BACK_BYTES != (offset + bytes) / WRITE_BACK_BYTES)
+        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-/* Each compressed piece is a gzip member of its own, so threads and ranks need no common state. */
-static size_t make_piece(const writer *work, uint64_t piece, const char **text) {
-    char *plain = work->scratch + (size_t)omp_get_thread_num() * work->scratch_bytes;
-    const size_t bytes = (size_t)(work->format(piece, plain, work->user) - plain);
-    *text = plain;
-    if (!work->output->target.is_gzip) return bytes;
-    *text = plain + work->piece_bytes;
-    return barge_compress(work->output->context, COMPRESSION_GZIP, plain, bytes, plain + work->piece_bytes);
+static barge_text make_piece(const writer *work, uint64_t piece) {
+    char *text = work->scratch + (size_t)omp_get_thread_num() * work->scratch_bytes;
+    const size_t bytes = (size_t)(work->format(piece, text, work->user) - text);
+    const compression_format compression = work->output->target.compression;
+    if (!compression) return (barge_text){.bytes = text, .size = bytes};
+    char *member = text + work->piece_bytes;
+    return (barge_text){.bytes = member,
+                        .size = barge_compress(work->output->context, compression, text, bytes, member)};
 }
 
-/* Sends pieces `first` to `end` to the sink, from `offset` in the file or in `collected` unless that is null; returns
- * the next offset. */
-static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to, uint64_t offset, char *collected) {
+/* Sends the pieces from `first` below `end` to the sink, and returns its next offset. */
+static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to) {
     const barge_output *output = work->output;
     const int team = work->threads > 1 ? barge_team(output->context, (end - first) * work->piece_bytes) : 1;
 #pragma omp parallel for ordered schedule(dynamic) num_threads(team)
     for (uint64_t piece = first; piece < end; piece++) {
         if (barge_failed(output->context)) continue;
-        const char *text = NULL;
-        const size_t bytes = make_piece(work, piece, &text);
+        const barge_text text = make_piece(work, piece);
 #pragma omp ordered
         {
-            if (to == WRITE && !output->target.is_terminal)
+            if (to.is_file && !output->target.is_terminal)
                 barge_progress(output->context, "writing", (double)piece / (double)work->pieces);
-            if (to == WRITE) write_at(output, text, bytes, offset);
-            if (to == COLLECT && collected) memcpy(collected + offset, text, bytes);
-            offset += bytes;
+            if (to.is_file) write_at(output, text.bytes, text.size, to.offset);
+            if (to.memory) memcpy(to.memory + to.offset, text.bytes, text.size);
+            to.offset += text.size;
         }
     }
-    return offset;
+    return to.offset;
 }
 
-/* A rank learns its place only when all have made their text. It keeps that if it is not too long, or makes it again.
- */
+/* A rank learns its place in the file only when all have made their text. It keeps that text, or makes it again. */
 static barge_status write_shared(const writer *work) {
     barge_output *output = work->output;
-    uint64_t before = 0, total = 0;
     const bool keeps = work->pieces <= MOST_KEPT_BYTES / barge_max(work->scratch_bytes, 1);
-    char *kept = keeps ? barge_allocate(output->context, work->pieces, work->scratch_bytes) : NULL;
-    const uint64_t bytes = emit(work, 0, work->pieces, COLLECT, 0, kept);
-    const barge_status status = barge_prefix_sum(output->context, bytes, &before, &total);
-    if (status == BARGE_OK && !barge_output_lock(output, output->length + before, bytes)) barge_output_fail(output);
-    if (status == BARGE_OK && kept) write_at(output, kept, bytes, output->length + before);
-    if (status == BARGE_OK && !kept) emit(work, 0, work->pieces, WRITE, output->length + before, NULL);
-    output->length += total;
-    barge_free(kept);
-    return status;
+    BARGE_SCOPED char *kept = keeps ? barge_allocate(output->context, work->pieces, work->scratch_bytes) : NULL;
+    const uint64_t bytes = emit(work, 0, work->pieces, (sink){.memory = kept});
+    uint64_t before = 0, total = 0;
+    BARGE_TRY(barge_prefix_sum(output->context, bytes, &before, &total));
+    const uint64_t offset = output->shared_bytes + before;
+    output->shared_bytes += total;
+    if (!barge_output_lock(output, offset, bytes))
+        barge_output_fail(output);
+    else if (kept)
+        write_at(output, kept, bytes, offset);
+    else
+        emit(work, 0, work->pieces, (sink){.is_file = true, .offset = offset});
+    return BARGE_OK;
 }
 
-static barge_status relay_batch(const writer *work, uint64_t first, uint64_t end, char *batch, uint64_t *sizes) {
-    barge_context *context = work->output->context;
-    const uint64_t bytes = first < end ? emit(work, first, end, COLLECT, 0, batch) : 0;
-    void *received = NULL;
-    const barge_status status = barge_gather(context, 0, batch, bytes, &received, sizes);
-    uint64_t total = 0;
-    for (int rank = 0; received && rank < barge_ranks(context); rank++) total += sizes[rank];
-    write_at(work->output, received, total, 0);
-    barge_free(received);
-    return status;
-}
-
-/* The ranks take turns, each sending rank 0 a few pieces at a time. */
+/* The ranks take turns, each sending rank 0 a batch of pieces at a time. */
 static barge_status write_through_first_rank(const writer *work) {
     barge_context *context = work->output->context;
-    const uint64_t rank = (uint64_t)barge_rank(context), step = RELAYED_PIECES_PER_THREAD * work->threads;
-    const uint64_t own_pieces = rank == 0 ? 0 : work->pieces, own_batches = barge_divide_up(own_pieces, step);
-    char *batch = barge_allocate(context, barge_min(step, own_pieces), work->scratch_bytes);
-    uint64_t *sizes = barge_allocate(context, (size_t)barge_ranks(context), sizeof *sizes);
-    uint64_t before = 0, batches = 0;
-    barge_status status = barge_prefix_sum(context, own_batches, &before, &batches);
-    if (status == BARGE_OK && rank == 0) emit(work, 0, work->pieces, WRITE, 0, NULL);
-    for (uint64_t turn = 0; turn < batches && status == BARGE_OK; turn++) {
-        const uint64_t first = turn < before ? own_pieces : (turn - before) * step;
-        status = relay_batch(work, first, barge_min(first + step, own_pieces), batch, sizes);
+    const bool writes = barge_rank(context) == 0;
+    const uint64_t batch_pieces = RELAYED_PIECES_PER_THREAD * work->threads;
+    const uint64_t to_send = writes ? 0 : work->pieces;
+    BARGE_SCOPED char *batch = barge_allocate(context, barge_min(batch_pieces, to_send), work->scratch_bytes);
+    BARGE_SCOPED uint64_t *sizes = barge_allocate(context, (size_t)barge_ranks(context), sizeof *sizes);
+    uint64_t first_turn = 0, turns = 0;
+    BARGE_TRY(barge_prefix_sum(context, barge_divide_up(to_send, batch_pieces), &first_turn, &turns));
+    uint64_t offset = writes ? emit(work, 0, work->pieces, (sink){.is_file = true}) : 0;
+    for (uint64_t turn = 0; turn < turns; turn++) {
+        const uint64_t first = turn < first_turn ? to_send : (turn - first_turn) * batch_pieces;
+        const uint64_t end = barge_min(first + batch_pieces, to_send);
+        const uint64_t bytes = first < end ? emit(work, first, end, (sink){.memory = batch}) : 0;
+        BARGE_SCOPED void *received = NULL;
+        BARGE_TRY(barge_gather(context, 0, batch, bytes, &received, sizes));
+        if (!writes) continue;
+        uint64_t total = 0;
+        for (int rank = 0; rank < barge_ranks(context); rank++) total += sizes[rank];
+        write_at(work->output, received, total, offset);
+        offset += total;
     }
-    barge_free(batch);
-    barge_free(sizes);
-    return status;
+    return BARGE_OK;
+}
+
+static barge_status write_pieces(const writer *work) {
+    barge_output *output = work->output;
+    BARGE_TRY(barge_agree(output->context, "barge_output_write"));
+    BARGE_TRY(barge_output_start(output));
+    if (output->target.kind == TARGET_FOLDER)
+        emit(work, 0, work->pieces, (sink){.is_file = true});
+    else
+        BARGE_TRY(output->is_shared ? write_shared(work) : write_through_first_rank(work));
+    return barge_agree(output->context, "barge_output_write");
 }
 
 barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t piece_bytes, barge_piece_fn *format,
@@ -128,32 +146,29 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
     if (!output) return BARGE_ERROR_ARGUMENT;
     barge_context *context = output->context;
     if (!format) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
-    writer work = {output, pieces, barge_divide_up(piece_bytes, 64) * 64,
-                   format, user,   .threads = pieces > 1 ? (size_t)barge_threads(context) : 1};
-    work.scratch_bytes =
-        work.piece_bytes +
-        (output->target.is_gzip ? barge_divide_up(barge_compressed_bound(COMPRESSION_GZIP, piece_bytes), 64) * 64 : 0);
-    work.scratch = barge_allocate(context, work.threads, work.scratch_bytes);
+    const compression_format compression = output->target.compression;
+    const size_t member_bytes = compression ? barge_compressed_bound(compression, piece_bytes) : 0;
+    writer work = {.output = output,
+                   .pieces = pieces,
+                   .piece_bytes = aligned(piece_bytes),
+                   .format = format,
+                   .user = user,
+                   .threads = pieces > 1 ? (size_t)barge_threads(context) : 1,
+                   .scratch_bytes = aligned(piece_bytes) + aligned(member_bytes)};
+    BARGE_SCOPED char *scratch = barge_allocate(context, work.threads, work.scratch_bytes);
+    work.scratch = scratch;
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
-    barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK) status = barge_output_start(output);
-    if (status == BARGE_OK && output->target.is_folder)
-        emit(&work, 0, pieces, WRITE, 0, NULL);
-    else if (status == BARGE_OK)
-        status = output->shared ? write_shared(&work) : write_through_first_rank(&work);
-    if (status == BARGE_OK) status = barge_agree(context, __func__);
-    output->damaged |= status != BARGE_OK;
-    barge_free(work.scratch);
+    const barge_status status = write_pieces(&work);
+    output->is_damaged |= status != BARGE_OK;
     return status;
 }
 
-static char *copy_text(uint64_t piece, char *text, void *source) {
-    (void)piece;
+static char *copy_text(uint64_t piece BARGE_UNUSED, char *text, void *source) {
     return mempcpy(text, source, strlen(source));
 }
 
 barge_status barge_output_print(barge_output *output, const char *text) {
     if (!output) return BARGE_ERROR_ARGUMENT;
-    const bool prints = text && (barge_rank(output->context) == 0 || output->target.is_folder);
+    const bool prints = text && (barge_rank(output->context) == 0 || output->target.kind == TARGET_FOLDER);
     return barge_output_write(output, prints, prints ? strlen(text) : 0, copy_text, (void *)text);
 }

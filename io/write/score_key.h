@@ -7,10 +7,15 @@
 
 enum { MOST_DIGITS = 17 };
 
-/* For a finite score that is not negative. */
+/* A key is KEY_OF_ZERO plus or minus the key of the score's magnitude. */
+#define KEY_OF_ZERO ((uint64_t)1 << 63)
+#define KEY_OF_INFINITY UINT64_MAX
+#define KEY_OF_MINUS_INFINITY ((uint64_t)1)
+#define KEY_OF_NAN ((uint64_t)0)
+
 uint64_t barge_score_key(double score, int digits);
 
-/* Writes what %.*g would, in room for DOUBLE_TEXT_BYTES, and returns the end. */
+/* For the key of a finite score. Writes what %.*g would, in room for DOUBLE_TEXT_BYTES, and returns the end. */
 char *barge_score_key_format(char *text, uint64_t key, int digits);
 
 #endif

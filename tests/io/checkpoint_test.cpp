@@ -1,6 +1,8 @@
+#include "stored/stored.h"
 #include "support/graphs.h"
+#include "support/outputs.h"
 #include "support/paths_program.h"
-#include "support/world.h"
+#include "write/write.h"
 
 #include <barge/barge.h>
 
@@ -122,6 +124,86 @@ TEST_F(Checkpoint, AnyOtherFileIsRefusedAndKept) {
         changed[changed.size() - from_end] ^= 4;
         expect_refusal(graphs[0], 0, changed, "damaged");
     }
+}
+
+// A computation whose whole state is its head.
+class SmallJob {
+  public:
+    SmallJob(const Graph &graph, const std::string &path, uint64_t question, size_t head_bytes = 8)
+        : head(head_bytes, '?') {
+        barge_context *context = barge_graph_context(graph.get());
+        snapshot.graph = graph.get();
+        snapshot.question = question;
+        snapshot.head = head.data();
+        snapshot.head_bytes = head_bytes;
+        opening = barge_checkpoint_open(context, path.c_str(), nullptr, &checkpoint);
+        if (opening == BARGE_OK) opening = checkpoint->resume(checkpoint, &snapshot);
+    }
+    ~SmallJob() { barge_checkpoint_close(checkpoint, is_done); }
+    SmallJob(const SmallJob &) = delete;
+    SmallJob &operator=(const SmallJob &) = delete;
+
+    barge_status save() {
+        snapshot.steps++;
+        return checkpoint->save(checkpoint, &snapshot);
+    }
+
+    std::string head;
+    barge_snapshot snapshot{};
+    barge_checkpoint *checkpoint = nullptr;
+    barge_status opening;
+    bool is_done = false;
+};
+
+TEST_F(Checkpoint, AHeadMayHaveAnySize) {
+    for (const size_t bytes : {256U, 257U, 300001U}) {
+        folder.write("saved", "");
+        SmallJob job(graphs[0], path, 1, bytes);
+        for (size_t i = 0; i < bytes; i++) job.head[i] = static_cast<char>(barge_mix(i));
+        ASSERT_OK(job.save());
+        std::string saved = read_file(path);
+        EXPECT_EQ(saved[8], bytes <= 256 ? 1 : 2) << "the version";
+        EXPECT_TRUE(SmallJob(graphs[1], path, 1, bytes).head == job.head);
+        EXPECT_EQ(SmallJob(graphs[1], path, 1, bytes + 1).opening, BARGE_ERROR_INPUT);
+        EXPECT_TRUE(Contains(context.message(), "other options"));
+        saved.back() ^= 1;
+        EXPECT_EQ(SmallJob(graphs[1], folder.write("saved", saved), 1, bytes).opening, BARGE_ERROR_INPUT);
+        EXPECT_TRUE(Contains(context.message(), "damaged"));
+    }
+}
+
+TEST_F(Checkpoint, TwinsShareAFileButNeverATemporaryName) {
+    SmallJob first(graphs[0], path, 1), twin(graphs[0], path, 1);
+    std::set<std::string> names;
+    for (SmallJob *job : {&first, &twin, &first, &twin}) {
+        EXPECT_TRUE(names.insert(barge_checkpoint_temporary_path(job->checkpoint)).second);
+        EXPECT_OK(job->save());
+    }
+    EXPECT_EQ(SmallJob(graphs[0], path, 1).snapshot.steps, 2U);
+}
+
+TEST_F(Checkpoint, AnotherComputationsIsNeitherReplacedNorRemoved) {
+    SmallJob first(graphs[0], path, 1);
+    {
+        SmallJob second(graphs[0], path, 2);
+        EXPECT_OK(first.save());
+        EXPECT_EQ(second.save(), BARGE_ERROR_INPUT);
+        EXPECT_TRUE(Contains(context.message(), "name another checkpoint"));
+        second.is_done = true;
+    }
+    EXPECT_EQ(SmallJob(graphs[0], path, 1).snapshot.steps, 1U);
+}
+
+TEST_F(Checkpoint, OnlyTheTemporaryFilesOfDeadJobsAreRemoved) {
+    const auto name_of = [&](const std::string &whole) { return whole.substr(folder.path.size() + 1); };
+    const Output living = open_output(context, path);
+    barge_output_make_recurring(living.get(), "a checkpoint");
+    EXPECT_OK(barge_output_print(living.get(), "half a save"));
+    const std::string dead = name_of(barge_checkpoint_temporary_path(SmallJob(graphs[0], path, 1).checkpoint));
+    folder.write(dead, "half a save");
+    const SmallJob next(graphs[0], path, 1);
+    if (context.rank != 0) return;
+    EXPECT_EQ(list_folder(folder.path), std::set<std::string>{name_of(barge_output_temporary_path(living.get()))});
 }
 
 } // namespace

@@ -1,101 +1,35 @@
-#include "support/graphs.h"
-#include "support/world.h"
+#include "support/outputs.h"
+#include "write/write.h"
 
-#include <barge/detail/numbers.h>
-#include <barge/scores.h>
+#include <barge/store.h>
 
-#include <algorithm>
-#include <cmath>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <thread>
 #include <unistd.h>
 
 namespace {
+int syncs = 0;
+bool disk_is_failing = false;
+} // namespace
 
-using Output = std::unique_ptr<barge_output, decltype(&barge_output_destroy)>;
-
-Output open_output(barge_context *context, const std::string &path) {
-    barge_output *output = nullptr;
-    EXPECT_OK(barge_output_open(context, path.c_str(), nullptr, 0, &output));
-    return {output, barge_output_destroy};
+// Stands between the library and the kernel.
+extern "C" int fsync(int descriptor) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+    syncs++;
+    errno = EIO;
+    return disk_is_failing ? -1 : static_cast<int>(syscall(SYS_fsync, descriptor));
 }
 
-// Halves, powers of ten and their neighbours, near ties, and every size down to subnormal.
-double awkward_score(uint64_t id) {
-    const uint64_t bits = barge_mix(id);
-    const double fraction = static_cast<double>(bits >> 11) * 0x1p-53,
-                 power = std::pow(10.0, 5 - static_cast<double>(bits % 24));
-    const double scores[] = {fraction * power,
-                             std::ldexp(static_cast<double>(bits % 64), -static_cast<int>(id % 20)),
-                             power,
-                             std::nextafter(power, 0),
-                             0.25 + fraction * 1e-9,
-                             std::ldexp(fraction, 1000 - static_cast<int>(bits % 2070)),
-                             static_cast<double>(bits % 2000) * 5e-4 * power};
-    return scores[id % 7];
-}
+namespace {
 
-std::string expected_table(uint64_t vertices, int digits, uint64_t top, char separator) {
-    std::vector<std::tuple<long double, uint64_t, std::string>> rows;
-    for (uint64_t id = 0; id < vertices; id++) {
-        char text[40];
-        snprintf(text, sizeof text, "%.*g", digits, awkward_score(id));
-        rows.emplace_back(-strtold(text, nullptr), id, text);
-    }
-    std::sort(rows.begin(), rows.end());
-    if (top > 0) rows.resize(std::min(rows.size(), top));
-    std::string table = std::string("vertex") + separator + "score\n";
-    for (const auto &[order, id, text] : rows) table += std::to_string(id) + separator + text + "\n";
-    return table;
-}
-
-void write_scores(const Graph &graph, const std::string &path, int digits, uint64_t top) {
-    barge_context *context = barge_graph_context(graph.get());
-    std::vector<double> scores(barge_graph_slots(graph.get()));
-    for (size_t slot = 0; slot < scores.size(); slot++)
-        scores[slot] = awkward_score(barge_graph_ids(graph.get())[slot]);
-    barge_scores_options options{};
-    options.digits = digits;
-    options.top = top;
-    const Output output = open_output(context, path);
-    EXPECT_OK(barge_scores_write(output.get(), graph.get(), scores.data(), &options, nullptr));
-    EXPECT_OK(barge_output_commit(output.get()));
-}
-
-TEST(Scores, PrintAsPrintfDoesAndTieByPrintedValue) {
-    const Context context;
-    const Folder folder(context);
-    const Graph graph = make_graph(context, path_edges(3000, true));
-    for (int digits = 1; digits <= 17; digits++) {
-        write_scores(graph, folder.path + "/out", digits, 0);
-        if (context.rank == 0) {
-            EXPECT_EQ(read_file(folder.path + "/out"), expected_table(3000, digits, 0, '\t')) << digits;
-        }
-    }
-}
-
-TEST(Scores, LongTablesTopsAndFileKinds) {
-    const Context context;
-    const Folder folder(context);
-    const uint64_t vertices = 100000;
-    const Graph graph = make_graph(context, path_edges(vertices, true));
-    write_scores(graph, folder.path + "/all.tsv", 9, 0);
-    write_scores(graph, folder.path + "/top.csv", 2, 777);
-    if (HAS_GZIP) write_scores(graph, folder.path + "/all.tsv.gz", 9, vertices + 1);
-    if (context.rank != 0) return;
-    const std::string all = expected_table(vertices, 9, 0, '\t');
-    EXPECT_TRUE(read_file(folder.path + "/all.tsv") == all);
-    EXPECT_EQ(read_file(folder.path + "/top.csv"), expected_table(vertices, 2, 777, ','));
-    if (HAS_GZIP) {
-        EXPECT_TRUE(shell("gzip -dc " + folder.path + "/all.tsv.gz") == all);
-    }
-}
-
-TEST(Scores, ThoseThatCannotBeRankedAreRefused) {
-    const Context context;
-    const Graph graph = make_graph(context, path_edges(50));
-    const std::vector<double> scores(barge_graph_slots(graph.get()), context.is_last() ? NAN : 1);
-    EXPECT_EQ(barge_scores_write(open_output(context, "/dev/null").get(), graph.get(), scores.data(), nullptr, nullptr),
-              BARGE_ERROR_ARGUMENT);
+barge_status save_text(barge_context *context, const std::string &path, const char *text) {
+    barge_output *opened = nullptr;
+    BARGE_TRY(barge_output_open(context, path.c_str(), nullptr, 0, &opened));
+    const Output output(opened, barge_output_destroy);
+    BARGE_TRY(barge_output_print(opened, text));
+    return barge_output_commit(opened);
 }
 
 TEST(Output, ReplacesAFileOnlyWhenCommittedAndKeepsItsModeAndLinks) {
@@ -146,6 +80,123 @@ TEST(Output, BadPathsAreRefusedAtOnce) {
         EXPECT_EQ(barge_output_open(context, path.c_str(), nullptr, 0, &output), BARGE_ERROR_OUTPUT) << path;
         EXPECT_TRUE(Contains(context.message(), path));
     }
+}
+
+TEST(Output, OnlyWhatReplacesAFileOrIsAStoredGraphWaitsForTheDisk) {
+    const Context context;
+    const Folder folder(context);
+    for (const std::string name : {"/file", "/parts/"}) {
+        const std::string path = folder.path + name, file = path + (name == "/file" ? "" : "part-00000-barge.txt");
+        syncs = 0;
+        EXPECT_OK(save_text(context, path, "first"));
+        EXPECT_EQ(syncs, 0);
+        disk_is_failing = context.is_last();
+        EXPECT_EQ(save_text(context, path, "second"), BARGE_ERROR_OUTPUT);
+        disk_is_failing = false;
+        EXPECT_EQ(syncs, 1);
+        EXPECT_EQ(read_file(file), "first");
+    }
+    const Output stored = open_output(context, folder.path + "/stored");
+    EXPECT_OK(barge_graph_store(stored.get(), make_graph(context, {{1, 2}}).get(), nullptr));
+    syncs = 0;
+    EXPECT_OK(barge_output_commit(stored.get()));
+    EXPECT_EQ(syncs, context.rank == 0 ? 2 : 1) << "the file, and on rank 0 its folder";
+}
+
+TEST(Output, AnAclIsPassedOnAndNoneIsGained) {
+    const Context context;
+    const Folder folder(context);
+    const char *const access_acl = "system.posix_acl_access";
+    // In the kernel's format: the owner and user 1234 may read and write, and the group and others nothing.
+    const uint32_t any = UINT32_MAX, acl[] = {2, 0x60001, any, 0x60002, 1234, 4, any, 0x60010, any, 0x20, any};
+    const std::string listed = folder.write("listed", "old"), plain = folder.write("plain", "old");
+    if (setxattr(listed.c_str(), access_acl, acl, sizeof acl, 0) != 0) GTEST_SKIP() << "no ACLs on this file system";
+    EXPECT_OK(barge_agree(context, "setting an ACL"));
+    EXPECT_OK(save_text(context, listed, "new"));
+    std::vector<uint32_t> kept(std::size(acl));
+    EXPECT_EQ(getxattr(listed.c_str(), access_acl, kept.data(), sizeof acl), static_cast<ssize_t>(sizeof acl));
+    EXPECT_EQ(kept, std::vector<uint32_t>(std::begin(acl), std::end(acl)));
+    EXPECT_EQ(setxattr(folder.path.c_str(), "system.posix_acl_default", acl, sizeof acl, 0), 0);
+    EXPECT_OK(save_text(context, plain, "new"));
+    EXPECT_LT(getxattr(plain.c_str(), access_acl, nullptr, 0), 0);
+}
+
+TEST(Output, ADescriptorIsWrittenWhereItStands) {
+    const Context context;
+    const Folder folder(context);
+    const std::string log = folder.write("log", "earlier ");
+    const int descriptor = open(log.c_str(), O_WRONLY | O_APPEND), read_only = open(log.c_str(), O_RDONLY);
+    const std::string link = folder.path + "/link";
+    if (context.rank == 0) {
+        EXPECT_EQ(symlink(("/dev/fd/" + std::to_string(descriptor)).c_str(), link.c_str()), 0);
+    }
+    EXPECT_OK(save_text(context, "/dev/fd/" + std::to_string(descriptor), "a"));
+    EXPECT_OK(save_text(context, "/proc/self/fd/" + std::to_string(descriptor), "b"));
+    EXPECT_OK(save_text(context, link, "c"));
+    EXPECT_EQ(save_text(context, "/dev/fd/" + std::to_string(read_only), "d"), BARGE_ERROR_OUTPUT);
+    EXPECT_EQ(save_text(context, "/dev/fd/999", "e"), BARGE_ERROR_OUTPUT);
+    EXPECT_EQ(read_file(log), "earlier abc");
+    close(descriptor);
+    close(read_only);
+}
+
+TEST(Output, AFullNonBlockingPipeIsAwaited) {
+    const Context context;
+    int ends[2];
+    ASSERT_EQ(pipe(ends), 0);
+    EXPECT_EQ(fcntl(ends[1], F_SETFL, O_NONBLOCK), 0);
+    const std::string text(1 << 20, 'x');
+    size_t received = 0;
+    std::thread reader([&] {
+        char bytes[512];
+        for (ssize_t got = 1; got > 0; received += static_cast<size_t>(got)) got = read(ends[0], bytes, sizeof bytes);
+    });
+    EXPECT_OK(save_text(context, "/dev/fd/" + std::to_string(ends[1]), text.c_str()));
+    close(ends[1]);
+    reader.join();
+    close(ends[0]);
+    EXPECT_EQ(received, context.rank == 0 ? text.size() : 0);
+}
+
+TEST(Output, AnotherUsersFileInAStickyFolderIsRefusedAtOnce) {
+    const Context context;
+    if (geteuid() != 0 || context.ranks > 1) GTEST_SKIP() << "it takes a lone root to be two users";
+    const Folder folder(context);
+    const std::string part = folder.write("part-00000-barge.tsv", "old");
+    ASSERT_EQ(chmod(part.c_str(), 0666) + chmod(folder.path.c_str(), 01777), 0);
+    const uid_t nobody = 65534;
+    if (seteuid(nobody) != 0) GTEST_SKIP() << "there is no other user";
+    for (const std::string &path : {part, folder.path}) {
+        barge_output *output = nullptr;
+        EXPECT_EQ(barge_output_open(context, path.c_str(), nullptr, 0, &output), BARGE_ERROR_OUTPUT);
+        EXPECT_TRUE(Contains(context.message(), "sticky folder"));
+    }
+    EXPECT_OK(save_text(context, folder.path + "/own", "first"));
+    EXPECT_OK(save_text(context, folder.path + "/own", "second"));
+    ASSERT_EQ(seteuid(0), 0);
+}
+
+// The first output stands for that of a killed job which had the same process id.
+TEST(Output, AStalePartIsInNobodysWay) {
+    const Context context;
+    const Folder folder(context);
+    const Output stale = open_output(context, folder.path);
+    EXPECT_OK(barge_output_print(stale.get(), "stale"));
+    EXPECT_OK(save_text(context, folder.path, "new"));
+    EXPECT_EQ(read_file(folder.path + "/part-00000-barge.txt"), "new");
+}
+
+TEST(Output, IfTheRenameFailsAfterAllTheTextIsKept) {
+    const Context context;
+    const Folder folder(context);
+    Output output = open_output(context, folder.path + "/file");
+    const std::string temporary = barge_output_temporary_path(output.get());
+    EXPECT_OK(barge_output_print(output.get(), "new"));
+    mkdir((folder.path + "/file").c_str(), 0700);
+    EXPECT_EQ(barge_output_commit(output.get()), BARGE_ERROR_OUTPUT);
+    EXPECT_TRUE(Contains(context.message(), "kept in " + temporary));
+    output.reset();
+    EXPECT_EQ(read_file(temporary), "new");
 }
 
 } // namespace

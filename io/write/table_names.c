@@ -1,0 +1,96 @@
+/* Spells names so that they stay text, and read back as they were. */
+#include "table_names.h"
+
+#include "write.h"
+
+static char escape_letter(char byte) {
+    switch (byte) {
+    case '\t': return 't';
+    case '\n': return 'n';
+    case '\r': return 'r';
+    case '\\': return '\\';
+    default: return '\0';
+    }
+}
+
+char *barge_spell_for_tsv(char *text, barge_text name) {
+    bool is_plain = true;
+    for (size_t i = 0; i < name.size; i++) is_plain &= (unsigned char)name.bytes[i] > '\r' && name.bytes[i] != '\\';
+    if (is_plain) return mempcpy(text, name.bytes, name.size);
+    for (size_t i = 0; i < name.size; i++) {
+        const char letter = escape_letter(name.bytes[i]);
+        if (letter) *text++ = '\\';
+        *text++ = (char)(letter ? letter : name.bytes[i]);
+    }
+    return text;
+}
+
+bool barge_needs_apostrophe(barge_text name) {
+    size_t first = 0;
+    while (first < name.size && name.bytes[first] == '\'') first++;
+    return first < name.size && name.bytes[first] && strchr("=+-@\t\r", name.bytes[first]);
+}
+
+/* Whether a reader could take part of the name for a delimiter, a line end, a comment or padding. */
+static bool needs_quotes(barge_text name) {
+    const char first = name.bytes[0], last = name.bytes[name.size - 1];
+    bool needs = first == ' ' || last == ' ' || first == '#' || first == '%';
+    for (size_t i = 0; i < name.size; i++) {
+        const char c = name.bytes[i];
+        needs |= c == ',' || c == ';' || c == '"' || c == '\n' || c == '\r' || c == '\t';
+    }
+    return needs;
+}
+
+/* As RFC 4180 has it. */
+static char *spell_field(char *text, barge_text name, bool has_quotes, bool has_apostrophe) {
+    if (has_quotes) *text++ = '"';
+    if (has_apostrophe) *text++ = '\'';
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.bytes[i] == '"') *text++ = '"';
+        *text++ = name.bytes[i];
+    }
+    if (has_quotes) *text++ = '"';
+    return text;
+}
+
+char *barge_spell_for_csv(char *text, barge_text name) {
+    return spell_field(text, name, needs_quotes(name), barge_needs_apostrophe(name));
+}
+
+char *barge_spell_between_blanks(char *text, barge_text name) {
+    const bool has_delimiter = memchr(name.bytes, ' ', name.size) || memchr(name.bytes, '|', name.size);
+    return spell_field(text, name, has_delimiter || needs_quotes(name), false);
+}
+
+/* The length of the well-formed UTF-8 character of 2 to 4 bytes at `bytes`, or 0 (RFC 3629, section 4). */
+static size_t character_bytes(const unsigned char *bytes, size_t left) {
+    const unsigned lead = bytes[0];
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
+    if (length > left) return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((bytes[i] & 0xc0) != 0x80) return 0;
+    const bool is_overlong = (lead == 0xe0 && bytes[1] < 0xa0) || (lead == 0xf0 && bytes[1] < 0x90);
+    const bool is_no_character = (lead == 0xed && bytes[1] >= 0xa0) || (lead == 0xf4 && bytes[1] >= 0x90);
+    return is_overlong || is_no_character ? 0 : length;
+}
+
+char *barge_spell_for_json(char *text, barge_text name) {
+    static const char hex_digits[] = "0123456789abcdef";
+    const unsigned char *bytes = (const unsigned char *)name.bytes;
+    *text++ = '"';
+    for (size_t i = 0; i < name.size;) {
+        const unsigned byte = bytes[i];
+        const size_t length = byte >= ' ' && byte < 0x7f ? 1 : character_bytes(bytes + i, name.size - i);
+        if (byte == '"' || byte == '\\') *text++ = '\\';
+        for (size_t copied = 0; copied < length; copied++) *text++ = (char)bytes[i++];
+        if (length > 0) continue;
+        text = stpcpy(text, "\\u00");
+        *text++ = hex_digits[byte >> 4];
+        *text++ = hex_digits[byte & 15];
+        i++;
+    }
+    *text++ = '"';
+    return text;
+}

@@ -1,0 +1,172 @@
+/* The table formats that have a line of text for each row: TSV, CSV, LDBC and JSON Lines. They differ only in a few
+ * strings, and in how they spell a name. */
+#include "sorted_table.h"
+
+#include "score_key.h"
+#include "table_names.h"
+#include "util/util.h"
+
+#include <barge/memory.h>
+
+enum {
+    PIECE_CELLS = 32768,                /* so that a piece's text stays in a core's cache until it is written */
+    CELL_BYTES = DOUBLE_TEXT_BYTES + 2, /* a number with its sign, an id in quotes, or the quoting of a name */
+    PUNCTUATION_BYTES = 2               /* around a cell: a separator, and a colon or the row's end */
+};
+
+typedef struct dialect {
+    char separator;
+    bool has_header;
+    bool is_json; /* a row is an object, with the columns' names as keys */
+    spelling_fn *spell;
+    size_t growth; /* the most bytes that `spell` writes for one */
+    const char *infinity, *minus_infinity, *not_a_number;
+} dialect;
+
+typedef struct text_table {
+    const sorted_table *table;
+    const dialect *dialect;
+    const barge_text *headings; /* by column, as they are spelled */
+    size_t piece_rows;
+} text_table;
+
+static inline char *format_real(const text_table *work, char *text, uint64_t key) {
+    if (key == KEY_OF_INFINITY) return stpcpy(text, work->dialect->infinity);
+    if (key == KEY_OF_MINUS_INFINITY) return stpcpy(text, work->dialect->minus_infinity);
+    if (key == KEY_OF_NAN) return stpcpy(text, work->dialect->not_a_number);
+    return barge_score_key_format(text, key, work->table->digits);
+}
+
+static inline char *format_signed(char *text, uint64_t key) {
+    if (key >= KEY_OF_ZERO) return barge_format_integer(text, key - KEY_OF_ZERO);
+    *text = '-';
+    return barge_format_integer(text + 1, KEY_OF_ZERO - key);
+}
+
+/* A vertex without a label goes by its id, which is then text like the rest of its column. */
+static char *format_caption(const text_table *work, char *text, barge_text caption, uint64_t id) {
+    if (caption.size > 0) return work->dialect->spell(text, caption);
+    char digits[BARGE_INTEGER_DIGITS];
+    const char *end = barge_format_integer(digits, id);
+    return work->dialect->spell(text, (barge_text){.bytes = digits, .size = (size_t)(end - digits)});
+}
+
+static inline char *format_cell(const text_table *work, char *text, const sorted_column *column, size_t row) {
+    const uint64_t key = key_at(column, row);
+    if (column->kind == CELL_REAL) return format_real(work, text, key);
+    if (column->kind == CELL_SIGNED) return format_signed(text, key);
+    if (column->captions.items) return format_caption(work, text, column->captions.items[row], key);
+    return barge_format_integer(text, key);
+}
+
+static char *format_piece(uint64_t piece, char *text, void *user) {
+    /* Copies, since the compiler must assume that writing text changes anything behind a pointer. */
+    const text_table work = *(const text_table *)user;
+    const sorted_table table = *work.table;
+    const char separator = work.dialect->separator;
+    const bool is_json = work.dialect->is_json;
+    const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, table.rows);
+    for (size_t row = first; row < end; row++) {
+        if (is_json) *text++ = '{';
+        for (size_t column = 0; column < table.column_count; column++) {
+            if (column > 0) *text++ = separator;
+            if (is_json) {
+                text = mempcpy(text, work.headings[column].bytes, work.headings[column].size);
+                *text++ = ':';
+            }
+            text = format_cell(&work, text, &table.columns[column], row);
+        }
+        if (is_json) *text++ = '}';
+        *text++ = '\n';
+    }
+    return text;
+}
+
+static size_t largest_piece(const text_table *work) {
+    const sorted_table *table = work->table;
+    size_t row_bytes = PUNCTUATION_BYTES;
+    for (size_t column = 0; column < table->column_count; column++)
+        row_bytes += CELL_BYTES + PUNCTUATION_BYTES + (work->dialect->is_json ? work->headings[column].size : 0);
+    size_t most_caption_bytes = 0;
+    for (size_t first = 0; first < table->rows; first += work->piece_rows) {
+        size_t caption_bytes = 0;
+        for (size_t column = 0; column < table->column_count; column++) {
+            const barge_text_list *captions = &table->columns[column].captions;
+            for (size_t row = first; row < barge_min(first + work->piece_rows, captions->count); row++)
+                caption_bytes += captions->items[row].size;
+        }
+        most_caption_bytes = barge_max(most_caption_bytes, caption_bytes);
+    }
+    return barge_min(table->rows, work->piece_rows) * row_bytes + most_caption_bytes * work->dialect->growth;
+}
+
+static barge_status write_text(barge_output *output, const sorted_table *table, const dialect *chosen) {
+    barge_context *context = output->context;
+    size_t header_bytes = 1;
+    for (size_t column = 0; column < table->column_count; column++)
+        header_bytes += strlen(table->columns[column].name) * chosen->growth + MOST_QUOTING_BYTES + 1;
+    BARGE_SCOPED char *header = barge_allocate(context, header_bytes, 1);
+    BARGE_SCOPED barge_text *headings = barge_allocate(context, table->column_count, sizeof *headings);
+    BARGE_TRY(barge_agree(context, "writing a table"));
+
+    char *start = header;
+    for (size_t column = 0; column < table->column_count; column++) {
+        const char *name = table->columns[column].name;
+        char *end = chosen->spell(start, (barge_text){.bytes = name, .size = strlen(name)});
+        headings[column] = (barge_text){.bytes = start, .size = (size_t)(end - start)};
+        *end = (char)(column + 1 < table->column_count ? chosen->separator : '\n');
+        start = end + 1;
+    }
+    *start = '\0';
+    if (chosen->has_header) BARGE_TRY(barge_output_print(output, header));
+
+    text_table work = {.table = table,
+                       .dialect = chosen,
+                       .headings = headings,
+                       .piece_rows = barge_divide_up(PIECE_CELLS, table->column_count)};
+    const uint64_t pieces = barge_divide_up(table->rows, work.piece_rows);
+    return barge_output_write(output, pieces, largest_piece(&work), format_piece, &work);
+}
+
+static dialect delimited(char separator, spelling_fn *spell) {
+    return (dialect){.separator = separator,
+                     .has_header = true,
+                     .spell = spell,
+                     .growth = 2,
+                     .infinity = "infinity",
+                     .minus_infinity = "-infinity",
+                     .not_a_number = "nan"};
+}
+
+static barge_status write_tsv(barge_output *output, const sorted_table *table) {
+    const dialect tsv = delimited('\t', barge_spell_for_tsv);
+    return write_text(output, table, &tsv);
+}
+
+static barge_status write_csv(barge_output *output, const sorted_table *table) {
+    const dialect csv = delimited(',', barge_spell_for_csv);
+    return write_text(output, table, &csv);
+}
+
+static barge_status write_ldbc(barge_output *output, const sorted_table *table) {
+    dialect ldbc = delimited(' ', barge_spell_between_blanks);
+    ldbc.has_header = false;
+    return write_text(output, table, &ldbc);
+}
+
+/* JSON has only finite numbers. */
+static barge_status write_json_lines(barge_output *output, const sorted_table *table) {
+    const dialect json = {.separator = ',',
+                          .is_json = true,
+                          .spell = barge_spell_for_json,
+                          .growth = 6,
+                          .infinity = "null",
+                          .minus_infinity = "null",
+                          .not_a_number = "null"};
+    return write_text(output, table, &json);
+}
+
+const table_format barge_tsv_format = {.extension = "tsv", .write = write_tsv};
+const table_format barge_csv_format = {.extension = "csv", .write = write_csv};
+const table_format barge_ldbc_format = {.extension = "txt", .write = write_ldbc};
+const table_format barge_json_lines_format = {.extension = "jsonl", .write = write_json_lines};
