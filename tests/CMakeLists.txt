@@ -36,7 +36,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
     core/remote_test.cpp core/sort_test.cpp core/team_test.cpp
     core/util_test.cpp
-    graph/graph_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
+    graph/graph_test.cpp graph/layouts_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
     io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)

@@ -9,7 +9,9 @@
 
 #include <barge/texts.h>
 
+#ifndef __cplusplus
 #include <stdatomic.h>
+#endif
 
 /* Shared memory holds fewer of larger values, so there is a layout for up to 8, 16, 32 and 64 bytes. */
 enum { LEAST_GPU_VALUE = 8, GPU_LAYOUTS = 4 };
@@ -18,6 +20,12 @@ typedef struct graph_on_gpu {
     struct gpu_layout *layouts[GPU_LAYOUTS];
     uint32_t *out_degrees, *arrival_slots; /* in device memory */
 } graph_on_gpu;
+
+/* Per slot; see barge_degrees. */
+typedef struct graph_degrees {
+    uint64_t *in;
+    double *out_weights, *in_weights;
+} graph_degrees;
 
 /* How any rank can tell who owns an id. */
 typedef enum owner_rule {
@@ -50,12 +58,21 @@ struct barge_graph {
     graph_csr neighborhoods; /* BARGE_NEIGHBORHOODS */
     graph_tiles tiles;       /* BARGE_TILES */
     graph_on_gpu gpu;        /* BARGE_GPU_BINS, once there is a layout for any size of value */
+    unsigned wide_tilings;   /* a bit for each of the next that is there; the same on all ranks */
+    graph_tiles wide_tiles[WIDE_TILINGS]; /* for values of up to 16 bytes, 32, and so on */
+
+    bool has_degrees; /* the same on all ranks */
+    graph_degrees degrees;
+
+    /* A graph owns its reversed twin, if it has one. The twin has an `original`, whose ids and names it borrows. */
+    barge_graph *reversed, *original;
 
     owner_rule owners;
     uint64_t *first_ids;         /* per rank, by range: it owns the ids from its own first up to the next rank's */
     struct id_lookup *id_lookup; /* made for the first question about an id */
 };
 
+/* Local, with the same answer on all ranks. */
 static inline bool graph_has(const barge_graph *graph, unsigned layout) { return (graph->layouts & layout) != 0; }
 
 /* The spans of this rank's slots. */
@@ -67,13 +84,6 @@ static inline size_t spans_up_to(uint64_t targets) { return (targets + BARGE_SPA
 /* The out-edges' target numbers: the slots, the gap up to a whole span, and the ghosts. */
 static inline uint64_t target_count(const barge_graph *graph) {
     return (uint64_t)graph->first_ghost + graph->out.ghosts;
-}
-
-/* The last rank whose first id is at most `id`. Ranks that own nothing share their first id with the next. */
-static inline uint32_t owner_of_id(const uint64_t *first_ids, uint32_t ranks, uint64_t id) {
-    uint32_t owner = 0;
-    for (uint32_t left = ranks; left > 1; left -= left / 2) owner += first_ids[owner + left / 2] <= id ? left / 2 : 0;
-    return owner;
 }
 
 /* From this degree on, one vertex's edges would unbalance the rank that had to sweep them. */

@@ -9,8 +9,11 @@
 #include <barge/detail/tiles.h>
 #include <barge/halo.h>
 
-/* As many targets as a tile's 16-bit offsets can reach. */
-enum { BLOCK_WIDTH = 1 << 16 };
+enum {
+    BLOCK_WIDTH = 1 << 16,   /* as many targets as a tile's 16-bit offsets can reach */
+    BLOCK_BYTES = 512 << 10, /* of combined values, which stay in a core's cache while the edges stream past */
+    WIDE_TILINGS = 7         /* for values over 8 bytes, blocks are halved up to so often, which leaves one span */
+};
 
 /* The edges within a Gauss-Seidel block are in three parts, each held as a barge_block. */
 enum { FORWARD, BACKWARD, LOOPS, GAUSS_SEIDEL_PARTS };
@@ -39,8 +42,9 @@ typedef struct graph_mirrors {
 typedef struct graph_tiles {
     tile_set own; /* blocks of slots, then of kept ghosts, then of delegated ones, then the Gauss-Seidel parts */
     size_t slot_blocks, ghost_blocks;
-    barge_halo *halo;    /* for the kept ghosts: that of the CSR, or `mirrors.kept` */
-    uint64_t swept_arcs; /* the own ones that are not delegated, and those received */
+    uint32_t block_width; /* at most */
+    barge_halo *halo;     /* for the kept ghosts: that of the CSR, or `mirrors.kept` */
+    uint64_t swept_arcs;  /* the own ones that are not delegated, and those received */
 
     bool has_gauss_seidel; /* then a block of slots holds whole Gauss-Seidel blocks, and not the edges within them */
     size_t first_gauss_seidel_part;
@@ -48,5 +52,10 @@ typedef struct graph_tiles {
     bool has_mirrors; /* the same on all ranks */
     graph_mirrors mirrors;
 } graph_tiles;
+
+/* The number that a target of the tiles has in the CSR. */
+static inline uint32_t csr_target(const graph_tiles *tiles, uint32_t target) {
+    return tiles->has_mirrors ? tiles->mirrors.csr_targets[target] : target;
+}
 
 #endif

@@ -12,9 +12,6 @@
 
 static inline void destroy_graph_variable(barge_graph **variable) { barge_graph_destroy(*variable); }
 
-/* Collective. Each rank's first place, and their total, given its `count`. The caller frees `*firsts`. */
-barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts);
-
 typedef struct relabel_rule {
     barge_graph_options options; /* undirected, if the old graph is */
     bool reverse, skips_loops, forgets_weights;

@@ -165,7 +165,8 @@ barge_status barge_build_directory(graph_build *build) {
 
 static uint32_t rank_in_directory(size_t slot, const void *user) {
     const graph_build *build = user;
-    return owner_of_id(build->directory_first_ids, (uint32_t)barge_ranks(build->context), build->graph->ids[slot]);
+    return barge_range_owner(build->directory_first_ids, (uint32_t)barge_ranks(build->context),
+                             build->graph->ids[slot]);
 }
 
 barge_status barge_build_names(graph_build *build) {

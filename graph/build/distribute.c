@@ -2,6 +2,7 @@
  * locality the ids have, and any rank can tell an id's owner without a table. */
 #include "sort/sort.h"
 #include "stages.h"
+#include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -87,7 +88,7 @@ send_edges(const shipment *goods, barge_outbox *outbox, const edge_page *page, s
         char record[sizeof(barge_edge) + sizeof(double)];
         memcpy(record, ids_size == sizeof narrow ? (const void *)&narrow : &edges[i], ids_size);
         if (weights) memcpy(record + ids_size, &weights[i], sizeof *weights);
-        const barge_address owner = {owner_of_id(first_ids, ranks, edges[i].source), 0};
+        const barge_address owner = {barge_range_owner(first_ids, ranks, edges[i].source), 0};
         const barge_status status = weights ? barge_send(outbox, owner, record, ids_size + sizeof *weights)
                                             : barge_send(outbox, owner, record, ids_size);
         if (status != BARGE_OK) return status;

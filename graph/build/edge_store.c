@@ -1,4 +1,5 @@
 #include "edge_store.h"
+
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>

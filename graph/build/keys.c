@@ -1,5 +1,6 @@
 /* Finds which vertices a rank knows. Dense ids index tables directly; others are first replaced by their places in
  * sorted order, which are dense. Either way the tables grow with the rank's own edges, not with the whole graph. */
+#include "id_table.h"
 #include "runtime/runtime.h"
 #include "stages.h"
 

@@ -1,4 +1,6 @@
-/* Sweeps and visits on the CPU. */
+/* Sweeps and visits on the CPU. A sweep is a sparse matrix times a vector, with the user's combiner for the sum. Each
+ * block of targets goes to one thread, so there are no atomics, and totals are added span by span in order of slot, so
+ * they do not depend on the threads. */
 #include "runtime/runtime.h"
 #include "sweeper.h"
 
@@ -8,17 +10,17 @@
 
 #include <omp.h>
 
-enum { SPANS_AT_ONCE = 32 };
+enum { SPANS_AT_ONCE = 32 }; /* in a visit, enough work for a turn at the shared counter */
 
 typedef struct pass {
     barge_sweeper *sweeper;
     const void *values;
     barge_span_fn *function;
     void *user;
-    barge_patch_fn *patch_function; /* in its place */
+    barge_patch_fn *gauss_seidel; /* in place of `function` */
 } pass;
 
-static const barge_block *blocks_of_patch(const graph_tiles *tiles, uint32_t first_slot) {
+static const barge_block *gauss_seidel_parts(const graph_tiles *tiles, uint32_t first_slot) {
     return tiles->own.blocks + tiles->first_gauss_seidel_part +
            GAUSS_SEIDEL_PARTS * (size_t)(first_slot / BARGE_GAUSS_SEIDEL_SLOTS);
 }
@@ -32,11 +34,12 @@ static void gather_into(const pass *work, barge_block block, char *combined) {
     const barge_sweeper *sweeper = work->sweeper;
     block = with_weights(sweeper, block);
     sweeper->combiner.gather(&block, work->values, combined, work->user);
-    if (!sweeper->tiles->has_gauss_seidel || work->patch_function || block.first_slot >= sweeper->graph->slots) return;
+    if (!sweeper->cpu.tiles->has_gauss_seidel || work->gauss_seidel || block.first_slot >= sweeper->graph->slots)
+        return;
     for (uint32_t done = 0; done < block.width; done += BARGE_GAUSS_SEIDEL_SLOTS) {
         for (int kind = 0; kind < GAUSS_SEIDEL_PARTS; kind++) {
             const barge_block within =
-                with_weights(sweeper, blocks_of_patch(sweeper->tiles, block.first_slot + done)[kind]);
+                with_weights(sweeper, gauss_seidel_parts(sweeper->cpu.tiles, block.first_slot + done)[kind]);
             sweeper->combiner.gather(&within, work->values, combined + done * sweeper->combiner.value_size, work->user);
         }
     }
@@ -46,37 +49,45 @@ static const barge_totals *totals_before(const barge_sweeper *sweeper) {
     return &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES];
 }
 
-static void call_for_patch(const pass *work, uint32_t first, const void *combined) {
+static void update_gauss_seidel_block(const pass *work, uint32_t first, const void *combined) {
     const barge_sweeper *sweeper = work->sweeper;
-    const barge_block *within = blocks_of_patch(sweeper->tiles, first);
-    const barge_patch patch = {first,
-                               within->width,
-                               combined,
-                               &sweeper->span_totals[first / BARGE_SPAN_SLOTS],
-                               totals_before(sweeper),
-                               with_weights(sweeper, within[FORWARD]),
-                               with_weights(sweeper, within[BACKWARD]),
-                               with_weights(sweeper, within[LOOPS])};
+    const barge_block *within = gauss_seidel_parts(sweeper->cpu.tiles, first);
+    const barge_patch patch = {.first_slot = first,
+                               .count = within->width,
+                               .combined = combined,
+                               .totals = &sweeper->span_totals[first / BARGE_SPAN_SLOTS],
+                               .before = totals_before(sweeper),
+                               .forward = with_weights(sweeper, within[FORWARD]),
+                               .backward = with_weights(sweeper, within[BACKWARD]),
+                               .loops = with_weights(sweeper, within[LOOPS])};
     for (size_t span = 0; span < spans_up_to(patch.count); span++) patch.totals[span] = barge_no_totals();
-    work->patch_function(&patch, work->user);
+    work->gauss_seidel(&patch, work->user);
 }
 
-static void call_for_span(const pass *work, uint32_t first, const void *combined) {
+static void update_span(const pass *work, uint32_t first, const void *combined) {
     barge_totals *totals = &work->sweeper->span_totals[first / BARGE_SPAN_SLOTS];
     const uint32_t count = (uint32_t)barge_min(work->sweeper->graph->slots - first, BARGE_SPAN_SLOTS);
     *totals = barge_no_totals();
-    work->function((barge_span){first, count, combined, totals, totals_before(work->sweeper)}, work->user);
+    const barge_span span = {.first_slot = first,
+                             .count = count,
+                             .combined = combined,
+                             .totals = totals,
+                             .before = totals_before(work->sweeper)};
+    work->function(span, work->user);
 }
 
-static void call_for_spans(const pass *work, const barge_block *block, const char *combined) {
-    for (uint32_t done = 0; done < block->width;
-         done += work->patch_function ? BARGE_GAUSS_SEIDEL_SLOTS : BARGE_SPAN_SLOTS)
-        (work->patch_function ? call_for_patch : call_for_span)(
-            work, block->first_slot + done, combined ? combined + done * work->sweeper->combiner.value_size : NULL);
+static void update_block(const pass *work, const barge_block *block, const char *combined) {
+    const size_t size = work->sweeper->combiner.value_size;
+    if (work->gauss_seidel) {
+        for (uint32_t done = 0; done < block->width; done += BARGE_GAUSS_SEIDEL_SLOTS)
+            update_gauss_seidel_block(work, block->first_slot + done, combined + done * size);
+    } else {
+        for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS)
+            update_span(work, block->first_slot + done, combined + done * size);
+    }
 }
 
-static void fold_totals(void *into, const void *from, size_t count, void *user) {
-    (void)user;
+static void fold_totals(void *into, const void *from, size_t count, void *user BARGE_UNUSED) {
     barge_totals totals = *(barge_totals *)into;
     for (size_t i = 0; i < count; i++) barge_totals_fold(&totals, (const barge_totals *)from + i);
     *(barge_totals *)into = totals;
@@ -94,20 +105,21 @@ static barge_status reduce_totals(barge_sweeper *sweeper, const uint32_t *spans,
     return status;
 }
 
+/* On one rank a block can be updated as soon as it is gathered, while it is in cache. */
 static void sweep_at_once(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
-    const barge_graph *graph = sweeper->graph;
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->work))
-    for (size_t i = 0; i < graph->tiles.slot_blocks; i++) {
-        char *combined =
-            sweeper->combined + (size_t)omp_get_thread_num() * sweeper->widest_block * sweeper->combiner.value_size;
-        gather_into(work, graph->tiles.own.blocks[i], combined);
-        call_for_spans(work, &graph->tiles.own.blocks[i], combined);
+    const graph_tiles *tiles = sweeper->cpu.tiles;
+    const size_t block_bytes = sweeper->cpu.widest_block * sweeper->combiner.value_size;
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
+    for (size_t i = 0; i < tiles->slot_blocks; i++) {
+        char *combined = sweeper->cpu.combined + (size_t)omp_get_thread_num() * block_bytes;
+        gather_into(work, tiles->own.blocks[i], combined);
+        update_block(work, &tiles->own.blocks[i], combined);
     }
 }
 
 static char *combined_at(const barge_sweeper *sweeper, uint32_t target) {
-    return sweeper->combined + target * sweeper->combiner.value_size;
+    return sweeper->cpu.combined + target * sweeper->combiner.value_size;
 }
 
 static void gather_block(const pass *work, const barge_block *block) {
@@ -123,13 +135,14 @@ static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t
 static void merge_arrivals(const barge_sweeper *sweeper, const barge_halo *halo, const char *values,
                            const barge_block *block) {
     const barge_halo_arrivals arrivals = barge_halo_incoming(halo);
-    for (int rank = 0, ranks = barge_ranks(sweeper->graph->context); rank < ranks; rank++) {
+    const int ranks = barge_ranks(sweeper->graph->context);
+    for (int rank = 0; rank < ranks; rank++) {
         const uint64_t last = arrivals.starts[rank + 1];
         const uint64_t first = first_arrival_from(arrivals.slots, arrivals.starts[rank], last, block->first_slot);
         const uint64_t end = first_arrival_from(arrivals.slots, first, last, block->first_slot + block->width);
         if (first < end)
             sweeper->combiner.merge(arrivals.slots + first, values + first * sweeper->combiner.value_size, end - first,
-                                    sweeper->combined);
+                                    sweeper->cpu.combined);
     }
 }
 
@@ -142,17 +155,17 @@ static void advance_halos(const graph_tiles *tiles) {
 static void send_mirrors(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_context *context = sweeper->graph->context;
-    const graph_mirrors *mirrors = &sweeper->tiles->mirrors;
-    const size_t size = sweeper->combiner.value_size,
-                 count = barge_halo_outgoing(mirrors->sources)[barge_ranks(context)];
-    barge_pick(context, work->values, size, mirrors->mirrored_slots, count, sweeper->mirrored);
-    barge_halo_begin(mirrors->sources, sweeper->mirrored, sweeper->mirrors, size);
+    const graph_mirrors *mirrors = &sweeper->cpu.tiles->mirrors;
+    const size_t size = sweeper->combiner.value_size;
+    const size_t count = barge_halo_outgoing(mirrors->sources)[barge_ranks(context)];
+    barge_pick(context, work->values, size, mirrors->mirrored_slots, count, sweeper->cpu.mirrored);
+    barge_halo_begin(mirrors->sources, sweeper->cpu.mirrored, sweeper->cpu.mirrors, size);
 }
 
 /* For every thread of the team. */
 static void gather_from_mirrors(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
-    const graph_mirrors *mirrors = &sweeper->tiles->mirrors;
+    const graph_mirrors *mirrors = &sweeper->cpu.tiles->mirrors;
 #pragma omp master
     barge_halo_end(mirrors->sources);
 #pragma omp barrier
@@ -160,9 +173,10 @@ static void gather_from_mirrors(const pass *work) {
     for (size_t i = 0; i < mirrors->received.block_count; i++) {
         barge_block block = mirrors->received.blocks[i];
         block.weights = sweeper->mirror_weights;
-        sweeper->combiner.gather(&block, sweeper->mirrors,
-                                 sweeper->from_mirrors + block.first_slot * sweeper->combiner.value_size, work->user);
-        advance_halos(sweeper->tiles);
+        sweeper->combiner.gather(&block, sweeper->cpu.mirrors,
+                                 sweeper->cpu.from_mirrors + block.first_slot * sweeper->combiner.value_size,
+                                 work->user);
+        advance_halos(sweeper->cpu.tiles);
     }
 }
 
@@ -170,10 +184,10 @@ static void gather_from_mirrors(const pass *work) {
  * error stays with the context, and the closing reduction returns it. */
 static void sweep_with_halo(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
-    const graph_tiles *tiles = sweeper->tiles;
+    const graph_tiles *tiles = sweeper->cpu.tiles;
     const barge_block *blocks = tiles->own.blocks;
     if (tiles->has_mirrors) send_mirrors(work);
-#pragma omp parallel num_threads(barge_team(sweeper->graph->context, sweeper->work))
+#pragma omp parallel num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
     {
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < tiles->ghost_blocks; i++) {
@@ -181,7 +195,7 @@ static void sweep_with_halo(const pass *work) {
             advance_halos(tiles);
         }
 #pragma omp master
-        barge_halo_begin(tiles->halo, combined_at(sweeper, sweeper->graph->first_ghost), sweeper->arrived,
+        barge_halo_begin(tiles->halo, combined_at(sweeper, sweeper->graph->first_ghost), sweeper->cpu.arrived,
                          sweeper->combiner.value_size);
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < tiles->slot_blocks; i++) {
@@ -194,10 +208,10 @@ static void sweep_with_halo(const pass *work) {
 #pragma omp barrier
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < tiles->slot_blocks; i++) {
-            merge_arrivals(sweeper, tiles->halo, sweeper->arrived, &blocks[i]);
+            merge_arrivals(sweeper, tiles->halo, sweeper->cpu.arrived, &blocks[i]);
             if (tiles->has_mirrors)
-                merge_arrivals(sweeper, tiles->mirrors.delegated, sweeper->from_mirrors, &blocks[i]);
-            call_for_spans(work, &blocks[i], combined_at(sweeper, blocks[i].first_slot));
+                merge_arrivals(sweeper, tiles->mirrors.delegated, sweeper->cpu.from_mirrors, &blocks[i]);
+            update_block(work, &blocks[i], combined_at(sweeper, blocks[i].first_slot));
         }
     }
 }
@@ -206,15 +220,19 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
     barge_sweeper *sweeper = work->sweeper;
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     barge_context *context = sweeper->graph->context;
-    const bool has_update = work->function || work->patch_function;
-    if (!has_update || (!work->values && sweeper->graph->slots > 0))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: the values or the update are null");
-    if (sweeper->gpu)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep: a sweeper on a GPU needs barge_sweep_with");
-    else if (work->patch_function && !sweeper->tiles->has_gauss_seidel)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_sweep_patches: the graph has no locality");
-    const barge_status status = barge_agree(context, sweeper->call);
-    if (status != BARGE_OK || !has_update) return status;
+    const char *mistake = NULL;
+    if ((!work->function && !work->gauss_seidel) || (!work->values && sweeper->graph->slots > 0))
+        mistake = "barge_sweep: the values or the update are null";
+    else if (sweeper->gpu)
+        mistake = "barge_sweep: a sweeper on a GPU needs barge_sweep_with";
+    else if (work->gauss_seidel && !sweeper->graph->summary.has_locality)
+        mistake = "barge_sweep_patches: the graph has no locality";
+    if (mistake) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s", mistake);
+        return barge_agree(context, sweeper->call);
+    }
+    BARGE_TRY(barge_agree(context, sweeper->call));
+    if (work->gauss_seidel) BARGE_TRY(barge_sweeper_use_usual_tiles(sweeper));
     if (barge_ranks(context) == 1)
         sweep_at_once(work);
     else
@@ -224,22 +242,22 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
 
 barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
                          barge_totals *totals) {
-    return sweep(&(pass){sweeper, values, update, user, NULL}, totals);
+    return sweep(&(pass){.sweeper = sweeper, .values = values, .function = update, .user = user}, totals);
 }
 
 barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, barge_patch_fn *update, void *user,
                                  barge_totals *totals) {
-    return sweep(&(pass){sweeper, values, NULL, user, update}, totals);
+    return sweep(&(pass){.sweeper = sweeper, .values = values, .gauss_seidel = update, .user = user}, totals);
 }
 
 barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals) {
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
     const barge_graph *graph = sweeper->graph;
-    const pass work = {sweeper, NULL, visit, user, NULL};
+    const pass work = {.sweeper = sweeper, .function = visit, .user = user};
     if (visit) {
 #pragma omp parallel for schedule(dynamic, SPANS_AT_ONCE) num_threads(barge_team(graph->context, graph->slots))
         for (size_t span = 0; span < span_count(graph); span++)
-            call_for_span(&work, (uint32_t)span * BARGE_SPAN_SLOTS, NULL);
+            update_span(&work, (uint32_t)span * BARGE_SPAN_SLOTS, NULL);
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }
@@ -248,9 +266,9 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
 
 barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
                                void *user, barge_totals *totals) {
-    const pass work = {sweeper, NULL, visit, user, NULL};
+    const pass work = {.sweeper = sweeper, .function = visit, .user = user};
 #pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, count *BARGE_SPAN_SLOTS / 2))
-    for (size_t i = 0; i < count; i++) call_for_span(&work, spans[i] * BARGE_SPAN_SLOTS, NULL);
+    for (size_t i = 0; i < count; i++) update_span(&work, spans[i] * BARGE_SPAN_SLOTS, NULL);
     return reduce_totals(sweeper, spans, count, totals);
 }
 

@@ -8,30 +8,56 @@
 
 #include <stdio.h>
 
-static void allocate_buffers(barge_sweeper *sweeper) {
-    const barge_graph *graph = sweeper->graph;
-    barge_context *context = graph->context;
-    const graph_tiles *tiles = sweeper->tiles = &graph->tiles;
-    sweeper->weights = tiles->own.weights;
-    sweeper->mirror_weights = tiles->mirrors.received.weights;
-    sweeper->work = tiles->swept_arcs + graph->slots;
-    for (size_t i = 0; i < graph->tiles.slot_blocks; i++)
-        sweeper->widest_block = barge_max(sweeper->widest_block, graph->tiles.own.blocks[i].width);
-    const int ranks = barge_ranks(context);
-    const size_t combined = ranks == 1 ? (size_t)barge_workers(context, sweeper->work) * sweeper->widest_block
-                                       : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
-    const size_t size = sweeper->combiner.value_size;
-    sweeper->combined = barge_allocate(context, combined, size);
-    sweeper->arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
-    if (tiles->has_mirrors) {
-        sweeper->mirrored = barge_allocate(context, barge_halo_outgoing(tiles->mirrors.sources)[ranks], size);
-        sweeper->mirrors = barge_allocate(context, barge_halo_incoming(tiles->mirrors.sources).starts[ranks], size);
-        sweeper->from_mirrors =
-            barge_allocate(context, barge_halo_incoming(tiles->mirrors.delegated).starts[ranks], size);
-    }
+static void release_buffers(sweep_buffers *buffers) {
+    barge_free(buffers->combined);
+    barge_free(buffers->arrived);
+    barge_free(buffers->mirrored);
+    barge_free(buffers->mirrors);
+    barge_free(buffers->from_mirrors);
 }
 
-static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_combiner *combiner, bool on_gpu) {
+static sweep_buffers allocate_buffers(const barge_graph *graph, const graph_tiles *tiles, size_t size) {
+    barge_context *context = graph->context;
+    const int ranks = barge_ranks(context);
+    sweep_buffers made = {.tiles = tiles, .work = tiles->swept_arcs + graph->slots};
+    for (size_t i = 0; i < tiles->slot_blocks; i++)
+        made.widest_block = barge_max(made.widest_block, tiles->own.blocks[i].width);
+    const size_t combined = ranks == 1 ? (size_t)barge_workers(context, made.work) * made.widest_block
+                                       : graph->first_ghost + barge_halo_outgoing(tiles->halo)[ranks];
+    made.combined = barge_allocate(context, combined, size);
+    made.arrived = barge_allocate(context, barge_halo_incoming(tiles->halo).starts[ranks], size);
+    if (!tiles->has_mirrors) return made;
+    made.mirrored = barge_allocate(context, barge_halo_outgoing(tiles->mirrors.sources)[ranks], size);
+    made.mirrors = barge_allocate(context, barge_halo_incoming(tiles->mirrors.sources).starts[ranks], size);
+    made.from_mirrors = barge_allocate(context, barge_halo_incoming(tiles->mirrors.delegated).starts[ranks], size);
+    return made;
+}
+
+/* After a failure the sweeper is as it was. */
+static barge_status use_tiles(barge_sweeper *sweeper, const graph_tiles *tiles) {
+    __attribute__((cleanup(release_buffers))) sweep_buffers spare =
+        allocate_buffers(sweeper->graph, tiles, sweeper->combiner.value_size);
+    BARGE_TRY(barge_agree(sweeper->graph->context, sweeper->call));
+    const sweep_buffers old = sweeper->cpu;
+    sweeper->cpu = spare;
+    spare = old;
+    sweeper->weights = tiles->own.weights;
+    sweeper->mirror_weights = tiles->mirrors.received.weights;
+    return BARGE_OK;
+}
+
+barge_status barge_sweeper_use_usual_tiles(barge_sweeper *sweeper) {
+    if (sweeper->cpu.tiles == &sweeper->graph->tiles) return BARGE_OK;
+    BARGE_TRY(barge_graph_prepare(sweeper->graph, BARGE_TILES));
+    return use_tiles(sweeper, &sweeper->graph->tiles);
+}
+
+static bool is_complete(const barge_combiner *combiner, bool on_gpu) {
+    if (!combiner || combiner->value_size == 0) return false;
+    return on_gpu ? combiner->kernels != NULL : combiner->gather && combiner->merge;
+}
+
+static barge_sweeper *allocate_sweeper(barge_graph *graph, const barge_combiner *combiner) {
     barge_sweeper *sweeper = barge_allocate_zeroed(graph->context, 1, sizeof *sweeper);
     if (!sweeper) return NULL;
     sweeper->graph = graph;
@@ -39,29 +65,33 @@ static barge_sweeper *allocate_sweeper(const barge_graph *graph, const barge_com
     sweeper->span_totals = barge_allocate(graph->context, span_count(graph), sizeof(barge_totals));
     for (size_t i = 0; i < BARGE_RECENT_PASSES; i++) sweeper->recent[i] = barge_no_totals();
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
-    if (!on_gpu) allocate_buffers(sweeper);
     return sweeper;
 }
+
+static void destroy_variable(barge_sweeper **sweeper) { barge_sweeper_destroy(*sweeper); }
 
 static barge_status create(barge_graph *graph, const barge_combiner *combiner, bool on_gpu, barge_sweeper **created) {
     const char *call = on_gpu ? "barge_sweeper_create_on_gpu" : "barge_sweeper_create";
     if (created) *created = NULL;
     if (!graph) return BARGE_ERROR_ARGUMENT;
-    barge_status status = on_gpu ? BARGE_OK : barge_graph_prepare(graph, BARGE_TILES);
-    if (status != BARGE_OK) return status;
-    barge_sweeper *sweeper = NULL;
-    if (created && combiner && combiner->value_size > 0 &&
-        (on_gpu ? combiner->kernels != NULL : combiner->gather && combiner->merge))
-        sweeper = allocate_sweeper(graph, combiner, on_gpu);
-    else
+    if (!created || !is_complete(combiner, on_gpu)) {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or incomplete", call);
-    status = barge_agree(graph->context, call);
-    if (status == BARGE_OK && on_gpu && sweeper) status = barge_gpu_sweeper_create(graph, combiner, &sweeper->gpu);
-    if (status == BARGE_OK && created)
-        *created = sweeper;
-    else
-        barge_sweeper_destroy(sweeper);
-    return status;
+        return barge_agree(graph->context, call);
+    }
+    __attribute__((cleanup(destroy_variable))) barge_sweeper *sweeper = allocate_sweeper(graph, combiner);
+    if (!sweeper) return barge_agree(graph->context, call);
+    /* The name holds the values' size, by which the tiles are chosen. */
+    BARGE_TRY(barge_agree(graph->context, sweeper->call));
+    if (on_gpu) {
+        BARGE_TRY(barge_gpu_sweeper_create(graph, combiner, &sweeper->gpu));
+    } else {
+        const graph_tiles *tiles = NULL;
+        BARGE_TRY(barge_graph_tiles_for(graph, combiner->value_size, &tiles));
+        BARGE_TRY(use_tiles(sweeper, tiles));
+    }
+    *created = sweeper;
+    sweeper = NULL;
+    return BARGE_OK;
 }
 
 barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner, barge_sweeper **created) {
@@ -75,30 +105,32 @@ barge_status barge_sweeper_create_on_gpu(barge_graph *graph, const barge_combine
 void barge_sweeper_destroy(barge_sweeper *sweeper) {
     if (!sweeper) return;
     barge_gpu_sweeper_destroy(sweeper->gpu);
-    void *arrays[] = {sweeper->combined,     sweeper->arrived,     sweeper->mirrored,        sweeper->mirrors,
-                      sweeper->from_mirrors, sweeper->span_totals, sweeper->shipped_weights, sweeper};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
+    release_buffers(&sweeper->cpu);
+    barge_free(sweeper->span_totals);
+    barge_free(sweeper->own_mirror_weights);
+    barge_free(sweeper);
 }
 
 barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights) {
     if (!sweeper) return BARGE_ERROR_ARGUMENT;
-    const graph_tiles *tiles = sweeper->tiles;
-    barge_context *context = sweeper->graph->context;
-    if (!weights != !barge_graph_weights(sweeper->graph, sweeper->gpu ? BARGE_GPU_BINS : BARGE_TILES))
+    const barge_graph *graph = sweeper->graph;
+    barge_context *context = graph->context;
+    if ((weights != NULL) != graph->summary.weighted)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: give weights if, and only if, the graph has them", __func__);
     if (sweeper->gpu) {
         barge_gpu_sweeper_set_weights(sweeper->gpu, weights);
         return barge_agree(context, __func__);
     }
     uint64_t changes = weights != sweeper->weights;
-    barge_status status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_MAX);
-    double *shipped = NULL;
-    if (status == BARGE_OK && changes && tiles->has_mirrors)
-        status = barge_mirrors_send_weights(sweeper->graph, tiles, weights, &shipped);
-    if (status != BARGE_OK || !changes) return status;
-    barge_free(sweeper->shipped_weights);
+    BARGE_TRY(barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_MAX));
+    if (!changes) return BARGE_OK;
+    BARGE_TRY(barge_sweeper_use_usual_tiles(sweeper));
+    double *received = NULL;
+    if (graph->tiles.has_mirrors) BARGE_TRY(barge_mirrors_send_weights(graph, &graph->tiles, weights, &received));
+    barge_free(sweeper->own_mirror_weights);
+    sweeper->own_mirror_weights = received;
+    sweeper->mirror_weights = received;
     sweeper->weights = weights;
-    sweeper->mirror_weights = sweeper->shipped_weights = shipped;
     return BARGE_OK;
 }
 
@@ -107,21 +139,25 @@ barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_to
     barge_context *context = sweeper->graph->context;
     barge_totals on_gpu[BARGE_RECENT_PASSES];
     const uint64_t passes = sweeper->gpu ? barge_gpu_recall(sweeper->gpu, on_gpu) : sweeper->passes;
-    if (!totals || count > barge_min(passes, BARGE_RECENT_PASSES))
+    if (!totals || count > barge_min(passes, BARGE_RECENT_PASSES)) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `totals` is null, or the count is too large", __func__);
-    const barge_status status = barge_agree(context, __func__);
-    for (size_t i = 0; status == BARGE_OK && totals && i < count; i++)
-        totals[i] = (sweeper->gpu ? on_gpu : sweeper->recent)[(passes - count + i) % BARGE_RECENT_PASSES];
-    return status;
+        return barge_agree(context, __func__);
+    }
+    BARGE_TRY(barge_agree(context, __func__));
+    const barge_totals *recent = sweeper->gpu ? on_gpu : sweeper->recent;
+    for (size_t i = 0; i < count; i++) totals[i] = recent[(passes - count + i) % BARGE_RECENT_PASSES];
+    return BARGE_OK;
 }
 
 static barge_status pass_on_gpu(barge_sweeper *sweeper, bool sweeps, const void *values, const barge_pass *function,
                                 void *user, barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
-    if (!function || !function->on_gpu || (sweeps && !values && sweeper->graph->slots > 0))
+    const char *call = sweeps ? sweeper->call : "barge_visit_with";
+    if (!function || !function->on_gpu || (sweeps && !values && sweeper->graph->slots > 0)) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "the values or the kernel of a pass on a GPU are null");
-    const barge_status status = barge_agree(context, sweeps ? sweeper->call : "barge_visit_with");
-    if (status != BARGE_OK || !function) return status;
+        return barge_agree(context, call);
+    }
+    BARGE_TRY(barge_agree(context, call));
     if (sweeps) barge_gpu_gather(sweeper->gpu, values, user, function->user_size);
     barge_gpu_pass(sweeper->gpu, function, user);
     return totals ? barge_sweeper_recall(sweeper, 1, totals) : BARGE_OK;

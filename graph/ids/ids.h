@@ -1,15 +1,23 @@
 /* Finding vertices by id, name or label (<barge/vertices.h> and <barge/names.h>), and the tools for it that others use
- * too: tables that number sparse ids and names, and routes that take questions to ranks and bring the answers back. */
+ * too: a table that numbers names, and routes that take questions to ranks and bring the answers back. */
 #ifndef BARGE_GRAPH_IDS_H
 #define BARGE_GRAPH_IDS_H
 
 #include "base/base.h"
-#include "id_table.h"
 #include "name_table.h"
 #include "route.h"
 
+#include <barge/names.h>
+
+/* Put before the declaration of a barge_text_list, to release it when it goes out of scope. */
+#define SCOPED_TEXTS __attribute__((cleanup(barge_text_list_release)))
+
 /* Collective. barge_graph_locate, except that an unknown id is just BARGE_NOWHERE. */
 barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, size_t count, barge_address *addresses);
+
+/* Collective. A place numbers a vertex among all, from 0 and rank after rank. Given this rank's `count` of vertices,
+ * this gives each rank's first place, and their total. The caller frees `*firsts`, on failure too. */
+barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts);
 
 /* Local. Null is ignored. */
 void barge_id_lookup_destroy(struct id_lookup *lookup);

@@ -2,21 +2,21 @@
 #include "conversions.h"
 
 #include <barge/exchange.h>
-#include <barge/memory.h>
 
 #include <math.h>
 
 BARGE_VECTORIZED static void find_extremes(const double *weights, uint64_t count, double *extremes) {
-    double lightest = extremes[0], heaviest = extremes[1];
-    uint64_t odd = 0;
-#pragma omp simd reduction(min : lightest) reduction(max : heaviest) reduction(| : odd)
+    double lightest = extremes[0];
+    double heaviest = extremes[1];
+    uint64_t has_nan = 0;
+#pragma omp simd reduction(min : lightest) reduction(max : heaviest) reduction(| : has_nan)
     for (uint64_t i = 0; i < count; i++) {
         lightest = weights[i] < lightest ? weights[i] : lightest;
         heaviest = weights[i] > heaviest ? weights[i] : heaviest;
-        odd |= isnan(weights[i]) != 0;
+        has_nan |= isnan(weights[i]) != 0;
     }
     extremes[0] = lightest;
-    extremes[1] = odd || isnan(extremes[1]) ? NAN : heaviest;
+    extremes[1] = has_nan ? NAN : heaviest;
 }
 
 /* Finds the lightest and the heaviest weight of all ranks. */
@@ -42,11 +42,17 @@ static barge_status require_out(barge_graph *graph, const char *call) {
     BARGE_TRY(weigh(graph));
     BARGE_TRY(barge_csr_index_ghosts(graph, &graph->out));
     graph->layouts |= graph->summary.undirected ? BARGE_OUT_ROWS | BARGE_IN_ROWS : BARGE_OUT_ROWS;
+    check_graph(graph);
     return BARGE_OK;
 }
 
+/* The ghosts of the in-edges start at the span after those of the out-edges, so that one array can serve both. */
+static barge_status transpose(const barge_graph *graph, graph_csr *in) {
+    return barge_graph_transpose(graph, (uint32_t)spans_up_to(target_count(graph)) * BARGE_SPAN_SLOTS, in);
+}
+
 static barge_status build_in(barge_graph *graph) {
-    BARGE_TRY(barge_graph_transpose(graph, &graph->in));
+    BARGE_TRY(transpose(graph, &graph->in));
     return barge_csr_index_ghosts(graph, &graph->in);
 }
 
@@ -54,8 +60,8 @@ static barge_status merge_sides(barge_graph *graph) {
     if (graph->summary.undirected) return barge_graph_merge_sides(graph, NULL, &graph->neighborhoods);
     if (graph_has(graph, BARGE_IN_ROWS)) return barge_graph_merge_sides(graph, &graph->in, &graph->neighborhoods);
     /* Nobody has asked for the in-edges, so they are not kept. */
-    __attribute__((cleanup(barge_csr_release))) graph_csr in = {0};
-    BARGE_TRY(barge_graph_transpose(graph, &in));
+    SCOPED_CSR graph_csr in = {0};
+    BARGE_TRY(transpose(graph, &in));
     return barge_graph_merge_sides(graph, &in, &graph->neighborhoods);
 }
 
@@ -73,11 +79,13 @@ static barge_status require(barge_graph *graph, unsigned layout, const char *cal
     BARGE_TRY(require_out(graph, call));
     if (graph_has(graph, layout)) return BARGE_OK;
     const barge_status status = layout == BARGE_IN_ROWS ? build_in(graph) : build_neighborhoods(graph);
-    if (status == BARGE_OK)
-        graph->layouts |= layout;
-    else
+    if (status != BARGE_OK) {
         barge_csr_release(csr_of(graph, layout));
-    return status;
+        return status;
+    }
+    graph->layouts |= layout;
+    check_graph(graph);
+    return BARGE_OK;
 }
 
 static barge_status give(barge_graph *graph, unsigned layout, barge_adjacency *adjacency, const char *call) {

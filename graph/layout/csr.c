@@ -1,5 +1,6 @@
 /* Completes a graph's CSR, from what the build left or from the tiles, and frees it. */
 #include "conversions.h"
+#include "util/util.h"
 
 #include <barge/detail/check.h>
 #include <barge/memory.h>
@@ -26,12 +27,7 @@ void barge_csr_release(graph_csr *csr) {
 
 /* Sets an entry for each slot, and the end. */
 static void add_up_degrees(const barge_graph *graph, uint64_t *starts) {
-    uint64_t edges = 0;
-    for (uint32_t slot = 0; slot < graph->slots; slot++) {
-        starts[slot] = edges;
-        edges += graph->out_degrees[slot];
-    }
-    starts[graph->slots] = edges;
+    starts[graph->slots] = barge_scan_narrow(graph->out_degrees, graph->slots, starts);
 }
 
 static void copy_run(barge_edge_run run, void *user) {
@@ -41,7 +37,7 @@ static void copy_run(barge_edge_run run, void *user) {
     for (uint32_t i = 0; i < run.count; i++) {
         const uint64_t place = cursors[run.edges[i].source]++;
         const uint32_t target = run.first_target + run.edges[i].target;
-        graph->out.targets[place] = tiles->has_mirrors ? tiles->mirrors.csr_targets[target] : target;
+        graph->out.targets[place] = csr_target(tiles, target);
         if (graph->out.weights) graph->out.weights[place] = tiles->own.weights[run.first_edge + i];
     }
 }

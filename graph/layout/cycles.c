@@ -1,67 +1,76 @@
-/* Looks for a cycle among a rank's own edges, depth first and for a short while. Most graphs that have any have them
- * everywhere. */
+/* Looks for a cycle among a rank's own edges, by a few short depth-first searches. Most graphs that have any cycle have
+ * them everywhere, so finding none is a good sign that a topological pass will succeed. */
 #include "conversions.h"
+#include "util/util.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-enum { STARTS = 16, EDGES_PER_START = 2048, TABLE = 4 * EDGES_PER_START };
+enum {
+    SEARCHES = 16,
+    EDGES_PER_SEARCH = 2048,
+    TABLE_ENTRIES = 4 * EDGES_PER_SEARCH /* what barge_hash_index_entries gives for so many vertices */
+};
 
+/* A vertex that a search has reached, and those of its edges that it has yet to follow. */
 typedef struct visit {
-    uint32_t slot; /* plus 1 */
-    bool is_open;
+    uint32_t slot;
+    bool is_on_path;
+    uint64_t next_edge, end_edge;
 } visit;
 
-typedef struct walk {
-    visit table[TABLE];
-    struct {
-        visit *at;
-        uint64_t next_edge, end;
-    } path[EDGES_PER_START + 1];
-} walk;
+typedef struct search_room {
+    visit visits[EDGES_PER_SEARCH];
+    visit *path[EDGES_PER_SEARCH];
+    uint32_t table[TABLE_ENTRIES];
+} search_room;
 
-/* Rows may have no starts yet, so those of spans are added up for the purpose. */
+/* The CSR may have no starts yet, so those of spans are added up for the purpose. */
 static uint64_t start_of(const barge_graph *graph, const uint64_t *span_starts, uint32_t slot) {
     uint64_t start = span_starts[slot / BARGE_SPAN_SLOTS];
     for (uint32_t before = slot - slot % BARGE_SPAN_SLOTS; before < slot; before++) start += graph->out_degrees[before];
     return start;
 }
 
-static bool finds_cycle(const barge_graph *graph, const uint64_t *span_starts, uint32_t slot, walk *search) {
-    memset(search->table, 0, sizeof search->table);
-    for (size_t depth = 0, edges = 0; edges < EDGES_PER_START; edges++) {
-        size_t at = barge_mix(slot) % TABLE;
-        while (search->table[at].slot != 0 && search->table[at].slot != slot + 1) at = (at + 1) % TABLE;
-        if (search->table[at].is_open) return true;
-        if (slot < graph->slots && search->table[at].slot == 0) {
-            search->table[at] = (visit){slot + 1, true};
-            search->path[depth].at = &search->table[at];
-            search->path[depth].next_edge = start_of(graph, span_starts, slot);
-            search->path[depth].end = search->path[depth].next_edge + graph->out_degrees[slot];
-            depth++;
+static bool finds_cycle(const barge_graph *graph, const uint64_t *span_starts, uint32_t slot, search_room *room) {
+    BARGE_ASSERT(barge_hash_index_entries(EDGES_PER_SEARCH) == TABLE_ENTRIES);
+    const barge_hash_index index = barge_hash_index_clear(room->table, EDGES_PER_SEARCH);
+    uint32_t visited = 0;
+    size_t depth = 0;
+    for (size_t followed = 0; followed < EDGES_PER_SEARCH; followed++) {
+        uint32_t *entry = barge_hash_index_find32(index, &room->visits[0].slot, sizeof(visit) / sizeof(uint32_t), slot);
+        if (*entry != 0 && room->visits[*entry - 1].is_on_path) return true;
+        if (*entry == 0 && slot < graph->slots) {
+            const uint64_t first = start_of(graph, span_starts, slot);
+            room->visits[visited] = (visit){
+                .slot = slot, .is_on_path = true, .next_edge = first, .end_edge = first + graph->out_degrees[slot]};
+            room->path[depth++] = &room->visits[visited];
+            *entry = ++visited;
         }
-        while (depth > 0 && search->path[depth - 1].next_edge == search->path[depth - 1].end)
-            search->path[--depth].at->is_open = false;
+        while (depth > 0 && room->path[depth - 1]->next_edge == room->path[depth - 1]->end_edge) {
+            depth--;
+            room->path[depth]->is_on_path = false;
+        }
         if (depth == 0) break;
-        slot = graph->out.targets[search->path[depth - 1].next_edge++];
+        slot = graph->out.targets[room->path[depth - 1]->next_edge++];
     }
     return false;
 }
 
 bool barge_graph_shows_cycle(const barge_graph *graph) {
-    if (graph->summary.undirected || graph->arcs == 0) return graph->arcs > 0;
-    uint64_t *span_starts = barge_allocate_zeroed(graph->context, span_count(graph) + 1, sizeof *span_starts);
-    walk *search = barge_allocate(graph->context, 1, sizeof *search);
-    bool found = false;
-    if (span_starts && search) {
-        for (size_t span = 0; span < span_count(graph); span++) {
-            const uint32_t last = (uint32_t)barge_min((span + 1) * BARGE_SPAN_SLOTS, graph->slots) - 1;
-            span_starts[span + 1] = start_of(graph, span_starts, last) + graph->out_degrees[last];
-        }
-        for (uint64_t start = 0; start < STARTS && !found; start++)
-            found = finds_cycle(graph, span_starts, (uint32_t)barge_share_start(graph->slots, start, STARTS), search);
+    if (graph->arcs == 0) return false;
+    if (graph->summary.undirected) return true;
+    BARGE_SCOPED uint64_t *span_starts = barge_allocate(graph->context, span_count(graph), sizeof *span_starts);
+    BARGE_SCOPED search_room *room = barge_allocate(graph->context, 1, sizeof *room);
+    if (!span_starts || !room) return false;
+    span_starts[0] = 0;
+    for (size_t span = 1; span < span_count(graph); span++) {
+        const uint32_t last = (uint32_t)span * BARGE_SPAN_SLOTS - 1;
+        span_starts[span] = start_of(graph, span_starts, last) + graph->out_degrees[last];
     }
-    barge_free(span_starts);
-    barge_free(search);
-    return found;
+    for (uint64_t search = 0; search < SEARCHES; search++)
+        if (finds_cycle(graph, span_starts, (uint32_t)barge_share_start(graph->slots, search, SEARCHES), room))
+            return true;
+    return false;
 }

@@ -1,6 +1,7 @@
 #include "conversions.h"
 
 #include <barge/detail/numbers.h>
+#include <barge/memory.h>
 
 enum {
     MOST_LANE_ITEMS = 31,
@@ -244,12 +245,18 @@ barge_status barge_gpu_layout(barge_graph *graph, size_t value_size, const gpu_l
         else
             barge_fail(context, BARGE_ERROR_LIMIT, "messages of %zu bytes are too large for this GPU", value_size);
     }
+    *layout = NULL;
     const barge_status status = barge_agree(context, "laying out the edges for the GPU");
-    if (status != BARGE_OK) release(context, made);
-    if (status == BARGE_OK && made) found = graph->gpu.layouts[kind] = made;
-    if (status == BARGE_OK) graph->layouts |= BARGE_GPU_BINS;
-    *layout = found;
-    return status;
+    if (status != BARGE_OK) {
+        release(context, made);
+        return status;
+    }
+    *layout = made ? made : found;
+    if (!made) return BARGE_OK;
+    graph->gpu.layouts[kind] = made;
+    graph->layouts |= BARGE_GPU_BINS;
+    check_graph(graph);
+    return BARGE_OK;
 }
 
 void barge_gpu_layouts_release(barge_graph *graph) {

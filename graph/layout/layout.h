@@ -8,33 +8,56 @@
 #include "gpu_layout.h"
 #include "span_tally.h"
 
+#include <barge/detail/check.h>
+
 /* Local. Makes `graph->out` CSR_COMPLETE, or records a failure and returns false. */
-bool barge_graph_require_csr(barge_graph *graph);
+BARGE_INTERNAL bool barge_graph_require_csr(barge_graph *graph);
 
 /* Collective. Gives the graph BARGE_TILES. They take the place of its CSR edges, unless it `keeps_csr`. */
-barge_status barge_graph_tile(barge_graph *graph, bool keeps_csr);
+BARGE_INTERNAL barge_status barge_graph_tile(barge_graph *graph, bool keeps_csr);
 
 /* Collective, for a graph whose CSR is new. Sets the summary's facts about the edges. */
-barge_status barge_graph_take_stock(barge_graph *graph);
+BARGE_INTERNAL barge_status barge_graph_take_stock(barge_graph *graph);
 
-/* Local. */
-void barge_layouts_release(barge_graph *graph);
+/* Collective, unless they are there. Tiles whose blocks suit values of this size, which the graph owns and keeps. For
+ * up to 8 bytes they are `graph->tiles`; others have no Gauss-Seidel blocks, and another order of weights. */
+BARGE_INTERNAL barge_status barge_graph_tiles_for(barge_graph *graph, size_t value_size, const graph_tiles **tiles);
+
+/* Collective, unless it is there. The graph with every edge turned round, over the same slots, which `graph` owns and
+ * keeps. It is for sweeps and adjacencies; ask the original about ids and labels. An undirected graph is its own twin.
+ * Errors: MEMORY, and LIMIT if a vertex has 2^32 in-edges. */
+BARGE_INTERNAL barge_status barge_graph_reversed(barge_graph *graph, barge_graph **reversed);
+
+/* Local. Frees all that a graph holds about its edges. */
+BARGE_INTERNAL void barge_layouts_release(barge_graph *graph);
+
+/* Local. Null if this rank's part of the graph keeps all its invariants, and otherwise a static text on the first that
+ * it breaks. Cost: a few passes over each layout, on one thread. */
+BARGE_INTERNAL const char *barge_graph_find_flaw(const barge_graph *graph);
+
+/* Local. Ends the process if there is a flaw. */
+BARGE_INTERNAL void barge_graph_assert_sound(const barge_graph *graph);
+
+/* Call it after every change to a graph. Only the sanitizer builds check. */
+static inline void check_graph(const barge_graph *graph) {
+    if (BARGE_CHECKED) barge_graph_assert_sound(graph);
+}
 
 /* Collective. barge_ghosts_fetch: without an adjacency; into an array for the ghosts alone; and from a value for each
  * arrival of the halo. */
-barge_status barge_csr_fetch(const barge_graph *graph, const graph_csr *csr, void *values, size_t size);
-barge_status barge_csr_fetch_apart(const barge_graph *graph, const graph_csr *csr, const void *values, size_t size,
-                                   void *of_ghosts);
-barge_status barge_csr_send_back(const barge_graph *graph, const graph_csr *csr, const void *picked, size_t size,
-                                 void *of_ghosts);
+BARGE_INTERNAL barge_status barge_csr_fetch(const barge_graph *graph, const graph_csr *csr, void *values, size_t size);
+BARGE_INTERNAL barge_status barge_csr_fetch_apart(const barge_graph *graph, const graph_csr *csr, const void *values,
+                                                  size_t size, void *of_ghosts);
+BARGE_INTERNAL barge_status barge_csr_send_back(const barge_graph *graph, const graph_csr *csr, const void *picked,
+                                                size_t size, void *of_ghosts);
 
 /* Local. Sets `picked[i]` to `values[slots[i]]`, on all threads. */
-void barge_pick(const barge_context *context, const void *values, size_t size, const uint32_t *slots, size_t count,
-                void *picked);
+BARGE_INTERNAL void barge_pick(const barge_context *context, const void *values, size_t size, const uint32_t *slots,
+                               size_t count, void *picked);
 
 /* Collective, for tiles with mirrors. `weights` are in the order of `tiles->own`; `*received` gets those of
  * `tiles->mirrors.received`, for the caller to free. */
-barge_status barge_mirrors_send_weights(const barge_graph *graph, const graph_tiles *tiles, const double *weights,
-                                        double **received);
+BARGE_INTERNAL barge_status barge_mirrors_send_weights(const barge_graph *graph, const graph_tiles *tiles,
+                                                       const double *weights, double **received);
 
 #endif

@@ -1,127 +1,145 @@
-/* Gives a graph the layouts of its edges that are asked for. */
+/* Gives a graph the layouts of its edges that are asked for, and keeps the summary's facts about them. */
 #include "conversions.h"
-#include "runtime/runtime.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-
-static void release_set(tile_set *set) {
-    barge_free(set->edges);
-    barge_free(set->weights);
-    barge_free(set->tiles);
-    barge_free(set->blocks);
-}
-
-void barge_mirrors_release(graph_mirrors *mirrors) {
-    void *arrays[] = {mirrors->csr_targets, mirrors->first_targets, mirrors->first_blocks, mirrors->mirrored_slots};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    barge_halo_destroy(mirrors->kept);
-    barge_halo_destroy(mirrors->delegated);
-    barge_halo_destroy(mirrors->sources);
-    release_set(&mirrors->received);
-    *mirrors = (graph_mirrors){0};
-}
-
-void barge_tiles_release(graph_tiles *tiles) {
-    release_set(&tiles->own);
-    barge_mirrors_release(&tiles->mirrors);
-    *tiles = (graph_tiles){0};
-}
 
 void barge_layouts_release(barge_graph *graph) {
     barge_csr_release(&graph->out);
     barge_csr_release(&graph->in);
     barge_csr_release(&graph->neighborhoods);
     barge_tiles_release(&graph->tiles);
+    for (size_t i = 0; i < WIDE_TILINGS; i++) barge_tiles_release(&graph->wide_tiles[i]);
     barge_gpu_layouts_release(graph);
-    graph->layouts = 0;
-}
-
-static void *copy_of(barge_context *context, const char *items, size_t count, size_t size) {
-    enum { PIECE = 1 << 20 };
-    char *copy = items ? barge_allocate(context, count, size) : NULL;
-    const size_t bytes = copy ? count * size : 0;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, bytes / 8))
-    for (size_t first = 0; first < bytes; first += PIECE)
-        memcpy(copy + first, items + first, barge_min(PIECE, bytes - first));
-    return copy;
+    barge_degrees_release(&graph->degrees);
+    barge_reversed_destroy(graph->reversed);
+    barge_free(graph->out_degrees);
+    barge_free(graph->edges_into_span);
 }
 
 static barge_status note_imbalance(barge_graph *graph, uint64_t own_arcs) {
-    const barge_status status = barge_reduce(graph->context, &own_arcs, 1, BARGE_UINT64, BARGE_MAX);
+    uint64_t most = own_arcs;
+    BARGE_TRY(barge_reduce(graph->context, &most, 1, BARGE_UINT64, BARGE_MAX));
     const double all = (double)graph->summary.arcs;
-    if (status == BARGE_OK)
-        graph->summary.imbalance = all > 0 ? (double)own_arcs * barge_ranks(graph->context) / all : 1;
-    return status;
+    graph->summary.imbalance = all > 0 ? (double)most * barge_ranks(graph->context) / all : 1;
+    return BARGE_OK;
 }
 
 barge_status barge_graph_take_stock(barge_graph *graph) {
     enum { VERTICES, ARCS, LOCAL_ARCS, CYCLES, CUT, FAN_IN, SUMS };
-    uint64_t sums[SUMS] = {graph->slots, graph->arcs, graph->has_locality ? graph->arcs : 0,
-                           !barge_failed(graph->context) && barge_graph_shows_cycle(graph)};
-    for (size_t span = 0; !barge_failed(graph->context) && span < spans_up_to(target_count(graph)); span++) {
-        sums[FAN_IN] = barge_max(sums[FAN_IN], graph->edges_into_span[span]);
-        if (span >= span_count(graph)) sums[CUT] += graph->edges_into_span[span];
+    uint64_t sums[SUMS] = {
+        [VERTICES] = graph->slots, [ARCS] = graph->arcs, [LOCAL_ARCS] = graph->has_locality ? graph->arcs : 0};
+    if (!barge_failed(graph->context)) {
+        sums[CYCLES] = barge_graph_shows_cycle(graph);
+        for (size_t span = 0; span < spans_up_to(target_count(graph)); span++) {
+            sums[FAN_IN] = barge_max(sums[FAN_IN], graph->edges_into_span[span]);
+            if (span >= span_count(graph)) sums[CUT] += graph->edges_into_span[span];
+        }
     }
-    const barge_status status = barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
+    BARGE_TRY(barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
     graph->summary.vertices = sums[VERTICES];
     graph->summary.arcs = sums[ARCS];
     graph->summary.has_locality = 2 * sums[LOCAL_ARCS] > sums[ARCS];
     graph->summary.seems_acyclic = sums[CYCLES] == 0;
     graph->summary.cut_arcs = sums[CUT];
     graph->fan_in_bound = sums[FAN_IN];
-    return status == BARGE_OK ? note_imbalance(graph, graph->arcs) : status;
+    BARGE_TRY(note_imbalance(graph, graph->arcs));
+    check_graph(graph);
+    return BARGE_OK;
 }
 
-graph_tiles barge_tiles_of_csr(const barge_graph *graph, bool keeps_csr) {
-    const graph_csr *rows = &graph->out;
-    graph_tiles tiles = {.own = {(barge_tile_edge *)rows->targets, rows->weights, .arcs = graph->arcs},
-                         .halo = rows->halo,
-                         .swept_arcs = graph->arcs};
-    if (!keeps_csr) return tiles;
-    tiles.own.edges = copy_of(graph->context, (char *)rows->targets, graph->arcs, sizeof *rows->targets);
-    tiles.own.weights = copy_of(graph->context, (char *)rows->weights, graph->arcs, sizeof *rows->weights);
-    return tiles;
+/* Fills `tiles`, which start with their `block_width` and `has_gauss_seidel`, and which the caller releases on failure.
+ * This rank may still have a failure to report. */
+static barge_status make_tiles(barge_graph *graph, bool keeps_csr, graph_tiles *tiles) {
+    barge_context *context = graph->context;
+    const bool may_mirror = barge_ranks(context) > 1;
+    if (may_mirror || graph->out.state == CSR_NO_EDGES) barge_graph_require_csr(graph);
+    barge_tiles_take_edges(graph, keeps_csr, tiles);
+    BARGE_SCOPED uint64_t *renumbered_spans = NULL;
+    const barge_status status = may_mirror ? barge_mirrors_plan(graph, tiles, &renumbered_spans) : BARGE_OK;
+    if (!keeps_csr) {
+        /* The tiles own these now. */
+        graph->out.targets = NULL;
+        graph->out.weights = NULL;
+        barge_csr_drop_edges(&graph->out);
+    }
+    if (status != BARGE_OK) return status;
+    barge_tiles_cut(graph, tiles->has_mirrors ? renumbered_spans : graph->edges_into_span, tiles);
+    return tiles->has_mirrors ? barge_mirrors_send_tiles(graph, tiles) : BARGE_OK;
+}
+
+/* A partitioner may have asked for them. */
+static void forget_adjacencies(barge_graph *graph) {
+    barge_ghost_index_release(&graph->out.index);
+    barge_csr_release(&graph->in);
+    barge_csr_release(&graph->neighborhoods);
+    graph->layouts &= ~(unsigned)(BARGE_OUT_ROWS | BARGE_IN_ROWS | BARGE_NEIGHBORHOODS);
 }
 
 barge_status barge_graph_tile(barge_graph *graph, bool keeps_csr) {
-    barge_context *context = graph->context;
-    graph_csr *rows = &graph->out;
-    graph_tiles tiles = barge_tiles_of_csr(graph, keeps_csr);
-    tiles.has_gauss_seidel = graph->summary.has_locality;
-    uint64_t *edges_into_span = NULL;
-    barge_status status = BARGE_OK;
-    if (barge_ranks(context) > 1) {
-        barge_graph_require_csr(graph);
-        status = barge_mirrors_plan(graph, &tiles, &edges_into_span);
-    }
-    if (!keeps_csr) {
-        rows->targets = NULL;
-        rows->weights = NULL;
-        barge_csr_drop_edges(rows);
-    }
-    if (status == BARGE_OK && !barge_failed(context))
-        barge_tiles_cut(graph, edges_into_span ? edges_into_span : graph->edges_into_span, &tiles);
-    barge_free(edges_into_span);
-    if (status == BARGE_OK && tiles.has_mirrors) status = barge_mirrors_send_tiles(graph, &tiles);
-    if (status == BARGE_OK) status = note_imbalance(graph, tiles.swept_arcs);
-    if (status != BARGE_OK) barge_tiles_release(&tiles);
-    if (status == BARGE_OK) graph->layouts |= BARGE_TILES;
+    BARGE_ASSERT(!graph_has(graph, BARGE_TILES));
+    keeps_csr = keeps_csr || graph_has(graph, BARGE_GPU_BINS);
+    if (!keeps_csr) forget_adjacencies(graph);
+    __attribute__((cleanup(barge_tiles_release)))
+    graph_tiles tiles = {.block_width = BLOCK_WIDTH, .has_gauss_seidel = graph->summary.has_locality};
+    BARGE_TRY(make_tiles(graph, keeps_csr, &tiles));
+    BARGE_TRY(note_imbalance(graph, tiles.swept_arcs));
     graph->tiles = tiles;
-    return status;
+    graph->layouts |= BARGE_TILES;
+    tiles = (graph_tiles){0};
+    /* A reversed graph is made for sweeps, and its CSR was only the way there. */
+    if (graph->original && graph->layouts == BARGE_TILES) barge_csr_drop_edges(&graph->out);
+    check_graph(graph);
+    return BARGE_OK;
+}
+
+/* A second set of tiles costs as much memory as the first, and the time of many sweeps. So the first serves while its
+ * blocks hold at most twice the bytes that are best, as those of small graphs do. */
+static barge_status usual_tiles_serve(const barge_graph *graph, size_t value_size, bool *serve) {
+    uint64_t widest = 0;
+    for (size_t i = 0; i < graph->tiles.slot_blocks + graph->tiles.ghost_blocks; i++)
+        widest = barge_max(widest, graph->tiles.own.blocks[i].width);
+    BARGE_TRY(barge_reduce(graph->context, &widest, 1, BARGE_UINT64, BARGE_MAX));
+    *serve = widest * value_size <= 2 * (uint64_t)BLOCK_BYTES;
+    return BARGE_OK;
+}
+
+barge_status barge_graph_tiles_for(barge_graph *graph, size_t value_size, const graph_tiles **tiles) {
+    BARGE_ASSERT(value_size > 0);
+    const size_t narrow_size = BLOCK_BYTES / BLOCK_WIDTH;
+    *tiles = &graph->tiles;
+    if (value_size <= narrow_size) return barge_graph_prepare(graph, BARGE_TILES);
+
+    const unsigned halvings = (unsigned)barge_min(barge_bit_width((value_size - 1) / narrow_size), WIDE_TILINGS);
+    const unsigned tiling = halvings - 1;
+    if (!(graph->wide_tilings >> tiling & 1)) {
+        bool usual_ones_serve = false;
+        if (graph_has(graph, BARGE_TILES)) BARGE_TRY(usual_tiles_serve(graph, value_size, &usual_ones_serve));
+        if (usual_ones_serve) return BARGE_OK;
+
+        __attribute__((cleanup(barge_tiles_release))) graph_tiles made = {.block_width = BLOCK_WIDTH >> halvings};
+        BARGE_TRY(make_tiles(graph, graph->out.state != CSR_NO_EDGES, &made));
+        BARGE_TRY(barge_agree(graph->context, __func__));
+        graph->wide_tiles[tiling] = made;
+        graph->wide_tilings |= 1U << tiling;
+        made = (graph_tiles){0};
+        check_graph(graph);
+    }
+    *tiles = &graph->wide_tiles[tiling];
+    return BARGE_OK;
 }
 
 barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
-    barge_status status = barge_agree(graph->context, __func__);
-    barge_adjacency unused;
-    if (status == BARGE_OK && layouts & BARGE_OUT_ROWS) status = barge_graph_adjacency(graph, &unused);
-    if (status == BARGE_OK && layouts & BARGE_IN_ROWS) status = barge_graph_in_adjacency(graph, &unused);
-    if (status == BARGE_OK && layouts & BARGE_NEIGHBORHOODS) status = barge_graph_neighborhoods(graph, &unused);
-    if (status == BARGE_OK && layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES))
-        status = barge_graph_tile(graph, true);
+    BARGE_TRY(barge_agree(graph->context, __func__));
+    barge_adjacency adjacency;
+    if (layouts & BARGE_OUT_ROWS) BARGE_TRY(barge_graph_adjacency(graph, &adjacency));
+    if (layouts & BARGE_IN_ROWS) BARGE_TRY(barge_graph_in_adjacency(graph, &adjacency));
+    if (layouts & BARGE_NEIGHBORHOODS) BARGE_TRY(barge_graph_neighborhoods(graph, &adjacency));
+    if (layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES)) BARGE_TRY(barge_graph_tile(graph, true));
     const gpu_layout *bins = NULL;
-    if (status == BARGE_OK && layouts & BARGE_GPU_BINS) status = barge_gpu_layout(graph, LEAST_GPU_VALUE, &bins);
-    return status;
+    if (layouts & BARGE_GPU_BINS) BARGE_TRY(barge_gpu_layout(graph, LEAST_GPU_VALUE, &bins));
+    return BARGE_OK;
 }

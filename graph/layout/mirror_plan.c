@@ -1,5 +1,5 @@
-/* Numbers the ghosts for tiles with mirrors, once it is known which are kept. A dominant source lends all its cut
- * edges, so a ghost may get two numbers. */
+/* Numbers the ghosts for tiles with mirrors, once it is known which are kept. A dominant source has all its cut edges
+ * swept by their targets' owners, so a kept ghost that it reaches is delegated as well, and gets two numbers. */
 #include "conversions.h"
 
 #include <barge/detail/numbers.h>
@@ -8,67 +8,140 @@
 
 #include <omp.h>
 
-typedef struct lending {
+/* Mirrors may leave the busiest rank with this much of the mean load, or with what it had without them. */
+static const double tolerated_imbalance = 1.09;
+
+enum { LOOK_AHEAD = 64 };
+
+typedef struct planning {
     const barge_graph *graph;
     graph_tiles *tiles;
     size_t ranks;
     uint64_t dominant_degree;
-    const uint8_t *kept;                  /* per ghost; null for all */
-    uint32_t *numbers, *dominant_numbers; /* the tiles' number for each target of the rows */
-    uint64_t *kept_counts, *lent_counts;  /* per rank */
-    uint32_t *remote_slots;               /* of the kept ghosts, then of the lent ones */
+    const uint8_t *kept; /* per ghost; null for all */
+    /* Per target of the CSR: its number in the tiles, for the edges of ordinary sources and of dominant ones. */
+    uint32_t *numbers, *dominant_numbers;
+    uint64_t *kept_counts, *delegated_counts; /* per rank */
+    uint32_t *remote_slots;                   /* of the kept ghosts, then of the delegated ones */
     uint64_t kept_total;
-} lending;
+} planning;
 
-static bool is_kept(const lending *work, uint64_t ghost) { return !work->kept || work->kept[ghost]; }
-
-static void mark_dominant_targets(const lending *work) {
-    const barge_graph *graph = work->graph;
-    for (uint32_t slot = 0; work->kept && slot < graph->slots; slot++)
-        for (uint64_t edge = graph->out.starts[slot];
-             graph->out_degrees[slot] >= work->dominant_degree && edge < graph->out.starts[slot + 1]; edge++)
-            work->dominant_numbers[graph->out.targets[edge]] = true;
+void barge_mirrors_release_plan(graph_mirrors *mirrors) {
+    barge_free(mirrors->csr_targets);
+    barge_free(mirrors->first_targets);
+    barge_free(mirrors->first_blocks);
+    barge_free(mirrors->mirrored_slots);
+    barge_halo_destroy(mirrors->kept);
+    barge_halo_destroy(mirrors->delegated);
+    barge_halo_destroy(mirrors->sources);
+    *mirrors = (graph_mirrors){0};
 }
 
-static void number_ghosts(lending *work) {
+static void release_planning(planning *work) {
+    barge_free(work->numbers);
+    barge_free(work->dominant_numbers);
+    barge_free(work->kept_counts);
+    barge_free(work->delegated_counts);
+    barge_free(work->remote_slots);
+}
+
+static void allocate_tables(planning *work) {
     const barge_graph *graph = work->graph;
+    barge_context *context = graph->context;
     graph_mirrors *mirrors = &work->tiles->mirrors;
+    const uint64_t most_targets = target_count(graph) + graph->out.ghosts + (work->ranks + 1) * BARGE_SPAN_SLOTS;
+    check_target_count(context, most_targets);
+    mirrors->csr_targets = barge_allocate(context, most_targets, sizeof(uint32_t));
+    mirrors->first_targets = barge_allocate(context, work->ranks + 1, sizeof(uint64_t));
+    mirrors->first_blocks = barge_allocate(context, work->ranks + 1, sizeof(size_t));
+    work->numbers = barge_allocate(context, target_count(graph), sizeof(uint32_t));
+    work->dominant_numbers = barge_allocate_zeroed(context, target_count(graph), sizeof(uint32_t));
+    work->remote_slots = barge_allocate(context, 2 * (size_t)graph->out.ghosts + 1, sizeof(uint32_t));
+    work->kept_counts = barge_allocate(context, work->ranks, sizeof(uint64_t));
+    work->delegated_counts = barge_allocate(context, work->ranks, sizeof(uint64_t));
+}
+
+static bool is_kept(const planning *work, uint64_t ghost) { return !work->kept || work->kept[ghost]; }
+
+static bool is_dominant(const planning *work, uint64_t slot) {
+    return work->graph->out_degrees[slot] >= work->dominant_degree;
+}
+
+/* Until the targets have their `dominant_numbers`, those tell whether a dominant source reaches them. */
+static void mark_dominant_targets(const planning *work) {
+    const graph_csr *out = &work->graph->out;
+    for (uint32_t slot = 0; slot < work->graph->slots; slot++) {
+        if (!is_dominant(work, slot)) continue;
+        for (uint64_t edge = out->starts[slot]; edge < out->starts[slot + 1]; edge++)
+            work->dominant_numbers[out->targets[edge]] = true;
+    }
+}
+
+/* Whether a ghost belongs cannot be predicted. So here and in the next function, each is written at the next place, and
+ * only one that belongs moves that place on. */
+static void number_kept_ghosts(planning *work) {
+    const barge_graph *graph = work->graph;
+    uint32_t *csr_targets = work->tiles->mirrors.csr_targets;
+    for (uint32_t slot = 0; slot < graph->first_ghost; slot++) {
+        work->numbers[slot] = slot;
+        work->dominant_numbers[slot] = slot;
+        csr_targets[slot] = slot;
+    }
     const uint64_t *starts = barge_halo_outgoing(graph->out.halo);
-    uint32_t *remote_slot = work->remote_slots, next = graph->first_ghost;
-    for (uint32_t slot = 0; slot < next; slot++)
-        work->numbers[slot] = work->dominant_numbers[slot] = mirrors->csr_targets[slot] = slot;
-    for (int lent = 0; lent < 2; lent++) {
-        for (size_t rank = 0; rank < work->ranks; rank++) {
-            if (lent) mirrors->first_targets[rank] = next = (uint32_t)spans_up_to(next) * BARGE_SPAN_SLOTS;
-            const uint32_t first = next;
-            for (uint64_t ghost = starts[rank]; ghost < starts[rank + 1]; ghost++) {
-                const uint32_t target = graph->first_ghost + (uint32_t)ghost;
-                const bool kept = is_kept(work, ghost), belongs = lent ? !kept || work->dominant_numbers[target] : kept;
-                work->numbers[target] = lent && kept ? work->numbers[target] : next;
-                if (lent) work->dominant_numbers[target] = belongs ? next : work->numbers[target];
-                mirrors->csr_targets[next] = target;
-                *remote_slot = graph->out.ghost_slots[ghost];
-                remote_slot += belongs;
-                next += belongs;
-            }
-            (lent ? work->lent_counts : work->kept_counts)[rank] = next - first;
+    uint32_t kept = 0;
+    for (size_t rank = 0; rank < work->ranks; rank++) {
+        const uint32_t kept_before = kept;
+        for (uint64_t ghost = starts[rank]; ghost < starts[rank + 1]; ghost++) {
+            const uint32_t target = graph->first_ghost + (uint32_t)ghost;
+            const uint32_t number = graph->first_ghost + kept;
+            work->numbers[target] = number;
+            csr_targets[number] = target;
+            work->remote_slots[kept] = graph->out.ghost_slots[ghost];
+            kept += is_kept(work, ghost);
         }
-        if (!lent) work->kept_total = next - graph->first_ghost;
+        work->kept_counts[rank] = kept - kept_before;
+    }
+    work->kept_total = kept;
+}
+
+static void number_delegated_ghosts(const planning *work) {
+    const barge_graph *graph = work->graph;
+    const graph_mirrors *mirrors = &work->tiles->mirrors;
+    const uint64_t *starts = barge_halo_outgoing(graph->out.halo);
+    uint32_t *remote_slot = work->remote_slots + work->kept_total;
+    uint32_t next = graph->first_ghost + (uint32_t)work->kept_total;
+    for (size_t rank = 0; rank < work->ranks; rank++) {
+        next = (uint32_t)spans_up_to(next) * BARGE_SPAN_SLOTS;
+        mirrors->first_targets[rank] = next;
+        for (uint64_t ghost = starts[rank]; ghost < starts[rank + 1]; ghost++) {
+            const uint32_t target = graph->first_ghost + (uint32_t)ghost;
+            const bool kept = is_kept(work, ghost);
+            const bool belongs = !kept || work->dominant_numbers[target];
+            const uint32_t kept_number = work->numbers[target];
+            work->numbers[target] = kept ? kept_number : next;
+            work->dominant_numbers[target] = belongs ? next : kept_number;
+            mirrors->csr_targets[next] = target;
+            *remote_slot = graph->out.ghost_slots[ghost];
+            remote_slot += belongs;
+            next += belongs;
+        }
+        work->delegated_counts[rank] = next - mirrors->first_targets[rank];
     }
     mirrors->first_targets[work->ranks] = spans_up_to(next) * BARGE_SPAN_SLOTS;
 }
 
 static void renumber_run(uint32_t *restrict targets, uint64_t count, const uint32_t *restrict table,
                          uint64_t *restrict into_span) {
-    enum { LOOK_AHEAD = 64 };
     for (uint64_t i = 0; i < count; i++) {
         if (i + LOOK_AHEAD < count) __builtin_prefetch(&table[targets[i + LOOK_AHEAD]]);
-        into_span[(targets[i] = table[targets[i]]) / BARGE_SPAN_SLOTS]++;
+        const uint32_t number = table[targets[i]];
+        targets[i] = number;
+        into_span[number / BARGE_SPAN_SLOTS]++;
     }
 }
 
-/* Returns the edges into each span. */
-static uint64_t *renumber(const lending *work, const uint32_t *numbers, const uint32_t *dominant_numbers) {
+/* Replaces the uncut tiles' targets by their entries in a table. Returns the edges into each span, or null. */
+static uint64_t *renumber(const planning *work, const uint32_t *numbers, const uint32_t *dominant_numbers) {
     const barge_graph *graph = work->graph;
     const uint64_t *starts = graph->out.starts;
     uint32_t *targets = (uint32_t *)work->tiles->own.edges;
@@ -76,89 +149,77 @@ static uint64_t *renumber(const lending *work, const uint32_t *numbers, const ui
     if (!tally.counts) return NULL;
 #pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
     for (uint64_t first = 0; first < graph->slots; first += BARGE_SPAN_SLOTS) {
-        uint64_t *into_span = tally.counts + (size_t)omp_get_thread_num() * tally.stride;
-        for (uint64_t slot = first, next = first, end = barge_min(first + BARGE_SPAN_SLOTS, graph->slots); slot < end;
-             slot = next) {
-            const bool is_dominant = graph->out_degrees[slot] >= work->dominant_degree;
-            while (next < end && (graph->out_degrees[next] >= work->dominant_degree) == is_dominant) next++;
-            renumber_run(targets + starts[slot], starts[next] - starts[slot], is_dominant ? dominant_numbers : numbers,
+        uint64_t *into_span = tally_of_thread(&tally, omp_get_thread_num());
+        const uint64_t end = barge_min(first + BARGE_SPAN_SLOTS, graph->slots);
+        /* Sources that use one table are taken together, so that the prefetching runs on from one to the next. */
+        uint64_t slot = first;
+        while (slot < end) {
+            const uint64_t first_edge = starts[slot];
+            const bool dominant = is_dominant(work, slot);
+            while (slot < end && is_dominant(work, slot) == dominant) slot++;
+            renumber_run(targets + first_edge, starts[slot] - first_edge, dominant ? dominant_numbers : numbers,
                          into_span);
         }
     }
     return barge_tally_finish(tally);
 }
 
-static void allocate_tables(lending *work) {
-    const barge_graph *graph = work->graph;
-    barge_context *context = graph->context;
-    graph_mirrors *mirrors = &work->tiles->mirrors;
-    const uint64_t most_targets = target_count(graph) + graph->out.ghosts + (work->ranks + 1) * BARGE_SPAN_SLOTS;
-    if (most_targets > UINT32_MAX)
-        barge_fail(context, BARGE_ERROR_LIMIT, "rank %d has too many neighbours; use more ranks", barge_rank(context));
-    mirrors->csr_targets = barge_allocate(context, most_targets, sizeof(uint32_t));
-    mirrors->first_targets = barge_allocate(context, work->ranks + 1, sizeof(uint64_t));
-    mirrors->first_blocks = barge_allocate(context, work->ranks + 1, sizeof(size_t));
-    work->numbers = barge_allocate(context, target_count(graph), sizeof(uint32_t));
-    work->dominant_numbers = barge_allocate_zeroed(context, target_count(graph), sizeof(uint32_t));
-    work->remote_slots = barge_allocate(context, 2 * (size_t)graph->out.ghosts + 1, sizeof(uint32_t));
-    work->kept_counts = barge_allocate_zeroed(context, 3 * work->ranks, sizeof(uint64_t));
-    if (work->kept_counts) work->lent_counts = work->kept_counts + work->ranks;
-}
-
-/* Loans move edges to their targets' owners, which may be too few. */
-static barge_status weigh_loads(const lending *work, const uint64_t *edges_into_span, bool *is_balanced) {
+/* Mirrors move edges to their targets' owners, which may be too few. Sets `has_mirrors` if the loads stay even. */
+static barge_status weigh_loads(const planning *work, const uint64_t *edges_into_span) {
     const barge_graph *graph = work->graph;
     const size_t own = (size_t)barge_rank(graph->context);
     const uint64_t *firsts = work->tiles->mirrors.first_targets;
-    uint64_t *loads = edges_into_span ? work->lent_counts + work->ranks : NULL, lent = 0, most = 0;
-    for (size_t rank = 0; loads && rank < work->ranks; lent += loads[rank++])
-        for (size_t span = spans_up_to(firsts[rank]); span < spans_up_to(firsts[rank + 1]); span++)
-            loads[rank] += edges_into_span[span];
-    if (loads) loads[own] = graph->arcs - lent;
-    const barge_status status = barge_reduce(graph->context, loads, work->ranks, BARGE_UINT64, BARGE_SUM);
-    if (status != BARGE_OK || !loads) return status;
+    BARGE_SCOPED uint64_t *loads = barge_allocate_zeroed(graph->context, work->ranks, sizeof *loads);
+    if (loads && edges_into_span) {
+        uint64_t delegated = 0;
+        for (size_t rank = 0; rank < work->ranks; rank++) {
+            for (size_t span = spans_up_to(firsts[rank]); span < spans_up_to(firsts[rank + 1]); span++)
+                loads[rank] += edges_into_span[span];
+            delegated += loads[rank];
+        }
+        loads[own] = graph->arcs - delegated;
+    }
+    BARGE_TRY(barge_reduce(graph->context, loads, work->ranks, BARGE_UINT64, BARGE_SUM));
+    if (!loads) return BARGE_ERROR_MEMORY;
+    uint64_t most = 0;
     for (size_t rank = 0; rank < work->ranks; rank++) most = barge_max(most, loads[rank]);
-    const double tolerated = 1.09, imbalance = (double)most * (double)work->ranks / (double)graph->summary.arcs;
-    *is_balanced = imbalance <= tolerated || imbalance <= graph->summary.imbalance;
-    if (*is_balanced) work->tiles->swept_arcs = loads[own];
+    const double imbalance = (double)most * (double)work->ranks / (double)graph->summary.arcs;
+    work->tiles->has_mirrors = imbalance <= tolerated_imbalance || imbalance <= graph->summary.imbalance;
+    if (work->tiles->has_mirrors) work->tiles->swept_arcs = loads[own];
     return BARGE_OK;
 }
 
-static barge_status plan(lending *work, uint64_t **edges_into_span) {
-    barge_context *context = work->graph->context;
-    graph_mirrors *mirrors = &work->tiles->mirrors;
-    allocate_tables(work);
+barge_status barge_mirrors_plan(const barge_graph *graph, graph_tiles *tiles, uint64_t **edges_into_span) {
+    barge_context *context = graph->context;
+    BARGE_SCOPED uint8_t *kept = barge_failed(context) ? NULL : barge_mirrors_choose(graph);
+    uint64_t anyone_delegates = kept != NULL;
+    BARGE_TRY(barge_reduce(context, &anyone_delegates, 1, BARGE_UINT64, BARGE_MAX));
+    if (!anyone_delegates) return BARGE_OK;
+
+    const size_t ranks = (size_t)barge_ranks(context);
+    __attribute__((cleanup(release_planning)))
+    planning work = {.graph = graph,
+                     .tiles = tiles,
+                     .ranks = ranks,
+                     .dominant_degree = dominant_degree(graph->summary.arcs, ranks),
+                     .kept = kept};
+    allocate_tables(&work);
     if (!barge_failed(context)) {
-        mark_dominant_targets(work);
-        number_ghosts(work);
-        *edges_into_span = renumber(work, work->numbers, work->dominant_numbers);
+        if (kept) mark_dominant_targets(&work);
+        number_kept_ghosts(&work);
+        number_delegated_ghosts(&work);
+        *edges_into_span = renumber(&work, work.numbers, work.dominant_numbers);
     }
-    bool is_balanced = false;
-    barge_status status = weigh_loads(work, *edges_into_span, &is_balanced);
-    if (status != BARGE_OK) return status;
-    if (!is_balanced) {
-        barge_free(renumber(work, mirrors->csr_targets, mirrors->csr_targets));
-        barge_free(*edges_into_span);
-        *edges_into_span = NULL;
-        barge_mirrors_release(mirrors);
+    BARGE_TRY(weigh_loads(&work, *edges_into_span));
+
+    graph_mirrors *mirrors = &tiles->mirrors;
+    if (!tiles->has_mirrors) {
+        /* The targets get their old numbers back. */
+        barge_free(renumber(&work, mirrors->csr_targets, mirrors->csr_targets));
+        barge_mirrors_release_plan(mirrors);
         return BARGE_OK;
     }
-    status = barge_halo_create(context, work->kept_counts, work->remote_slots, &mirrors->kept);
-    work->tiles->has_mirrors = true;
-    work->tiles->halo = mirrors->kept;
-    return status == BARGE_OK ? barge_halo_create(context, work->lent_counts, work->remote_slots + work->kept_total,
-                                                  &mirrors->delegated)
-                              : status;
-}
-
-barge_status barge_mirrors_plan(const barge_graph *graph, graph_tiles *tiles, uint64_t **edges_into_span) {
-    uint8_t *kept = barge_failed(graph->context) ? NULL : barge_mirrors_choose(graph);
-    const size_t ranks = (size_t)barge_ranks(graph->context);
-    lending work = {graph, tiles, ranks, dominant_degree(graph->summary.arcs, ranks), .kept = kept};
-    uint64_t anyone_lends = kept != NULL;
-    barge_status status = barge_reduce(graph->context, &anyone_lends, 1, BARGE_UINT64, BARGE_MAX);
-    if (status == BARGE_OK && anyone_lends) status = plan(&work, edges_into_span);
-    void *arrays[] = {kept, work.numbers, work.dominant_numbers, work.remote_slots, work.kept_counts};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    return status;
+    BARGE_TRY(barge_halo_create(context, work.kept_counts, work.remote_slots, &mirrors->kept));
+    tiles->halo = mirrors->kept;
+    return barge_halo_create(context, work.delegated_counts, work.remote_slots + work.kept_total, &mirrors->delegated);
 }

@@ -1,111 +1,140 @@
-/* Copies lent blocks to their owners, with the sources renumbered as mirrors. Mirrors keep the order of their slots, so
- * tiles stay sorted and their offsets only shrink. */
+/* Copies the tiles of delegated ghosts to their owners, with the sources renumbered as mirrors. Mirrors keep the order
+ * of their slots, so tiles stay sorted and their offsets only shrink. */
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "util/util.h"
 
-#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-enum { BLOCKS, TILES, EDGES, MIRRORS, PARTS };
+/* What goes to one rank. The tiles of consecutive blocks lie one after another. */
+typedef struct delegation {
+    const barge_tile *tiles;
+    size_t tile_count, block_count;
+    uint64_t edge_count;
+} delegation;
 
-/* Each of its parts is in order of rank. */
+static delegation delegation_to(const graph_tiles *tiles, size_t rank) {
+    const size_t *first_blocks = tiles->mirrors.first_blocks;
+    const barge_block *blocks = tiles->own.blocks + first_blocks[rank];
+    delegation found = {.block_count = first_blocks[rank + 1] - first_blocks[rank]};
+    if (found.block_count == 0) return found;
+    found.tiles = blocks[0].tiles;
+    for (size_t i = 0; i < found.block_count; i++) found.tile_count += blocks[i].tile_count;
+    for (size_t i = 0; i < found.tile_count; i++) found.edge_count += found.tiles[i].edge_count;
+    return found;
+}
+
+/* All that this rank sends, in order of rank. */
 typedef struct parcel {
-    const barge_graph *graph;
-    const graph_tiles *from;
-    size_t ranks;
-    uint64_t *counts[PARTS], *starts[PARTS]; /* per rank; until they are packed, mirrors start where the edges do */
-    tile_set goods;
-    uint32_t *mirrors;
+    uint64_t *block_counts, *tile_counts, *edge_counts, *mirror_counts; /* per rank */
+    barge_tile *tiles;
+    barge_tile_edge *edges;
 } parcel;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares `tile`
-#define FOR_LENT_TILES(tile, layout, rank)                                                                             \
-    for (size_t block_ = (layout)->mirrors.first_blocks[rank]; block_ < (layout)->mirrors.first_blocks[(rank) + 1];    \
-         block_++)                                                                                                     \
-        for (const barge_tile *tile = (layout)->own.blocks[block_].tiles,                                              \
-                              *end_ = (tile) + (layout)->own.blocks[block_].tile_count;                                \
-             (tile) < end_; (tile)++)
-// NOLINTEND(bugprone-macro-parentheses)
+static void release_parcel(parcel *packed) {
+    barge_free(packed->block_counts);
+    barge_free(packed->tile_counts);
+    barge_free(packed->edge_counts);
+    barge_free(packed->mirror_counts);
+    barge_free(packed->tiles);
+    barge_free(packed->edges);
+}
 
-static parcel measure(const barge_graph *graph, const graph_tiles *tiles) {
-    parcel made = {graph, tiles, .ranks = (size_t)barge_ranks(graph->context)};
-    uint64_t *numbers = barge_allocate_zeroed(graph->context, 2 * (size_t)PARTS * (made.ranks + 1), sizeof *numbers);
-    for (size_t part = 0; numbers && part < PARTS; part++) {
-        made.counts[part] = numbers + 2 * part * (made.ranks + 1);
-        made.starts[part] = made.counts[part] + made.ranks + 1;
+/* Returns how many distinct sources the tiles have, having added them to `sources` and listed them in `slots`. */
+static uint64_t list_sources(const barge_tile_edge *all_edges, delegation given, slot_word *sources, size_t words,
+                             uint32_t *slots) {
+    for (size_t i = 0; i < given.tile_count; i++) {
+        const barge_tile tile = given.tiles[i];
+        const barge_tile_edge *edges = all_edges + tile.first_edge;
+        for (uint32_t j = 0; j < tile.edge_count; j++) slot_set_add(sources, tile.first_source + edges[j].source);
     }
-    for (size_t rank = 0; !barge_failed(graph->context) && numbers && rank < made.ranks; rank++) {
-        made.counts[BLOCKS][rank] = tiles->mirrors.first_blocks[rank + 1] - tiles->mirrors.first_blocks[rank];
-        FOR_LENT_TILES(tile, tiles, rank) {
-            made.counts[TILES][rank]++;
-            made.counts[EDGES][rank] += tile->edge_count;
+    return slot_set_close(sources, words, slots);
+}
+
+BARGE_VECTORIZED static void copy_tiles(const barge_tile_edge *all_edges, delegation given, const slot_word *sources,
+                                        barge_tile *tile_copies, barge_tile_edge *edge_copies) {
+    for (size_t i = 0; i < given.tile_count; i++) {
+        const barge_tile tile = given.tiles[i];
+        const barge_tile_edge *edges = all_edges + tile.first_edge;
+        const uint32_t first_mirror = slot_set_place(sources, tile.first_source + edges[0].source);
+        tile_copies[i] = (barge_tile){.edge_count = tile.edge_count, .first_source = first_mirror};
+        for (uint32_t j = 0; j < tile.edge_count; j++) {
+            const uint32_t mirror = slot_set_place(sources, tile.first_source + edges[j].source);
+            edge_copies[j] = (barge_tile_edge){.source = (uint16_t)(mirror - first_mirror), .target = edges[j].target};
         }
-        for (size_t part = 0; part < MIRRORS; part++)
-            made.starts[part][rank + 1] = made.starts[part][rank] + made.counts[part][rank];
-    }
-    return made;
-}
-
-static void list_mirrors(const parcel *work, size_t rank, slot_word *words, size_t word_count) {
-    memset(words, 0, word_count * sizeof *words);
-    FOR_LENT_TILES(tile, work->from, rank) {
-        const barge_tile_edge *edges = work->from->own.edges + tile->first_edge;
-        for (uint32_t i = 0; i < tile->edge_count; i++) slot_set_add(words, tile->first_source + edges[i].source);
-    }
-    work->counts[MIRRORS][rank] = slot_set_close(words, word_count, work->mirrors + work->starts[EDGES][rank]);
-}
-
-BARGE_VECTORIZED static void copy_tiles(const parcel *work, size_t rank, const slot_word *words) {
-    barge_tile *copy = work->goods.tiles + work->starts[TILES][rank];
-    barge_tile_edge *copied = work->goods.edges + work->starts[EDGES][rank];
-    FOR_LENT_TILES(tile, work->from, rank) {
-        const barge_tile_edge *edges = work->from->own.edges + tile->first_edge;
-        const uint32_t first = slot_set_place(words, tile->first_source + edges[0].source);
-        *copy++ = (barge_tile){0, tile->edge_count, first};
-        for (uint32_t i = 0; i < tile->edge_count; i++)
-            *copied++ = (barge_tile_edge){
-                (uint16_t)(slot_set_place(words, tile->first_source + edges[i].source) - first), edges[i].target};
+        edge_copies += tile.edge_count;
     }
 }
 
-static void pack(parcel *work) {
-    barge_context *context = work->graph->context;
-    const size_t word_count = slot_set_words(work->graph->slots), edges = work->starts[EDGES][work->ranks];
-    work->goods.tiles = barge_allocate(context, work->starts[TILES][work->ranks], sizeof(barge_tile));
-    work->goods.edges = barge_allocate(context, edges, sizeof(barge_tile_edge));
-    work->mirrors = barge_allocate(context, edges, sizeof(uint32_t));
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, edges))
-    for (size_t rank = 0; rank < work->ranks; rank++) {
-        slot_word *words = work->counts[EDGES][rank] > 0 ? barge_allocate(context, word_count, sizeof *words) : NULL;
-        if (words && !barge_failed(context)) list_mirrors(work, rank, words, word_count);
-        if (words && !barge_failed(context)) copy_tiles(work, rank, words);
-        barge_free(words);
+/* Fills the parcel, and the tiles' `mirrored_slots`. */
+static void pack(const barge_graph *graph, graph_tiles *tiles, parcel *packed) {
+    barge_context *context = graph->context;
+    const size_t ranks = (size_t)barge_ranks(context);
+    packed->block_counts = barge_allocate(context, ranks, sizeof(uint64_t));
+    packed->tile_counts = barge_allocate(context, ranks, sizeof(uint64_t));
+    packed->edge_counts = barge_allocate(context, ranks, sizeof(uint64_t));
+    packed->mirror_counts = barge_allocate_zeroed(context, ranks, sizeof(uint64_t));
+    BARGE_SCOPED uint64_t *first_tiles = barge_allocate(context, ranks, sizeof *first_tiles);
+    BARGE_SCOPED uint64_t *first_edges = barge_allocate(context, ranks, sizeof *first_edges);
+    if (barge_failed(context)) return;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        const delegation given = delegation_to(tiles, rank);
+        packed->block_counts[rank] = given.block_count;
+        packed->tile_counts[rank] = given.tile_count;
+        packed->edge_counts[rank] = given.edge_count;
     }
-    for (size_t rank = 0, packed = 0; !barge_failed(context) && rank < work->ranks;
-         packed += work->counts[MIRRORS][rank++])
-        memmove(work->mirrors + packed, work->mirrors + work->starts[EDGES][rank],
-                work->counts[MIRRORS][rank] * sizeof *work->mirrors);
+    const uint64_t tile_total = barge_scan(packed->tile_counts, ranks, first_tiles);
+    const uint64_t edge_total = barge_scan(packed->edge_counts, ranks, first_edges);
+    packed->tiles = barge_allocate(context, tile_total, sizeof *packed->tiles);
+    packed->edges = barge_allocate(context, edge_total, sizeof *packed->edges);
+    /* A rank has no more mirrors than edges, so until the gaps are closed its list starts where its edges do. */
+    uint32_t *slots = barge_allocate(context, edge_total, sizeof *slots);
+    tiles->mirrors.mirrored_slots = slots;
+    if (barge_failed(context)) return;
+
+    const size_t words = barge_bits_words(graph->slots);
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, edge_total))
+    for (size_t rank = 0; rank < ranks; rank++) {
+        if (packed->edge_counts[rank] == 0) continue;
+        BARGE_SCOPED slot_word *sources = barge_allocate_zeroed(context, words, sizeof *sources);
+        if (!sources) continue;
+        const delegation given = delegation_to(tiles, rank);
+        packed->mirror_counts[rank] = list_sources(tiles->own.edges, given, sources, words, slots + first_edges[rank]);
+        copy_tiles(tiles->own.edges, given, sources, packed->tiles + first_tiles[rank],
+                   packed->edges + first_edges[rank]);
+    }
+    uint64_t listed = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        memmove(slots + listed, slots + first_edges[rank], packed->mirror_counts[rank] * sizeof *slots);
+        listed += packed->mirror_counts[rank];
+    }
 }
 
 /* Blocks and tiles arrive with their sizes, from which their places follow. */
 static void unpack(barge_context *context, graph_mirrors *mirrors, const uint64_t *blocks_from) {
     const int ranks = barge_ranks(context);
     const uint64_t *first_mirrors = barge_halo_incoming(mirrors->sources).starts;
-    if (barge_max(first_mirrors[ranks], barge_halo_incoming(mirrors->delegated).starts[ranks]) > UINT32_MAX)
-        barge_fail(context, BARGE_ERROR_LIMIT, "rank %d has too many neighbours; use more ranks", barge_rank(context));
+    check_target_count(context, first_mirrors[ranks]);
+    check_target_count(context, barge_halo_incoming(mirrors->delegated).starts[ranks]);
     tile_set *set = &mirrors->received;
-    barge_tile *tile = set->tiles;
-    uint32_t first_slot = 0;
+    barge_tile *tiles = set->tiles;
+    uint32_t first_target = 0;
     for (int rank = 0; rank < ranks; rank++) {
         for (uint64_t i = 0; i < blocks_from[rank]; i++) {
-            barge_block *block = &set->blocks[set->block_count++];
-            *block = (barge_block){tile, block->tile_count, set->edges, NULL, first_slot, block->width, false};
-            first_slot += block->width;
-            for (; tile < block->tiles + block->tile_count; set->arcs += tile++->edge_count) {
-                tile->first_edge = set->arcs;
-                tile->first_source += (uint32_t)first_mirrors[rank];
+            const barge_block arrived = set->blocks[set->block_count];
+            set->blocks[set->block_count++] = (barge_block){.tiles = tiles,
+                                                            .tile_count = arrived.tile_count,
+                                                            .edges = set->edges,
+                                                            .first_slot = first_target,
+                                                            .width = arrived.width};
+            for (size_t j = 0; j < arrived.tile_count; j++) {
+                tiles[j].first_edge = set->arcs;
+                tiles[j].first_source += (uint32_t)first_mirrors[rank];
+                set->arcs += tiles[j].edge_count;
             }
+            tiles += arrived.tile_count;
+            first_target += arrived.width;
         }
     }
 }
@@ -113,39 +142,55 @@ static void unpack(barge_context *context, graph_mirrors *mirrors, const uint64_
 barge_status barge_mirrors_send_tiles(const barge_graph *graph, graph_tiles *tiles) {
     barge_context *context = graph->context;
     graph_mirrors *mirrors = &tiles->mirrors;
-    parcel work = measure(graph, tiles);
-    if (!barge_failed(context) && work.counts[0]) pack(&work);
-    mirrors->mirrored_slots = work.mirrors;
-    void *arrived[MIRRORS] = {0};
-    barge_status status = barge_halo_create(context, work.counts[MIRRORS], work.mirrors, &mirrors->sources);
-    const void *goods[] = {status == BARGE_OK ? tiles->own.blocks + mirrors->first_blocks[0] : NULL, work.goods.tiles,
-                           work.goods.edges};
-    const size_t sizes[] = {sizeof(barge_block), sizeof(barge_tile), sizeof(barge_tile_edge)};
-    for (size_t part = 0; part < MIRRORS && status == BARGE_OK; part++)
-        status =
-            barge_alltoallv(context, goods[part], work.counts[part], sizes[part], &arrived[part], work.starts[part]);
-    mirrors->received = (tile_set){.edges = arrived[EDGES], .tiles = arrived[TILES], .blocks = arrived[BLOCKS]};
-    if (status == BARGE_OK && work.counts[0]) unpack(context, mirrors, work.starts[BLOCKS]);
-    barge_free(work.counts[0]);
-    barge_free(work.goods.tiles);
-    barge_free(work.goods.edges);
-    return status == BARGE_OK && tiles->own.weights
-               ? barge_mirrors_send_weights(graph, tiles, tiles->own.weights, &mirrors->received.weights)
-               : status;
+    BARGE_SCOPED uint64_t *blocks_from = barge_allocate(context, (size_t)barge_ranks(context), sizeof *blocks_from);
+    __attribute__((cleanup(release_parcel))) parcel packed = {0};
+    pack(graph, tiles, &packed);
+    BARGE_TRY(barge_halo_create(context, packed.mirror_counts, mirrors->mirrored_slots, &mirrors->sources));
+
+    const barge_block *blocks = tiles->own.blocks + mirrors->first_blocks[0];
+    void *arrived = NULL;
+    BARGE_TRY(barge_alltoallv(context, blocks, packed.block_counts, sizeof *blocks, &arrived, blocks_from));
+    mirrors->received.blocks = arrived;
+    BARGE_TRY(barge_alltoallv(context, packed.tiles, packed.tile_counts, sizeof *packed.tiles, &arrived, NULL));
+    mirrors->received.tiles = arrived;
+    BARGE_TRY(barge_alltoallv(context, packed.edges, packed.edge_counts, sizeof *packed.edges, &arrived, NULL));
+    mirrors->received.edges = arrived;
+    unpack(context, mirrors, blocks_from);
+    if (!graph->summary.weighted) return BARGE_OK;
+
+    /* The weights need the room. */
+    barge_free(packed.edges);
+    packed.edges = NULL;
+    return barge_mirrors_send_weights(graph, tiles, tiles->own.weights, &mirrors->received.weights);
+}
+
+/* Returns the delegated edges' weights in order of rank, and sets their `counts`. */
+static double *pack_weights(const barge_graph *graph, const graph_tiles *tiles, const double *weights,
+                            uint64_t *counts) {
+    const size_t ranks = (size_t)barge_ranks(graph->context);
+    uint64_t total = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        counts[rank] = delegation_to(tiles, rank).edge_count;
+        total += counts[rank];
+    }
+    double *packed = barge_allocate(graph->context, total, sizeof *packed);
+    if (!packed) return NULL;
+    double *next = packed;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        const delegation given = delegation_to(tiles, rank);
+        for (size_t i = 0; i < given.tile_count; i++)
+            next = mempcpy(next, weights + given.tiles[i].first_edge, given.tiles[i].edge_count * sizeof *next);
+    }
+    return packed;
 }
 
 barge_status barge_mirrors_send_weights(const barge_graph *graph, const graph_tiles *tiles, const double *weights,
-                                        double **borrowed) {
-    const parcel work = measure(graph, tiles);
-    double *lent = work.counts[0] ? barge_allocate(graph->context, work.starts[EDGES][work.ranks], sizeof *lent) : NULL;
-    double *next = lent;
-    for (size_t rank = 0; !barge_failed(graph->context) && lent && rank < work.ranks; rank++)
-        FOR_LENT_TILES(tile, tiles, rank)
-    next = mempcpy(next, weights + tile->first_edge, tile->edge_count * sizeof *next);
+                                        double **received) {
+    barge_context *context = graph->context;
+    BARGE_SCOPED uint64_t *counts = barge_allocate(context, (size_t)barge_ranks(context), sizeof *counts);
+    BARGE_SCOPED double *packed = barge_failed(context) ? NULL : pack_weights(graph, tiles, weights, counts);
     void *arrived = NULL;
-    const barge_status status = barge_alltoallv(graph->context, lent, work.counts[EDGES], sizeof *lent, &arrived, NULL);
-    *borrowed = arrived;
-    barge_free(work.counts[0]);
-    barge_free(lent);
-    return status;
+    BARGE_TRY(barge_alltoallv(context, packed, counts, sizeof *packed, &arrived, NULL));
+    *received = arrived;
+    return BARGE_OK;
 }

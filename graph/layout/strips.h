@@ -1,4 +1,4 @@
-/* Cuts a rank's rows into strips of consecutive sources. A hub's row may run over several. */
+/* Cuts a rank's CSR into strips of consecutive sources. A hub's edges may run over several. */
 #ifndef BARGE_STRIPS_H
 #define BARGE_STRIPS_H
 

@@ -1,22 +1,24 @@
-/* Cuts the rows into tiles. Targets are grouped into blocks and sources into strips; a tile is what one strip sends to
- * one block. Each strip's edges are regrouped where they lie, and only tiles that have edges are listed. */
+/* Cuts a CSR into tiles, which is cache blocking in two dimensions. Targets are grouped into blocks and sources into
+ * strips, and a tile is what one strip sends to one block. A counting sort regroups each strip's edges where they lie,
+ * so there is no second copy of the edges, and only tiles that have edges are listed. */
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "util/util.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-#include <omp.h>
-#include <string.h>
-
 enum {
-    EDGES_PER_UPDATE = 4, /* a slot's update costs about as much as this many edges */
-    BLOCK_SPANS = BLOCK_WIDTH / BARGE_SPAN_SLOTS,
-    LEAST_BLOCK_WORK = 1 << 14,
-    FEWEST_STRIP_EDGES = 1 << 15,
-    MOST_STRIP_EDGES = 1 << 20
+    EDGES_PER_UPDATE = 4,         /* a slot's update costs about as much as this many edges */
+    LEAST_BLOCK_WORK = 1 << 14,   /* less is not worth a thread's turn */
+    FEWEST_STRIP_EDGES = 1 << 15, /* likewise */
+    MOST_STRIP_EDGES = 1 << 20,   /* bounds each thread's scratch */
+    SOURCE_RUN = 16,              /* the source offsets that one vector store writes */
+    WRITE_AHEAD = 16              /* the edges in a cache line */
 };
 
+/* A strip's tiles, in order of block. */
 typedef struct strip_tile {
     uint32_t block, edge_count;
 } strip_tile;
@@ -26,6 +28,7 @@ typedef struct tile_list {
     uint32_t count;
 } tile_list;
 
+/* The block that a span of targets belongs to, and that block's first target. */
 typedef struct span_place {
     uint32_t block, block_start;
 } span_place;
@@ -33,107 +36,151 @@ typedef struct span_place {
 typedef struct tiling {
     const barge_graph *graph;
     const uint64_t *edges_into_span;
-    graph_tiles *layout;
-    tile_set *set;
+    graph_tiles *tiles;
+    tile_set *set;      /* their own */
     span_place *places; /* per span */
-    strip *strips;
+    const strip *strips;
     tile_list *lists; /* per strip */
     size_t strip_count;
     uint64_t strip_edges;
 } tiling;
 
-/* How many blocks, and strips, threads share out. Finer ones balance better but make smaller tiles, which are slower.
- */
+static void release_set(tile_set *set) {
+    barge_free(set->edges);
+    barge_free(set->weights);
+    barge_free(set->tiles);
+    barge_free(set->blocks);
+}
+
+void barge_tiles_release(graph_tiles *tiles) {
+    release_set(&tiles->own);
+    release_set(&tiles->mirrors.received);
+    barge_mirrors_release_plan(&tiles->mirrors);
+    *tiles = (graph_tiles){0};
+}
+
+/* Null for null. Threads share the work, which is mostly page faults. */
+static void *copy_of(barge_context *context, const void *items, size_t count, size_t size) {
+    enum { PIECE_BYTES = 1 << 20 };
+    char *copy = items ? barge_allocate(context, count, size) : NULL;
+    if (!copy) return NULL;
+    const size_t bytes = count * size;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, bytes / sizeof(uint64_t)))
+    for (size_t first = 0; first < bytes; first += PIECE_BYTES)
+        memcpy(copy + first, (const char *)items + first, barge_min(PIECE_BYTES, bytes - first));
+    return copy;
+}
+
+void barge_tiles_take_edges(const barge_graph *graph, bool copies, graph_tiles *tiles) {
+    _Static_assert(sizeof(barge_tile_edge) == sizeof(uint32_t), "an edge of a tile takes the place of its target");
+    const graph_csr *out = &graph->out;
+    tiles->own.edges = copies ? copy_of(graph->context, out->targets, graph->arcs, sizeof *out->targets) : out->targets;
+    tiles->own.weights =
+        copies ? copy_of(graph->context, out->weights, graph->arcs, sizeof *out->weights) : out->weights;
+    tiles->own.arcs = graph->arcs;
+    tiles->swept_arcs = graph->arcs;
+    tiles->halo = out->halo;
+}
+
+/* How many blocks, and strips, threads share out. Finer ones balance better, but make smaller and slower tiles. */
 static uint64_t pieces_for(const barge_context *context) {
     const uint64_t threads = (uint64_t)barge_threads(context);
     return barge_min(16 * threads, 3 * threads + 32);
 }
 
-static uint64_t work_in(const tiling *work, size_t first_span, size_t end_span) {
-    uint64_t total = (end_span - first_span) * EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
-    for (size_t span = first_span; span < end_span; span++) total += work->edges_into_span[span];
-    return total;
+static uint64_t work_in(const tiling *work, size_t span) {
+    return work->edges_into_span[span] + EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
 }
 
-/* Where a run of at most `most` spans from `span` should end to get its share of the work that is `left`. */
-static size_t take_share(const tiling *work, size_t span, size_t end, size_t most, uint64_t shares, uint64_t *left) {
-    const uint64_t goal = barge_max(barge_divide_up(*left, shares), LEAST_BLOCK_WORK);
-    uint64_t taken = 0;
-    const size_t unit = work->layout->has_gauss_seidel && span < span_count(work->graph)
-                            ? BARGE_GAUSS_SEIDEL_SLOTS / BARGE_SPAN_SLOTS
-                            : 1;
-    for (end = barge_min(end, span + most); span < end && (taken < goal || span % unit != 0); span++)
-        taken += work_in(work, span, span + 1);
-    *left -= taken;
-    return span;
-}
-
-/* Blocks are as wide as offsets allow, since each reads through all sources, but they have to share out evenly. The
- * targets are one of `groups` that threads work on together. */
+/* Cuts a range of targets into blocks. They are as wide as they may be, since each reads through all sources, but they
+ * have to share out evenly. The range is one of `groups` that threads work on together. */
 static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_target, uint64_t groups) {
-    const uint64_t threads = (uint64_t)barge_threads(work->graph->context);
+    const barge_graph *graph = work->graph;
+    const uint64_t threads = (uint64_t)barge_threads(graph->context);
+    const size_t most_spans = work->tiles->block_width / BARGE_SPAN_SLOTS;
+    const size_t end_span = spans_up_to(end_target);
     size_t span = spans_up_to(first_target);
-    const size_t end = spans_up_to(end_target);
-    uint64_t left = span < end ? work_in(work, span, end) : 0;
-    uint64_t shares = barge_max(threads * barge_divide_up(end - span, threads * BLOCK_SPANS),
-                                pieces_for(work->graph->context) / groups);
-    while (span < end) {
-        const size_t next = take_share(work, span, end, BLOCK_SPANS, shares, &left);
-        const uint32_t first = (uint32_t)(span * BARGE_SPAN_SLOTS), block = (uint32_t)work->set->block_count++;
-        const uint32_t width = (uint32_t)barge_min(next * BARGE_SPAN_SLOTS, end_target) - first;
-        work->set->blocks[block] = (barge_block){.first_slot = first, .width = width};
-        for (; span < next; span++) work->places[span] = (span_place){block, first};
+    const bool keeps_gauss_seidel_whole = work->tiles->has_gauss_seidel && span < span_count(graph);
+    const size_t unit = keeps_gauss_seidel_whole ? BARGE_GAUSS_SEIDEL_SLOTS / BARGE_SPAN_SLOTS : 1;
+
+    uint64_t work_left = 0;
+    for (size_t later = span; later < end_span; later++) work_left += work_in(work, later);
+    const uint64_t rounds_of_widest = barge_divide_up(end_span - span, threads * most_spans);
+    uint64_t shares = barge_max(threads * rounds_of_widest, pieces_for(graph->context) / groups);
+
+    while (span < end_span) {
+        const span_place place = {.block = (uint32_t)work->set->block_count++,
+                                  .block_start = (uint32_t)(span * BARGE_SPAN_SLOTS)};
+        const uint64_t goal = barge_max(barge_divide_up(work_left, shares), LEAST_BLOCK_WORK);
+        const size_t limit = barge_min(end_span, span + most_spans);
+        uint64_t taken = 0;
+        for (; span < limit && (taken < goal || span % unit != 0); span++) {
+            work->places[span] = place;
+            taken += work_in(work, span);
+        }
+        const uint32_t end = (uint32_t)barge_min(span * BARGE_SPAN_SLOTS, end_target);
+        work->set->blocks[place.block] =
+            (barge_block){.first_slot = place.block_start, .width = end - place.block_start};
+        work_left -= taken;
         shares = barge_max(shares - 1, 1);
     }
 }
 
-static void cut_ghost_blocks(const tiling *work) {
-    const size_t ranks = (size_t)barge_ranks(work->graph->context);
-    graph_tiles *layout = work->layout;
-    const graph_mirrors *mirrors = &layout->mirrors;
-    cut_blocks(work, work->graph->first_ghost, work->graph->first_ghost + barge_halo_outgoing(layout->halo)[ranks], 1);
-    layout->ghost_blocks = work->set->block_count - layout->slot_blocks;
-    if (!layout->has_mirrors) return;
-    const uint64_t *starts = barge_halo_outgoing(mirrors->delegated);
-    for (size_t rank = 0; rank < ranks; rank++) {
-        mirrors->first_blocks[rank] = work->set->block_count;
-        cut_blocks(work, mirrors->first_targets[rank], mirrors->first_targets[rank] + starts[rank + 1] - starts[rank],
-                   ranks);
+static void cut_all_blocks(const tiling *work) {
+    const barge_graph *graph = work->graph;
+    const size_t ranks = (size_t)barge_ranks(graph->context);
+    graph_tiles *tiles = work->tiles;
+    tile_set *set = work->set;
+
+    cut_blocks(work, 0, graph->slots, 1);
+    tiles->slot_blocks = set->block_count;
+
+    const uint64_t kept_ghosts = barge_halo_outgoing(tiles->halo)[ranks];
+    cut_blocks(work, graph->first_ghost, graph->first_ghost + kept_ghosts, 1);
+    tiles->ghost_blocks = set->block_count - tiles->slot_blocks;
+
+    if (tiles->has_mirrors) {
+        const uint64_t *starts = barge_halo_outgoing(tiles->mirrors.delegated);
+        for (size_t rank = 0; rank < ranks; rank++) {
+            const uint64_t first = tiles->mirrors.first_targets[rank];
+            tiles->mirrors.first_blocks[rank] = set->block_count;
+            cut_blocks(work, first, first + starts[rank + 1] - starts[rank], ranks);
+        }
+        tiles->mirrors.first_blocks[ranks] = set->block_count;
     }
-    mirrors->first_blocks[ranks] = work->set->block_count;
+
+    tiles->first_gauss_seidel_part = set->block_count;
+    if (!tiles->has_gauss_seidel) return;
+    for (uint64_t first = 0; first < graph->slots; first += BARGE_GAUSS_SEIDEL_SLOTS) {
+        const barge_block part = {.first_slot = (uint32_t)first,
+                                  .width = (uint32_t)barge_min(graph->slots - first, BARGE_GAUSS_SEIDEL_SLOTS),
+                                  .continues = true};
+        for (int kind = 0; kind < GAUSS_SEIDEL_PARTS; kind++) set->blocks[set->block_count++] = part;
+    }
 }
 
-static void cut_patches(const tiling *work) {
-    const uint64_t slots = work->graph->slots;
-    work->layout->first_gauss_seidel_part = work->set->block_count;
-    for (uint64_t first = 0; work->layout->has_gauss_seidel && first < slots; first += BARGE_GAUSS_SEIDEL_SLOTS)
-        for (int kind = 0; kind < GAUSS_SEIDEL_PARTS; kind++)
-            work->set->blocks[work->set->block_count++] =
-                (barge_block){.first_slot = (uint32_t)first,
-                              .width = (uint32_t)barge_min(slots - first, BARGE_GAUSS_SEIDEL_SLOTS),
-                              .continues = true};
-}
-
+/* One thread's copy of a strip's edges. */
 typedef struct strip_scratch {
-    uint32_t *targets; /* with patches, their blocks instead */
-    uint16_t *sources, *offsets;
+    uint16_t *sources; /* from the strip's first */
+    uint32_t *targets; /* with Gauss-Seidel blocks, each edge's block instead */
+    uint16_t *offsets; /* and then its target within that */
     double *weights;
     uint32_t *cursors; /* per block */
 } strip_scratch;
 
-enum { SOURCE_RUN = 16 };
-
-/* Writes each edge's source offset. Rows are written in whole runs, which spares a branch for most of them. */
+/* Writes each edge's source offset. They are written in whole runs, which spares a branch for most sources. */
 static void expand_sources(const barge_graph *graph, const strip *own, uint16_t *sources) {
     const uint32_t *degrees = graph->out_degrees + own->first_source;
-    uint64_t edge = 0, row_end = -(uint64_t)own->edges_before;
+    uint64_t edge = 0;
+    /* The first source's edges start before the strip, so this wraps round until its degree is added. */
+    uint64_t source_end = -(uint64_t)own->edges_before;
     for (uint32_t source = 0; edge < own->edge_count; source++) {
-        row_end = barge_min(row_end + degrees[source], own->edge_count);
+        source_end = barge_min(source_end + degrees[source], own->edge_count);
         do {
             for (size_t i = 0; i < SOURCE_RUN; i++) sources[edge + i] = (uint16_t)source;
             edge += SOURCE_RUN;
-        } while (edge < row_end);
-        edge = row_end;
+        } while (edge < source_end);
+        edge = source_end;
     }
 }
 
@@ -143,61 +190,71 @@ static bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors) {
     for (size_t block = 0; block < work->set->block_count; block++) count += cursors[block] > 0;
     own->tiles = barge_allocate(work->graph->context, count, sizeof *own->tiles);
     if (!own->tiles) return false;
-    for (uint32_t block = 0, start = 0; block < work->set->block_count; block++) {
+    uint32_t start = 0;
+    for (uint32_t block = 0; block < work->set->block_count; block++) {
         const uint32_t edges = cursors[block];
-        if (edges > 0) own->tiles[own->count++] = (strip_tile){block, edges};
+        if (edges > 0) own->tiles[own->count++] = (strip_tile){.block = block, .edge_count = edges};
         cursors[block] = start;
         start += edges;
     }
     return true;
 }
 
-/* Finds each edge's block, and leaves it as it will be stored. */
-BARGE_VECTORIZED static void place_in_patches(const tiling *work, const strip *own, const uint32_t *restrict targets,
-                                              strip_scratch scratch) {
+/* Finds each edge's block and offset, where an edge within a Gauss-Seidel block goes to one of that block's parts. */
+BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own, const uint32_t *restrict targets,
+                                            strip_scratch scratch) {
     const span_place *restrict places = work->places;
-    const uint32_t first_source = own->first_source, slots = work->graph->slots,
-                   first_block = (uint32_t)work->layout->first_gauss_seidel_part;
+    const uint32_t first_source = own->first_source;
+    const uint32_t slots = work->graph->slots;
+    const uint32_t first_part = (uint32_t)work->tiles->first_gauss_seidel_part;
     const uint16_t *restrict sources = scratch.sources;
     uint32_t *restrict blocks = scratch.targets;
     uint16_t *restrict offsets = scratch.offsets;
-    for (size_t i = 0, count = own->edge_count; i < count; i++) {
-        const uint32_t source = first_source + sources[i], target = targets[i];
-        const bool is_near = (source ^ target) < BARGE_GAUSS_SEIDEL_SLOTS && target < slots;
-        const uint32_t near_block = first_block + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) +
-                                    (target <= source) + (target == source);
+    const size_t count = own->edge_count;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t source = first_source + sources[i];
+        const uint32_t target = targets[i];
+        const bool is_within = (source ^ target) < BARGE_GAUSS_SEIDEL_SLOTS && target < slots;
+        /* FORWARD, BACKWARD or LOOPS, without a branch. */
+        const uint32_t kind = (uint32_t)(target <= source) + (target == source);
+        const uint32_t part = first_part + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) + kind;
         const span_place far = places[target / BARGE_SPAN_SLOTS];
-        blocks[i] = is_near ? near_block : far.block;
-        offsets[i] = (uint16_t)(is_near ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
+        blocks[i] = is_within ? part : far.block;
+        offsets[i] = (uint16_t)(is_within ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
     }
 }
 
-static inline __attribute__((always_inline)) void tile_strip(const tiling *work, const strip *own,
-                                                             strip_scratch scratch, bool has_gauss_seidel) {
+/* It is inlined so that `has_gauss_seidel` is a constant in its loops. */
+static inline __attribute__((always_inline)) void tile_strip(const tiling *work, size_t index, strip_scratch scratch,
+                                                             bool has_gauss_seidel) {
+    const strip *own = &work->strips[index];
     const size_t count = own->edge_count;
     const span_place *restrict places = work->places;
     const uint16_t *restrict sources = scratch.sources;
-    uint32_t *restrict cursors = scratch.cursors, *targets = scratch.targets;
+    uint32_t *restrict cursors = scratch.cursors;
+    uint32_t *targets = scratch.targets;
     barge_tile_edge *edges = work->set->edges + own->first_edge;
     double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
     if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
     memset(cursors, 0, work->set->block_count * sizeof *cursors);
     expand_sources(work->graph, own, scratch.sources);
-    if (has_gauss_seidel) place_in_patches(work, own, (const uint32_t *)edges, scratch);
+
+    if (has_gauss_seidel) classify_edges(work, own, (const uint32_t *)edges, scratch);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if (!has_gauss_seidel) memcpy(&targets[i], &edges[i], sizeof *targets);
         cursors[has_gauss_seidel ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
     }
-    if (!list_tiles(work, &work->lists[own - work->strips], cursors)) return;
+    if (!list_tiles(work, &work->lists[index], cursors)) return;
+
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t target = targets[i];
-        const span_place place = has_gauss_seidel ? (span_place){target, 0} : places[target / BARGE_SPAN_SLOTS];
+        const span_place place = has_gauss_seidel ? (span_place){.block = target} : places[target / BARGE_SPAN_SLOTS];
+        const uint16_t offset = has_gauss_seidel ? scratch.offsets[i] : (uint16_t)(target - place.block_start);
         const uint32_t at = cursors[place.block]++;
-        __builtin_prefetch(&edges[at + 16], 1);
-        edges[at] = (barge_tile_edge){sources[i],
-                                      has_gauss_seidel ? scratch.offsets[i] : (uint16_t)(target - place.block_start)};
+        __builtin_prefetch(&edges[at + WRITE_AHEAD], 1);
+        edges[at] = (barge_tile_edge){.source = sources[i], .target = offset};
         if (weights) weights[at] = scratch.weights[i];
     }
 }
@@ -205,78 +262,81 @@ static inline __attribute__((always_inline)) void tile_strip(const tiling *work,
 static void tile_strips(const tiling *work) {
     barge_context *context = work->graph->context;
     const size_t edges = barge_min(work->strip_edges, work->graph->arcs);
+    const bool has_gauss_seidel = work->tiles->has_gauss_seidel;
 #pragma omp parallel num_threads(barge_team(context, work->graph->arcs))
     {
+        BARGE_SCOPED uint32_t *targets = barge_allocate(context, edges, sizeof *targets);
+        BARGE_SCOPED uint16_t *sources = barge_allocate(context, edges + SOURCE_RUN, sizeof *sources);
+        BARGE_SCOPED uint16_t *offsets = barge_allocate(context, has_gauss_seidel ? edges : 0, sizeof *offsets);
+        BARGE_SCOPED double *weights = barge_allocate(context, work->set->weights ? edges : 0, sizeof *weights);
+        BARGE_SCOPED uint32_t *cursors = barge_allocate(context, work->set->block_count, sizeof *cursors);
         const strip_scratch scratch = {
-            barge_allocate(context, edges, sizeof(uint32_t)),
-            barge_allocate(context, edges + SOURCE_RUN, sizeof(uint16_t)),
-            barge_allocate(context, work->layout->has_gauss_seidel ? edges : 0, sizeof(uint16_t)),
-            barge_allocate(context, work->set->weights ? edges : 0, sizeof(double)),
-            barge_allocate(context, work->set->block_count, sizeof(uint32_t))};
-        const bool has_scratch =
-            scratch.targets && scratch.sources && scratch.offsets && scratch.weights && scratch.cursors;
+            .sources = sources, .targets = targets, .offsets = offsets, .weights = weights, .cursors = cursors};
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < work->strip_count; i++) {
-            if (has_scratch && work->layout->has_gauss_seidel)
-                tile_strip(work, &work->strips[i], scratch, true);
-            else if (has_scratch)
-                tile_strip(work, &work->strips[i], scratch, false);
+            if (barge_failed(context)) continue;
+            if (has_gauss_seidel)
+                tile_strip(work, i, scratch, true);
+            else
+                tile_strip(work, i, scratch, false);
         }
-        barge_free(scratch.targets);
-        barge_free(scratch.sources);
-        barge_free(scratch.offsets);
-        barge_free(scratch.weights);
-        barge_free(scratch.cursors);
     }
 }
 
+/* A counting sort of the strips' tiles by block. The tiles of consecutive blocks so lie one after another. */
 static void group_tiles_by_block(const tiling *work) {
     tile_set *set = work->set;
-    size_t total = 0;
-    for (const tile_list *list = work->lists; list < work->lists + work->strip_count; total += list++->count)
-        for (size_t i = 0; i < list->count; i++) set->blocks[list->tiles[i].block].tile_count++;
+    BARGE_SCOPED uint64_t *cursors = barge_allocate(work->graph->context, set->block_count, sizeof *cursors);
+    if (!cursors) return;
+    for (size_t index = 0; index < work->strip_count; index++)
+        for (size_t i = 0; i < work->lists[index].count; i++)
+            set->blocks[work->lists[index].tiles[i].block].tile_count++;
+    for (size_t block = 0; block < set->block_count; block++) cursors[block] = set->blocks[block].tile_count;
+    const uint64_t total = barge_scan(cursors, set->block_count, cursors);
     set->tiles = barge_allocate(work->graph->context, total, sizeof *set->tiles);
     if (!set->tiles) return;
-    for (size_t i = 0, start = 0; i < work->set->block_count; i++) {
-        barge_block *block = &set->blocks[i];
-        block->edges = set->edges;
-        block->tiles = set->tiles + start;
-        start += block->tile_count;
-        block->tile_count = 0;
+
+    for (size_t block = 0; block < set->block_count; block++) {
+        set->blocks[block].edges = set->edges;
+        set->blocks[block].tiles = set->tiles + cursors[block];
     }
-    for (const strip *own = work->strips; own < work->strips + work->strip_count; own++) {
-        const tile_list list = work->lists[own - work->strips];
-        for (uint64_t i = 0, edge = own->first_edge; i < list.count; edge += list.tiles[i++].edge_count) {
-            barge_block *block = &set->blocks[list.tiles[i].block];
-            set->tiles[(size_t)(block->tiles - set->tiles) + block->tile_count++] =
-                (barge_tile){edge, list.tiles[i].edge_count, own->first_source};
+    for (size_t index = 0; index < work->strip_count; index++) {
+        const strip own = work->strips[index];
+        uint64_t edge = own.first_edge;
+        for (size_t i = 0; i < work->lists[index].count; i++) {
+            const strip_tile listed = work->lists[index].tiles[i];
+            set->tiles[cursors[listed.block]++] =
+                (barge_tile){.first_edge = edge, .edge_count = listed.edge_count, .first_source = own.first_source};
+            edge += listed.edge_count;
         }
     }
 }
 
-bool barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles) {
+void barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, graph_tiles *tiles) {
     barge_context *context = graph->context;
-    const uint64_t share = graph->arcs / pieces_for(context);
-    tiling work = {graph, edges_into_span, tiles, &tiles->own,
-                   .strip_edges = barge_clamp(share, FEWEST_STRIP_EDGES, MOST_STRIP_EDGES)};
-    const size_t spans =
-        spans_up_to(tiles->has_mirrors ? tiles->mirrors.first_targets[barge_ranks(context)] : target_count(graph));
-    tiles->own.blocks = barge_allocate(
-        context, spans + GAUSS_SEIDEL_PARTS * (graph->slots / BARGE_GAUSS_SEIDEL_SLOTS + 1), sizeof(barge_block));
-    work.places = barge_allocate(context, spans, sizeof *work.places);
-    work.strips = barge_strips_cut(graph, BLOCK_WIDTH, work.strip_edges, &work.strip_count);
-    work.lists = barge_allocate_zeroed(context, work.strip_count, sizeof *work.lists);
-    if (!barge_failed(context)) {
-        cut_blocks(&work, 0, graph->slots, 1);
-        tiles->slot_blocks = tiles->own.block_count;
-        cut_ghost_blocks(&work);
-        cut_patches(&work);
-        tile_strips(&work);
-    }
+    if (barge_failed(context)) return;
+    BARGE_ASSERT(tiles->block_width % BARGE_SPAN_SLOTS == 0 && tiles->block_width <= BLOCK_WIDTH);
+    const size_t spans = spans_up_to(tile_target_count(graph, tiles));
+    const size_t most_gauss_seidel_parts = GAUSS_SEIDEL_PARTS * (graph->slots / BARGE_GAUSS_SEIDEL_SLOTS + 1);
+    const uint64_t strip_edges = barge_clamp(graph->arcs / pieces_for(context), FEWEST_STRIP_EDGES, MOST_STRIP_EDGES);
+    size_t strip_count = 0;
+    BARGE_SCOPED strip *strips = barge_strips_cut(graph, BLOCK_WIDTH, strip_edges, &strip_count);
+    BARGE_SCOPED tile_list *lists = barge_allocate_zeroed(context, strip_count, sizeof *lists);
+    BARGE_SCOPED span_place *places = barge_allocate(context, spans, sizeof *places);
+    tiles->own.blocks = barge_allocate(context, spans + most_gauss_seidel_parts, sizeof(barge_block));
+    if (barge_failed(context)) return;
+
+    const tiling work = {.graph = graph,
+                         .edges_into_span = edges_into_span,
+                         .tiles = tiles,
+                         .set = &tiles->own,
+                         .places = places,
+                         .strips = strips,
+                         .lists = lists,
+                         .strip_count = strip_count,
+                         .strip_edges = strip_edges};
+    cut_all_blocks(&work);
+    tile_strips(&work);
     if (!barge_failed(context)) group_tiles_by_block(&work);
-    for (size_t i = 0; work.lists && i < work.strip_count; i++) barge_free(work.lists[i].tiles);
-    barge_free(work.lists);
-    barge_free(work.strips);
-    barge_free(work.places);
-    return !barge_failed(context);
+    for (size_t i = 0; i < strip_count; i++) barge_free(lists[i].tiles);
 }

@@ -3,12 +3,13 @@
  * neighbours becomes one. Unlike a matching, this shrinks a star in one step. */
 #include "clusters.h"
 
-#include "build/build.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
+
+#include <string.h>
 
 enum {
     ROUNDS = 3,      /* the few vertices that are still undecided then stay alone */

@@ -19,6 +19,18 @@ BARGE_API barge_status barge_graph_locate(barge_graph *graph, const uint64_t *id
 BARGE_API barge_status barge_graph_lookup(barge_graph *graph, const void *values, size_t size, const uint64_t *ids,
                                           size_t count, void *found);
 
+/** Each vertex's edges, counted and weighed. The arrays are indexed by slot, and the graph owns them. */
+typedef struct barge_degrees {
+    const uint32_t *out;
+    const uint64_t *in;
+    const double *out_weights; /**< sums of the out-edges' weights; the degrees in a graph without weights */
+    const double *in_weights;  /**< the same for the in-edges */
+} barge_degrees;
+
+/** Collective. Errors: ARGUMENT, MEMORY. Cost: the first call is linear, and keeps 24 bytes a vertex and 16 a ghost.
+ * Later ones cost a reduction. */
+BARGE_API barge_status barge_graph_degrees(barge_graph *graph, barge_degrees *degrees);
+
 typedef struct barge_neighbor {
     uint64_t id;
     barge_address address;

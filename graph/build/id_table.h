@@ -1,6 +1,9 @@
-/* Numbers the distinct sparse ids that a rank's threads meet. The numbers depend on timing. */
+/* Numbers the distinct sparse ids that a rank's threads meet, in a hash table that they share without locks. The
+ * numbers depend on timing. */
 #ifndef BARGE_ID_TABLE_H
 #define BARGE_ID_TABLE_H
+
+#include "util/util.h"
 
 #include <barge/context.h>
 
@@ -11,11 +14,11 @@ typedef struct id_entry {
     _Atomic uint64_t number; /* 0 for a moment after the id has been set */
 } id_entry;
 
-/* Starts as {context}. */
+/* Starts with `context` alone. */
 typedef struct id_table {
     barge_context *context;
     id_entry *entries;
-    size_t capacity; /* a power of two */
+    barge_hash_shape shape;
     atomic_bool has_zero;
     _Alignas(64) atomic_size_t count; /* of the other ids */
 } id_table;
