@@ -1,1 +1,1 @@
-target_sources(barge_core PRIVATE agree.c exchange.c gather.c halo.c texts.c transfer.c)
+target_sources(barge_core PRIVATE agree.c async.c exchange.c gather.c halo.c heartbeat.c state.c texts.c transfer.c)

@@ -1,38 +1,24 @@
 /* The reduction that opens every collective: it spreads failures and catches ranks that are in different calls. */
-#include "runtime/context_internal.h"
+#include "comm.h"
 #include "util/util.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-barge_status barge_fail(barge_context *context, barge_status status, const char *format, ...) {
-    if (!context || status == BARGE_OK || atomic_exchange(&context->failed, true)) return status;
-    char message[BARGE_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    context->pending.status = status;
-    barge_escape(context->pending.message, sizeof context->pending.message, (barge_text){message, strlen(message)});
-    return status;
-}
-
-bool barge_failed(const barge_context *context) { return atomic_load_explicit(&context->failed, memory_order_relaxed); }
-
 static barge_status swap_with(barge_context *context, int peer, const void *send, void *receive, size_t bytes) {
-    if (receive) barge_transfer_receive(&context->reduction, peer, receive, bytes);
-    if (send) barge_transfer_send(&context->reduction, peer, send, bytes);
-    return barge_transfer_wait(&context->reduction);
+    if (receive) barge_transfer_receive(&context->comm->reduction, peer, receive, bytes);
+    if (send) barge_transfer_send(&context->comm->reduction, peer, send, bytes);
+    return barge_transfer_wait(&context->comm->reduction);
 }
 
 /* Recursive doubling, in rank order. MPI's own reductions promise neither a fixed order nor equal bits on all ranks.
  * Surplus ranks beyond a power of two hand their values to a neighbour and get the result back from it. */
 barge_status barge_fold_over_ranks(barge_context *context, void *values, void *scratch, barge_fold fold) {
     const size_t bytes = fold.count * fold.size;
-    const int rank = context->rank, players = 1 << barge_bit_width((uint64_t)context->ranks / 2);
+    const int rank = context->rank;
+    const int players = 1 << barge_bit_width((uint64_t)context->ranks / 2); /* the largest power of two that fits */
     const int pairs = context->ranks - players;
     const bool paired = rank < 2 * pairs;
     if (paired && rank % 2 == 1) {
@@ -40,13 +26,14 @@ barge_status barge_fold_over_ranks(barge_context *context, void *values, void *s
         return swap_with(context, rank - 1, NULL, values, bytes);
     }
     if (paired) {
-        if (swap_with(context, rank + 1, NULL, scratch, bytes) != BARGE_OK) return context->broken;
+        BARGE_TRY(swap_with(context, rank + 1, NULL, scratch, bytes));
         fold.function(values, scratch, fold.count, fold.user);
     }
     const int player = paired ? rank / 2 : rank - pairs;
     for (int distance = 1; distance < players; distance *= 2) {
-        const int other = player ^ distance, peer = other < pairs ? 2 * other : other + pairs;
-        if (swap_with(context, peer, values, scratch, bytes) != BARGE_OK) return context->broken;
+        const int other = player ^ distance;
+        const int peer = other < pairs ? 2 * other : other + pairs;
+        BARGE_TRY(swap_with(context, peer, values, scratch, bytes));
         if (other > player) {
             fold.function(values, scratch, fold.count, fold.user);
         } else {
@@ -59,21 +46,23 @@ barge_status barge_fold_over_ranks(barge_context *context, void *values, void *s
 
 barge_status barge_share_number(barge_context *context, uint64_t number) {
     const size_t ranks = (size_t)context->ranks;
-    memset(context->rank_scratch[0], 0, ranks * sizeof number);
-    context->rank_scratch[0][context->rank] = number;
-    const barge_fold sum = {barge_builtin_fold(BARGE_UINT64, BARGE_SUM), ranks, sizeof number, NULL};
-    return barge_fold_over_ranks(context, context->rank_scratch[0], context->rank_scratch[1], sum);
+    uint64_t *numbers = context->comm->rank_scratch[0];
+    memset(numbers, 0, ranks * sizeof number);
+    numbers[context->rank] = number;
+    barge_fold sum = barge_fold_number(BARGE_SUM);
+    sum.count = ranks;
+    return barge_fold_over_ranks(context, numbers, context->comm->rank_scratch[1], sum);
 }
 
-static void keep_first_error(void *into, const void *from, size_t count, void *user) {
-    (void)count, (void)user;
+static void keep_first_error(void *into, const void *from, size_t count BARGE_UNUSED, void *user BARGE_UNUSED) {
     if (((barge_error *)into)->status == BARGE_OK) memcpy(into, from, sizeof(barge_error));
 }
 
 /* Leaves the error of the lowest rank that has one on all ranks. */
 static void spread_error(barge_context *context, barge_error *error) {
     barge_error scratch;
-    barge_fold_over_ranks(context, error, &scratch, (barge_fold){keep_first_error, 1, sizeof *error, NULL});
+    const barge_fold first = {.function = keep_first_error, .count = 1, .size = sizeof *error};
+    barge_fold_over_ranks(context, error, &scratch, first);
 }
 
 /* Lists the ranks from `first` on that are in the same call, as "rank 1" or "ranks 0, 2-4", and strikes them out. */
@@ -86,7 +75,9 @@ static void append_ranks(barge_error *error, uint64_t *calls, int first, int ran
     for (int rank = first; rank < ranks; rank++) {
         const int start = rank;
         while (rank < ranks && calls[rank] == call) calls[rank++] = 0;
-        if (rank == start || runs++ >= MOST_RUNS) continue;
+        if (rank == start) continue;
+        runs++;
+        if (runs > MOST_RUNS) continue;
         BARGE_APPEND(error->message, "%s%d", runs > 1 ? ", " : "", start);
         if (rank - start > 1) BARGE_APPEND(error->message, "-%d", rank - 1);
     }
@@ -95,30 +86,32 @@ static void append_ranks(barge_error *error, uint64_t *calls, int first, int ran
 
 static void describe_mismatch(barge_context *context, const char *call, uint64_t call_hash, barge_error *error) {
     enum { MOST_CALLS = 4 };
-    *error = (barge_error){BARGE_ERROR_MISMATCH, "ranks are in different calls: "};
+    *error = (barge_error){.status = BARGE_ERROR_MISMATCH, .message = "ranks are in different calls: "};
     barge_share_number(context, call_hash);
-    uint64_t *calls = context->rank_scratch[0];
+    uint64_t *calls = context->comm->rank_scratch[0];
     for (int rank = 0, listed = 0; rank < context->ranks && listed < MOST_CALLS; rank++) {
         if (calls[rank] == 0) continue;
-        barge_error name = {rank == context->rank ? BARGE_ERROR_MISMATCH : BARGE_OK, ""};
+        /* The first rank in each call tells its name, which travels like an error. */
+        barge_error name = {.status = rank == context->rank ? BARGE_ERROR_MISMATCH : BARGE_OK};
         BARGE_APPEND(name.message, "%s", call);
-        if (context->gathers > 0)
-            BARGE_APPEND(name.message, " after %llu of barge_collect", (unsigned long long)context->gathers);
+        if (context->comm->gathers > 0)
+            BARGE_APPEND(name.message, " after %llu of barge_collect", (unsigned long long)context->comm->gathers);
         spread_error(context, &name);
-        if (listed++ > 0) BARGE_APPEND(error->message, "; ");
+        if (listed > 0) BARGE_APPEND(error->message, "; ");
+        listed++;
         append_ranks(error, calls, rank, context->ranks);
         BARGE_APPEND(error->message, " in %s", name.message);
     }
 }
 
+/* What an agreement sends. It has one size, so that ranks in different calls still understand each other. */
 typedef struct envelope {
     uint64_t call_hash;
     uint32_t mismatched, failed;
     _Alignas(16) char payload[AGREEMENT_PAYLOAD_BYTES];
 } envelope;
 
-static void fold_envelopes(void *into, const void *from, size_t count, void *user) {
-    (void)count;
+static void fold_envelopes(void *into, const void *from, size_t count BARGE_UNUSED, void *user) {
     envelope *lower = into;
     const envelope *upper = from;
     const barge_fold *fold = user;
@@ -130,44 +123,52 @@ static void fold_envelopes(void *into, const void *from, size_t count, void *use
 
 barge_status barge_check_usable(barge_context *context, const char *call) {
     if (!context) return BARGE_ERROR_ARGUMENT;
-    if (context->post.delivering)
+    if (context->comm->async.delivering)
         return barge_fail(context, BARGE_ERROR_ARGUMENT, "a remote procedure must not use %s", call);
     return context->broken;
 }
 
-barge_status barge_agree_and_fold(barge_context *context, const char *call, void *values, barge_fold fold) {
-    const barge_status usable = barge_check_usable(context, call);
-    if (usable != BARGE_OK) return usable;
-    context->agreements++;
-    barge_team_allow_change(&context->team);
-    barge_watch_note(context->watch, NULL, call);
-    const uint64_t call_hash = barge_hash_text(call) ^ barge_mix(context->gathers) >> 1;
-    const bool failed_here = barge_failed(context);
-    const size_t bytes = failed_here ? 0 : fold.count * fold.size;
-    envelope agreed = {.call_hash = call_hash, .mismatched = context->post.alarmed, .failed = failed_here}, scratch;
-    if (bytes > 0) memcpy(agreed.payload, values, bytes);
-    if (barge_fold_over_ranks(context, &agreed, &scratch, (barge_fold){fold_envelopes, 1, sizeof agreed, &fold}) !=
-        BARGE_OK)
-        return context->broken;
-    if (!agreed.failed && !agreed.mismatched) {
-        if (bytes > 0) memcpy(values, agreed.payload, bytes);
-        return BARGE_OK;
-    }
+/* For all ranks, after an agreement that has found a failure or a mismatch. */
+static barge_status settle_error(barge_context *context, const char *call, uint64_t call_hash, bool failed_here,
+                                 bool mismatched) {
     /* A failure explains more than the mismatch that it may have caused. */
-    const bool reports_failure = failed_here || (agreed.mismatched && barge_failed(context));
+    const bool reports_failure = failed_here || (mismatched && barge_failed(context));
     barge_error error = reports_failure ? context->pending : (barge_error){0};
     spread_error(context, &error);
     if (error.status == BARGE_OK) describe_mismatch(context, call, call_hash, &error);
-    if (agreed.mismatched) barge_letters_close(context);
+    if (mismatched) barge_async_close(context);
     if (context->broken) return context->broken;
     context->error = error;
-    /* A failure that came during the agreement, from a letter, is for the next one. */
+    /* A failure that came during the agreement, from an asynchronous message, is for the next one. */
     if (reports_failure) {
         context->pending.status = BARGE_OK;
         atomic_store(&context->failed, false);
     }
-    if (agreed.mismatched) context->broken = error.status;
+    if (mismatched) context->broken = error.status;
     return error.status;
+}
+
+barge_status barge_agree_and_fold(barge_context *context, const char *call, void *values, barge_fold fold) {
+    BARGE_TRY(barge_check_usable(context, call));
+    comm_state *comm = context->comm;
+    comm->agreements++;
+    barge_team_allow_change(&context->team);
+    barge_activity_note(context, NULL, call);
+
+    const uint64_t call_hash = barge_name_hash(call) ^ barge_mix(comm->gathers) >> 1;
+    const bool failed_here = barge_failed(context);
+    const size_t bytes = failed_here || !values ? 0 : fold.count * fold.size;
+    BARGE_ASSERT(bytes <= AGREEMENT_PAYLOAD_BYTES);
+    envelope agreed = {.call_hash = call_hash, .mismatched = comm->async.alarmed, .failed = failed_here};
+    if (bytes > 0) memcpy(agreed.payload, values, bytes);
+    envelope scratch;
+    const barge_fold of_envelopes = {.function = fold_envelopes, .count = 1, .size = sizeof agreed, .user = &fold};
+    BARGE_TRY(barge_fold_over_ranks(context, &agreed, &scratch, of_envelopes));
+
+    if (agreed.failed || agreed.mismatched)
+        return settle_error(context, call, call_hash, failed_here, agreed.mismatched);
+    if (bytes > 0) memcpy(values, agreed.payload, bytes);
+    return BARGE_OK;
 }
 
 barge_status barge_agree(barge_context *context, const char *call) {

@@ -1,6 +1,9 @@
-/* Moves bytes between ranks: agreements, reductions, gathers, all-to-all exchanges and halos. */
+/* Moves bytes between ranks: agreements, reductions, gathers, all-to-all exchanges and halos. Under
+ * them lie transfers, asynchronous messages and the heartbeat, which only core sees. */
 #ifndef BARGE_COMM_H
 #define BARGE_COMM_H
+
+#include "runtime/runtime.h"
 
 #include <barge/exchange.h>
 #include <barge/halo.h>
@@ -20,5 +23,10 @@ BARGE_INTERNAL barge_status barge_prefix_sum(barge_context *context, uint64_t va
  * would send.
  */
 BARGE_INTERNAL void barge_halo_begin_back(barge_halo *halo, const void *send, void *receive, size_t size);
+
+#ifdef BARGE_IN_CORE
+#include "agree.h"
+#include "state.h"
+#endif
 
 #endif

@@ -1,5 +1,7 @@
-#include "comm/comm.h"
-#include "runtime/context_internal.h"
+/* Reductions, broadcasts, prefix sums and the all-to-all exchange. Each agrees first, allocates before an agreement,
+ * and moves its data after it, so that nothing can fail halfway. */
+#include "comm.h"
+#include "util/util.h"
 
 #include <barge/memory.h>
 
@@ -25,11 +27,15 @@ DEFINE_FOLD(min_doubles, double, b < a || __builtin_isnan(b) ? b : a)
 DEFINE_FOLD(max_doubles, double, b > a || __builtin_isnan(b) ? b : a)
 DEFINE_FOLD(or_bytes, unsigned char, a | b)
 
-barge_fold_fn *barge_builtin_fold(barge_type type, barge_operation operation) {
+static barge_fold_fn *builtin_fold(barge_type type, barge_operation operation) {
     static barge_fold_fn *const folds[][3] = {[BARGE_UINT64] = {sum_integers, min_unsigned, max_unsigned},
                                               [BARGE_INT64] = {sum_integers, min_signed, max_signed},
                                               [BARGE_DOUBLE] = {sum_doubles, min_doubles, max_doubles}};
     return (unsigned)type <= BARGE_DOUBLE && (unsigned)operation <= BARGE_MAX ? folds[type][operation] : NULL;
+}
+
+barge_fold barge_fold_number(barge_operation operation) {
+    return (barge_fold){.function = builtin_fold(BARGE_UINT64, operation), .count = 1, .size = sizeof(uint64_t)};
 }
 
 static barge_status reduce_as(barge_context *context, const char *name, void *values, barge_fold fold) {
@@ -42,26 +48,25 @@ static barge_status reduce_as(barge_context *context, const char *name, void *va
         return barge_agree(context, call);
     }
     if (bytes <= AGREEMENT_PAYLOAD_BYTES) return barge_agree_and_fold(context, call, values, fold);
-    void *scratch = barge_allocate(context, bytes, 1);
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK) status = barge_fold_over_ranks(context, values, scratch, fold);
-    barge_free(scratch);
-    return status;
+    BARGE_SCOPED void *scratch = barge_allocate(context, bytes, 1);
+    BARGE_TRY(barge_agree(context, call));
+    return barge_fold_over_ranks(context, values, scratch, fold);
 }
 
 barge_status barge_reduce(barge_context *context, void *values, size_t count, barge_type type,
                           barge_operation operation) {
-    barge_fold_fn *fold = barge_builtin_fold(type, operation);
+    barge_fold_fn *fold = builtin_fold(type, operation);
     char name[48] = "barge_reduce";
     if (fold)
         snprintf(name, sizeof name, "barge_reduce (%s, %s)", (const char *[]){"sum", "min", "max"}[operation],
                  (const char *[]){"uint64", "int64", "double"}[type]);
-    return reduce_as(context, name, values, (barge_fold){fold, count, sizeof(uint64_t), NULL});
+    return reduce_as(context, name, values, (barge_fold){.function = fold, .count = count, .size = sizeof(uint64_t)});
 }
 
 barge_status barge_reduce_with(barge_context *context, void *values, size_t count, size_t size, barge_fold_fn *fold,
                                void *user) {
-    return reduce_as(context, "barge_reduce_with", values, (barge_fold){fold, count, size, user});
+    return reduce_as(context, "barge_reduce_with", values,
+                     (barge_fold){.function = fold, .count = count, .size = size, .user = user});
 }
 
 barge_status barge_broadcast(barge_context *context, int root, void *data, size_t bytes) {
@@ -72,24 +77,17 @@ barge_status barge_broadcast(barge_context *context, int root, void *data, size_
         memset(data, 0, bytes);
     char name[48];
     snprintf(name, sizeof name, "barge_broadcast from rank %d", root);
-    return reduce_as(context, name, data, (barge_fold){or_bytes, bytes, 1, NULL});
+    return reduce_as(context, name, data, (barge_fold){.function = or_bytes, .count = bytes, .size = 1});
 }
 
 void barge_starts_from_counts(const barge_context *context, const uint64_t *counts, uint64_t *starts) {
-    uint64_t total = 0;
-    for (int rank = 0; rank < context->ranks; rank++) {
-        const uint64_t count = counts[rank];
-        starts[rank] = total;
-        total += count;
-    }
-    starts[context->ranks] = total;
+    starts[context->ranks] = barge_scan(counts, (size_t)context->ranks, starts);
 }
 
 barge_status barge_prefix_sum(barge_context *context, uint64_t value, uint64_t *before, uint64_t *total) {
-    barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK) status = barge_share_number(context, value);
-    if (status != BARGE_OK) return status;
-    uint64_t *starts = context->rank_scratch[0];
+    BARGE_TRY(barge_agree(context, __func__));
+    BARGE_TRY(barge_share_number(context, value));
+    uint64_t *starts = context->comm->rank_scratch[0];
     barge_starts_from_counts(context, starts, starts);
     if (before) *before = starts[context->rank];
     if (total) *total = starts[context->ranks];
@@ -109,23 +107,20 @@ barge_status barge_alltoallv(barge_context *context, const void *send, const uin
         return barge_agree(context, call);
     }
     /* An agreement that succeeds leaves the scratch arrays alone. */
-    uint64_t *send_starts = context->rank_scratch[1], *receive_starts = context->rank_scratch[2];
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK) status = barge_transfer_counts(&context->exchange, send_counts, receive_starts);
-    if (status != BARGE_OK) return status;
-
-    barge_starts_from_counts(context, send_counts, send_starts);
+    comm_state *comm = context->comm;
+    uint64_t *send_starts = comm->rank_scratch[1];
+    uint64_t *receive_starts = comm->rank_scratch[2];
+    BARGE_TRY(barge_agree(context, call));
+    BARGE_TRY(barge_transfer_counts(&comm->exchange, send_counts, receive_starts));
     if (received_counts) memcpy(received_counts, receive_starts, (size_t)context->ranks * sizeof *received_counts);
+    barge_starts_from_counts(context, send_counts, send_starts);
     barge_starts_from_counts(context, receive_starts, receive_starts);
-    void *items = barge_allocate(context, receive_starts[context->ranks], size);
-    status = barge_agree(context, call);
-    if (status == BARGE_OK) {
-        barge_transfer_exchange(&context->exchange, send, send_starts, items, receive_starts, size);
-        status = barge_transfer_wait(&context->exchange);
-    }
-    if (status == BARGE_OK)
-        *received = items;
-    else
-        barge_free(items);
-    return status;
+
+    BARGE_SCOPED void *items = barge_allocate(context, receive_starts[context->ranks], size);
+    BARGE_TRY(barge_agree(context, call));
+    barge_transfer_exchange(&comm->exchange, send, send_starts, items, receive_starts, size);
+    BARGE_TRY(barge_transfer_wait(&comm->exchange));
+    *received = items;
+    items = NULL;
+    return BARGE_OK;
 }

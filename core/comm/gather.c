@@ -1,4 +1,5 @@
-#include "runtime/context_internal.h"
+/* Gathers of any number of bytes. The ranks share their sizes, and then each sends straight to each receiver. */
+#include "comm.h"
 
 #include <barge/memory.h>
 
@@ -12,8 +13,9 @@ static void start_gather(barge_context *context, int root, const void *data, cha
     const uint64_t bytes = starts[rank + 1] - starts[rank];
     for (int step = 1; step < ranks; step++) {
         const int from = (rank + ranks - step) % ranks, to = (rank + step) % ranks;
-        if (all) barge_transfer_receive(&context->exchange, from, all + starts[from], starts[from + 1] - starts[from]);
-        if (root == EVERY_RANK || root == to) barge_transfer_send(&context->exchange, to, data, bytes);
+        if (all)
+            barge_transfer_receive(&context->comm->exchange, from, all + starts[from], starts[from + 1] - starts[from]);
+        if (root == EVERY_RANK || root == to) barge_transfer_send(&context->comm->exchange, to, data, bytes);
     }
     if (all && data) memcpy(all + starts[rank], data, bytes);
 }
@@ -24,24 +26,21 @@ static barge_status gather(barge_context *context, const char *call, int root, c
     const bool receives = root == EVERY_RANK || root == context->rank;
     if ((receives && !received) || (bytes > 0 && !data))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", call);
-    barge_status status = barge_agree(context, call);
-    if (status == BARGE_OK) status = barge_share_number(context, bytes);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_agree(context, call));
+    BARGE_TRY(barge_share_number(context, bytes));
+    const uint64_t *all_sizes = context->comm->rank_scratch[0];
+    uint64_t *starts = context->comm->rank_scratch[2];
+    if (receives && sizes) memcpy(sizes, all_sizes, (size_t)context->ranks * sizeof *sizes);
+    barge_starts_from_counts(context, all_sizes, starts);
 
-    uint64_t *starts = context->rank_scratch[2];
-    if (receives && sizes) memcpy(sizes, context->rank_scratch[0], (size_t)context->ranks * sizeof *sizes);
-    barge_starts_from_counts(context, context->rank_scratch[0], starts);
-    char *all = receives ? barge_allocate(context, starts[context->ranks], 1) : NULL;
-    status = barge_agree(context, call);
-    if (status == BARGE_OK) {
-        start_gather(context, root, data, all, starts);
-        status = barge_transfer_wait(&context->exchange);
-    }
-    if (status == BARGE_OK && received)
-        *received = all;
-    else
-        barge_free(all);
-    return status;
+    BARGE_SCOPED char *all = receives ? barge_allocate(context, starts[context->ranks], 1) : NULL;
+    BARGE_TRY(barge_agree(context, call));
+    start_gather(context, root, data, all, starts);
+    BARGE_TRY(barge_transfer_wait(&context->comm->exchange));
+    if (!received) return BARGE_OK;
+    *received = all;
+    all = NULL;
+    return BARGE_OK;
 }
 
 barge_status barge_gather(barge_context *context, int root, const void *data, uint64_t bytes, void **received,

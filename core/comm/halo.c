@@ -1,7 +1,7 @@
+/* A halo is an all-to-all exchange whose counts and addresses were exchanged once, in advance. */
 #include <barge/halo.h>
 
-#include "comm/comm.h"
-#include "runtime/context_internal.h"
+#include "comm.h"
 
 #include <barge/memory.h>
 
@@ -11,32 +11,40 @@ struct barge_halo {
     uint32_t *slots;
 };
 
+static barge_halo *allocate_halo(barge_context *context) {
+    /* Its own tag keeps two exchanges that overlap apart. */
+    const int tag = TAG_FIRST_HALO + context->comm->halos_made;
+    context->comm->halos_made = (context->comm->halos_made + 1) % HALO_TAGS;
+    barge_halo *halo = barge_allocate_zeroed(context, 1, sizeof *halo);
+    if (!halo) return NULL;
+    barge_transfer_init(&halo->transfer, context, tag);
+    halo->send_starts = barge_allocate(context, (size_t)context->ranks + 1, sizeof(uint64_t));
+    halo->receive_starts = barge_allocate(context, (size_t)context->ranks + 1, sizeof(uint64_t));
+    return halo;
+}
+
+static barge_status exchange_slots(barge_context *context, barge_halo *halo, const uint64_t *counts,
+                                   const uint32_t *slots) {
+    void *received = NULL;
+    BARGE_TRY(barge_alltoallv(context, slots, counts, sizeof *slots, &received, halo->receive_starts));
+    halo->slots = received;
+    barge_starts_from_counts(context, counts, halo->send_starts);
+    barge_starts_from_counts(context, halo->receive_starts, halo->receive_starts);
+    return BARGE_OK;
+}
+
 barge_status barge_halo_create(barge_context *context, const uint64_t *counts, const uint32_t *slots,
                                barge_halo **created) {
     if (!context) return BARGE_ERROR_ARGUMENT;
+    if (created) *created = NULL;
     if (!counts || !created) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", __func__);
-    /* Its own tag keeps two exchanges that overlap apart. */
-    const int tag = TAG_FIRST_HALO + context->halos_made;
-    context->halos_made = (context->halos_made + 1) % HALO_TAGS;
-    barge_halo *halo = barge_allocate_zeroed(context, 1, sizeof *halo);
-    if (halo) {
-        barge_transfer_init(&halo->transfer, context, tag);
-        halo->send_starts = barge_allocate(context, (size_t)context->ranks + 1, sizeof(uint64_t));
-        halo->receive_starts = barge_allocate(context, (size_t)context->ranks + 1, sizeof(uint64_t));
-    }
-    void *received = NULL;
+    barge_halo *halo = allocate_halo(context);
     barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK && halo)
-        status = barge_alltoallv(context, slots, counts, sizeof *slots, &received, halo->receive_starts);
-    if (status == BARGE_OK && halo) {
-        halo->slots = received;
-        barge_starts_from_counts(context, counts, halo->send_starts);
-        barge_starts_from_counts(context, halo->receive_starts, halo->receive_starts);
-    } else {
+    if (status == BARGE_OK && halo) status = exchange_slots(context, halo, counts, slots);
+    if (status == BARGE_OK && created)
+        *created = halo;
+    else
         barge_halo_destroy(halo);
-        halo = NULL;
-    }
-    if (created) *created = halo;
     return status;
 }
 
@@ -50,7 +58,7 @@ void barge_halo_destroy(barge_halo *halo) {
 }
 
 barge_halo_arrivals barge_halo_incoming(const barge_halo *halo) {
-    return (barge_halo_arrivals){halo->receive_starts, halo->slots};
+    return (barge_halo_arrivals){.starts = halo->receive_starts, .slots = halo->slots};
 }
 
 const uint64_t *barge_halo_outgoing(const barge_halo *halo) { return halo->send_starts; }

@@ -1,13 +1,13 @@
-#include "transfer.h"
-#include "runtime/runtime.h"
+/* Sends and receives are nonblocking, and one loop polls them. A blocking MPI call could neither time out nor serve
+ * other ranks meanwhile. */
+#include "comm.h"
 
-#include "runtime/context_internal.h"
-
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
+#include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -16,23 +16,25 @@ bool barge_mpi_succeeded(barge_context *context, int code) {
     char reason[MPI_MAX_ERROR_STRING];
     int length = 0;
     MPI_Error_string(code, reason, &length);
-    context->broken = context->error.status = BARGE_ERROR_TRANSPORT;
-    snprintf(context->error.message, sizeof context->error.message, "MPI failed on rank %d: %s", context->rank, reason);
+    barge_break(context, "MPI failed on rank %d: %s", context->rank, reason);
     return false;
 }
 
 /* Spins for a prompt peer, yields to one that shares this core, and naps through a long wait. */
 barge_status barge_wait_until(barge_context *context, bool (*done)(void *state), void *state) {
     const double spin_seconds = 5e-6, yield_seconds = 0.05;
+    const struct timespec nap = {.tv_nsec = 20000};
     double started = 0, quiet_since = 0;
     while (!done(state) && context->broken != BARGE_ERROR_TRANSPORT) {
-        if (started == 0) started = quiet_since = barge_seconds();
-        barge_remote_send_queued(context);
-        if (barge_letters_poll(context)) quiet_since = barge_seconds();
-        barge_watch_check(context->watch);
+        if (started == 0) {
+            started = barge_seconds();
+            quiet_since = started;
+        }
+        if (barge_async_flush_and_poll(context)) quiet_since = barge_seconds();
+        barge_heartbeat_check(context->comm->heartbeat);
         const double waited = barge_seconds() - quiet_since;
         if (waited > yield_seconds)
-            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+            nanosleep(&nap, NULL);
         else if (waited > spin_seconds)
             sched_yield();
     }
@@ -52,10 +54,11 @@ static bool request_done(void *state) {
 }
 
 barge_status barge_wait_for_request(barge_context *context, MPI_Request *request) {
-    return barge_wait_until(context, request_done, &(pending_request){context, request});
+    return barge_wait_until(context, request_done, &(pending_request){.context = context, .request = request});
 }
 
 void barge_post_send(barge_context *context, int peer, int tag, const void *data, size_t bytes, MPI_Request *request) {
+    BARGE_ASSERT(bytes <= INT_MAX && peer >= 0 && peer < context->ranks);
     barge_mpi_succeeded(context, MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, context->communicator, request));
     context->traffic.bytes += bytes;
     context->traffic.messages++;
@@ -90,16 +93,18 @@ static void post_next_message(barge_transfer *transfer, int index) {
 
 static void start_stream(barge_transfer *transfer, transfer_stream stream) {
     if (stream.remaining == 0 || transfer->context->broken == BARGE_ERROR_TRANSPORT) return;
-    transfer->streams[transfer->count] = stream;
-    post_next_message(transfer, transfer->count++);
+    BARGE_ASSERT(transfer->count < 2 * transfer->context->ranks);
+    const int index = transfer->count++;
+    transfer->streams[index] = stream;
+    post_next_message(transfer, index);
 }
 
 void barge_transfer_send(barge_transfer *transfer, int peer, const void *data, uint64_t bytes) {
-    start_stream(transfer, (transfer_stream){(char *)data, bytes, peer, true});
+    start_stream(transfer, (transfer_stream){.next = (char *)data, .remaining = bytes, .peer = peer, .sending = true});
 }
 
 void barge_transfer_receive(barge_transfer *transfer, int peer, void *data, uint64_t bytes) {
-    start_stream(transfer, (transfer_stream){data, bytes, peer, false});
+    start_stream(transfer, (transfer_stream){.next = data, .remaining = bytes, .peer = peer});
 }
 
 void barge_transfer_exchange(barge_transfer *transfer, const void *send, const uint64_t *send_starts, void *receive,
@@ -123,14 +128,17 @@ void barge_transfer_exchange(barge_transfer *transfer, const void *send, const u
  * do not have to say so directly. */
 barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *send, uint64_t *receive) {
     const int rank = transfer->context->rank, ranks = transfer->context->ranks;
-    uint64_t *held = receive, *outgoing = transfer->context->counts_scratch, *incoming = outgoing + ranks / 2;
+    BARGE_ASSERT(send != receive);
+    uint64_t *held = receive; /* by the distance that each number has to go in all */
+    uint64_t *outgoing = transfer->context->comm->counts_scratch;
+    uint64_t *incoming = outgoing + ranks / 2;
     for (int distance = 0; distance < ranks; distance++) held[distance] = send[(rank + distance) % ranks];
     for (int hop = 1; hop < ranks; hop *= 2) {
         size_t count = 0;
         for (int distance = hop; distance < ranks; distance = (distance + 1) | hop) outgoing[count++] = held[distance];
         barge_transfer_receive(transfer, (rank + ranks - hop) % ranks, incoming, count * sizeof *held);
         barge_transfer_send(transfer, (rank + hop) % ranks, outgoing, count * sizeof *held);
-        if (barge_transfer_wait(transfer) != BARGE_OK) return BARGE_ERROR_TRANSPORT;
+        BARGE_TRY(barge_transfer_wait(transfer));
         count = 0;
         for (int distance = hop; distance < ranks; distance = (distance + 1) | hop) held[distance] = incoming[count++];
     }
@@ -143,9 +151,8 @@ barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *sen
 bool barge_transfer_poll(barge_transfer *transfer) {
     while (transfer->count > 0 && transfer->context->broken != BARGE_ERROR_TRANSPORT) {
         int index = 0, completed = 0;
-        if (!barge_mpi_succeeded(transfer->context, MPI_Testany(transfer->count, transfer->requests, &index, &completed,
-                                                                MPI_STATUS_IGNORE)))
-            break;
+        const int code = MPI_Testany(transfer->count, transfer->requests, &index, &completed, MPI_STATUS_IGNORE);
+        if (!barge_mpi_succeeded(transfer->context, code)) break;
         if (!completed) return false;
         if (transfer->streams[index].remaining > 0) {
             post_next_message(transfer, index);

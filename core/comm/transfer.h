@@ -4,7 +4,7 @@
 
 #include <barge/context.h>
 
-enum { TAG_REDUCE, TAG_EXCHANGE, TAG_MAILBOX, TAG_LETTERS, TAG_WATCH, TAG_FIRST_HALO, HALO_TAGS = 30000 };
+enum { TAG_REDUCE, TAG_EXCHANGE, TAG_MAILBOX, TAG_ASYNC, TAG_HEARTBEAT, TAG_FIRST_HALO, HALO_TAGS = 30000 };
 
 /* Bytes on their way to or from one peer, one message at a time. */
 typedef struct transfer_stream {
@@ -46,7 +46,7 @@ barge_status barge_transfer_wait(barge_transfer *transfer);
 void barge_post_send(barge_context *context, int peer, int tag, const void *data, size_t bytes, MPI_Request *request);
 barge_status barge_wait_for_request(barge_context *context, MPI_Request *request);
 
-/* Polls until `done` says so, moving letters meanwhile. */
+/* Polls until `done` says so, moving asynchronous messages meanwhile. */
 barge_status barge_wait_until(barge_context *context, bool (*done)(void *state), void *state);
 
 /* Breaks the context unless `code` is MPI_SUCCESS. */

@@ -1,7 +1,6 @@
 /* Device memory, launches and waiting. */
-#include "gpu_internal.h"
+#include "state.h"
 
-#include <barge/detail/launch.h>
 #include <barge/detail/numbers.h>
 
 #include <stdio.h>
@@ -28,8 +27,7 @@ void barge_gpu_fail(barge_context *context, const char *library, const char *doi
              context->rank, gpu->facts.ordinal, context->placement.host, doing, reason);
     barge_fail(context, failure->status, "%s", failure->message);
     if (!gpu->others_may_wait || context->broken == BARGE_ERROR_TRANSPORT) return;
-    context->error = *failure;
-    context->broken = BARGE_ERROR_TRANSPORT;
+    barge_break(context, "%s", failure->message);
 }
 
 bool barge_gpu_check(barge_context *context, int code, const char *doing) {

@@ -1,8 +1,5 @@
 /* For a build without CUDA, in which no context has a GPU and so no plan is ever made. */
-#include <barge/detail/launch.h>
-#include <barge/gpu_exchange.h>
-
-#include "gpu_open.h"
+#include "gpu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)

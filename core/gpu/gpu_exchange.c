@@ -1,7 +1,5 @@
-#include <barge/detail/launch.h>
-#include <barge/gpu_exchange.h>
-
-#include "gpu_internal.h"
+/* Exchanges between device memories, on a stream of their own: by NCCL, or through pinned host memory and MPI. */
+#include "state.h"
 
 #include <barge/detail/numbers.h>
 
@@ -34,7 +32,8 @@ static barge_gpu_plan *allocate_plan(barge_context *context, const uint64_t *sen
     barge_gpu_plan *plan =
         is_valid && barge_gpu_usable(context) ? barge_allocate_zeroed(context, 1, sizeof *plan) : NULL;
     if (!plan) return NULL;
-    *plan = (barge_gpu_plan){context, size, .send_starts = barge_allocate(context, 2 * entries, sizeof(uint64_t))};
+    *plan = (barge_gpu_plan){
+        .context = context, .size = size, .send_starts = barge_allocate(context, 2 * entries, sizeof(uint64_t))};
     if (!plan->send_starts) return plan;
     memcpy(plan->send_starts, send_starts, entries * sizeof *send_starts);
     plan->receive_starts = plan->send_starts + entries;
@@ -53,11 +52,10 @@ static char *pin(const barge_gpu_plan *plan, const uint64_t *starts) {
  * never learn of it, so from here on a failure ends the job. */
 static barge_status finish_plan(barge_gpu_plan *plan) {
     barge_context *context = plan->context;
-    uint64_t *counts = context->rank_scratch[0];
+    uint64_t *counts = context->comm->rank_scratch[0];
     for (int rank = 0; rank < context->ranks; rank++)
         counts[rank] = plan->send_starts[rank + 1] - plan->send_starts[rank];
-    const barge_status status = barge_transfer_counts(&context->exchange, counts, plan->receive_starts);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_transfer_counts(&context->comm->exchange, counts, plan->receive_starts));
     barge_starts_from_counts(context, plan->receive_starts, plan->receive_starts);
     if (context->gpu->nccl) {
         context->gpu->others_may_wait = true;
@@ -126,9 +124,9 @@ void barge_gpu_plan_begin(barge_gpu_plan *plan, const void *send, void *receive,
 static void pass_through_host(const barge_gpu_plan *plan) {
     barge_context *context = plan->context;
     const bool is_sound = barge_gpu_wait_for(context, context->gpu->side_stream);
-    barge_transfer_exchange(&context->exchange, plan->staged_send, plan->send_starts, plan->staged_receive,
+    barge_transfer_exchange(&context->comm->exchange, plan->staged_send, plan->send_starts, plan->staged_receive,
                             plan->receive_starts, plan->size);
-    if (barge_transfer_wait(&context->exchange) == BARGE_OK && is_sound)
+    if (barge_transfer_wait(&context->comm->exchange) == BARGE_OK && is_sound)
         copy_aside(plan, plan->receive, plan->staged_receive, bytes_of(plan, plan->receive_starts),
                    cudaMemcpyHostToDevice);
 }
@@ -144,8 +142,7 @@ barge_status barge_gpu_plan_end(barge_gpu_plan *plan, void *stream) {
 static barge_status exchange_once(barge_gpu_plan *plan, const void *send, void **received, void *stream) {
     barge_context *context = plan->context;
     *received = barge_gpu_allocate(context, plan->receive_starts[context->ranks], plan->size);
-    const barge_status status = barge_agree(context, "barge_gpu_alltoallv");
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_agree(context, "barge_gpu_alltoallv"));
     barge_gpu_plan_begin(plan, send, *received, stream);
     if (barge_gpu_plan_end(plan, stream) == BARGE_OK) barge_gpu_wait_for(context, context->gpu->side_stream);
     return barge_agree(context, "the end of barge_gpu_alltoallv");
@@ -154,7 +151,7 @@ static barge_status exchange_once(barge_gpu_plan *plan, const void *send, void *
 barge_status barge_gpu_alltoallv(barge_context *context, const void *send, const uint64_t *send_counts, size_t size,
                                  void **received, uint64_t *received_counts, void *stream) {
     if (!context) return BARGE_ERROR_ARGUMENT;
-    uint64_t *starts = context->rank_scratch[1];
+    uint64_t *starts = context->comm->rank_scratch[1];
     if (send_counts) barge_starts_from_counts(context, send_counts, starts);
     if (!send_counts || !received || (!send && starts[context->ranks] > 0))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", __func__);

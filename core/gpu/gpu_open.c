@@ -1,7 +1,5 @@
 /* Chooses a rank's GPU, without making a CUDA context on any other. */
-#include <barge/detail/launch.h>
-
-#include "gpu_internal.h"
+#include "state.h"
 
 #include <string.h>
 
@@ -25,24 +23,23 @@ static void choose_gpu(barge_context *context, gpu_state *gpu, cudaUUID_t *ident
 
 /* By identity, since ranks may number the GPUs differently. */
 static barge_status find_sharing(barge_context *context, const cudaUUID_t *own, bool *is_shared) {
-    void *received = NULL;
-    const barge_status status = barge_allgather(context, own, sizeof *own, &received, NULL);
-    for (int rank = 0; status == BARGE_OK && rank < context->ranks; rank++)
+    BARGE_SCOPED void *received = NULL;
+    BARGE_TRY(barge_allgather(context, own, sizeof *own, &received, NULL));
+    for (int rank = 0; rank < context->ranks; rank++)
         *is_shared |= rank != context->rank && memcmp((cudaUUID_t *)received + rank, own, sizeof *own) == 0;
-    barge_free(received);
-    return status;
+    return BARGE_OK;
 }
 
 static barge_status choose_transport(barge_context *context, gpu_state *gpu, const cudaUUID_t *identity) {
     const barge_transport wanted = context->options.transport;
     bool is_shared = false;
     gpu->facts.transport = BARGE_TRANSPORT_MPI;
-    barge_status status = find_sharing(context, identity, &is_shared);
-    if (status != BARGE_OK || context->ranks == 1 || wanted == BARGE_TRANSPORT_MPI) return status;
+    BARGE_TRY(find_sharing(context, identity, &is_shared));
+    if (context->ranks == 1 || wanted == BARGE_TRANSPORT_MPI) return BARGE_OK;
     if (!is_shared || wanted == BARGE_TRANSPORT_NCCL)
         gpu->nccl = barge_nccl_load(context, wanted == BARGE_TRANSPORT_NCCL);
     uint64_t all_can = gpu->nccl != NULL;
-    status = barge_reduce(context, &all_can, 1, BARGE_UINT64, BARGE_MIN);
+    const barge_status status = barge_reduce(context, &all_can, 1, BARGE_UINT64, BARGE_MIN);
     if (status == BARGE_OK && all_can) {
         gpu->facts.transport = BARGE_TRANSPORT_NCCL;
         return barge_nccl_introduce(gpu->nccl);
@@ -64,12 +61,13 @@ static void *start_cuda(void *state) {
 }
 
 barge_status barge_gpu_open(barge_context *context) {
-    gpu_state *gpu = context->gpu = barge_allocate_zeroed(context, 1, sizeof *gpu);
+    gpu_state *gpu = barge_allocate_zeroed(context, 1, sizeof *gpu);
+    context->gpu = gpu;
     cudaUUID_t identity = {0};
     if (gpu) choose_gpu(context, gpu, &identity);
-    barge_status status = barge_agree(context, "choosing a GPU");
-    if (status == BARGE_OK && gpu) status = choose_transport(context, gpu, &identity);
-    if (status != BARGE_OK || !gpu) return status;
+    BARGE_TRY(barge_agree(context, "choosing a GPU"));
+    if (!gpu) return BARGE_ERROR_MEMORY;
+    BARGE_TRY(choose_transport(context, gpu, &identity));
     gpu->has_starter = barge_thread_start(&gpu->starter, start_cuda, gpu);
     if (!gpu->has_starter) start_cuda(gpu);
     return BARGE_OK;

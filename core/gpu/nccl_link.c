@@ -1,4 +1,5 @@
-#include "gpu_internal.h"
+/* Calls NCCL through pointers from dlsym, and turns its errors into the context's. */
+#include "state.h"
 #include "util/util.h"
 
 #include <dlfcn.h>

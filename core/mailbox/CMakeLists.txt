@@ -1,1 +1,1 @@
-target_sources(barge_core PRIVATE mailbox.c mailbox_deliver.c mailbox_round.c)
+target_sources(barge_core PRIVATE deliver.c mailbox.c round.c)

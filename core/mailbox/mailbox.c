@@ -1,24 +1,37 @@
 /* The sending side of a mailbox, and its life cycle. */
-#include "mailbox_internal.h"
+#include "state.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 #include <omp.h>
 #include <stdio.h>
 
-enum { MEBIBYTE = 1 << 20, LARGEST_ALIGNMENT = 8, RANGES_PER_WORKER = 8 };
+enum {
+    MEBIBYTE = 1 << 20,
+    LARGEST_ALIGNMENT = 8,
+    RANGES_PER_WORKER = 8, /* so that a few crowded ranges do not hold up a delivery */
+    SEGMENTS_PER_RANK = 8, /* in an arena; what is left of the open ones is wasted */
+    LARGEST_SEGMENT_BYTES = 64 << 10,
+    RUNS_PER_PRODUCER = 64, /* items may differ in cost, and many runs even that out */
+    LONGEST_RUN = 1024
+};
 
 /* A guess at what handlers do: some dozens of operations for a short record. */
 enum { WORK_PER_BYTE = 8 };
 
 static barge_framing choose_framing(const barge_mailbox_spec *spec) {
     const size_t size = spec->record_size;
-    if (size == BARGE_VARIABLE_SIZE) return (barge_framing){size, 2 * sizeof(uint32_t), LARGEST_ALIGNMENT - 1, true};
+    if (size == BARGE_VARIABLE_SIZE)
+        return (barge_framing){.record_size = size,
+                               .header_bytes = 2 * sizeof(uint32_t),
+                               .padding_mask = LARGEST_ALIGNMENT - 1,
+                               .has_slot = true};
     /* Empty records keep their slot even if it is always 0: they have to take up some room. */
-    if (!spec->by_slot && size > 0) return (barge_framing){size, 0, 0, false};
+    if (!spec->by_slot && size > 0) return (barge_framing){.record_size = size};
     const uint32_t header = size > 0 && size % LARGEST_ALIGNMENT == 0 ? LARGEST_ALIGNMENT : sizeof(uint32_t);
-    return (barge_framing){size, header, header - 1, true};
+    return (barge_framing){.record_size = size, .header_bytes = header, .padding_mask = header - 1, .has_slot = true};
 }
 
 bool barge_mailbox_reserve(barge_mailbox *mailbox, mailbox_buffer *buffer, size_t bytes) {
@@ -36,11 +49,11 @@ static void set_up_sender(barge_mailbox *mailbox, int worker, const uint64_t *sl
     const size_t ranks = (size_t)context->ranks;
     barge_lane *lanes = barge_allocate_zeroed(context, ranks, sizeof *lanes);
     for (size_t rank = 0; lanes && rank < ranks; rank++) lanes[rank].slots = (uint32_t)slots_by_rank[rank];
-    mailbox->senders[worker] =
-        (mailbox_sender){.outbox = {worker, (uint32_t)ranks, lanes, mailbox->framing},
-                         .mailbox = mailbox,
-                         .open_segments = barge_allocate_zeroed(context, ranks, sizeof(mailbox_segment *)),
-                         .bytes_for = barge_allocate_zeroed(context, ranks, sizeof(uint64_t))};
+    mailbox->senders[worker] = (mailbox_sender){
+        .outbox = {.worker = worker, .ranks = (uint32_t)ranks, .lanes = lanes, .framing = mailbox->framing},
+        .mailbox = mailbox,
+        .open_segments = barge_allocate_zeroed(context, ranks, sizeof(mailbox_segment *)),
+        .bytes_for = barge_allocate_zeroed(context, ranks, sizeof(uint64_t))};
 }
 
 /* The large buffers are allocated on first use, so a small job never pays for them. */
@@ -56,13 +69,13 @@ static barge_mailbox *allocate_mailbox(barge_context *context, const barge_mailb
     snprintf(mailbox->call, sizeof mailbox->call, "barge_send or barge_flush of mailbox %d", number);
     mailbox->workers = (int)workers;
     mailbox->share_bytes = budget / 4;
-    mailbox->segment_bytes = barge_min(arena_bytes(mailbox) / (8 * ranks), 64 << 10);
+    mailbox->segment_bytes = barge_min(arena_bytes(mailbox) / (SEGMENTS_PER_RANK * ranks), LARGEST_SEGMENT_BYTES);
     mailbox->ranges = spec->by_slot && workers > 1 ? RANGES_PER_WORKER * workers : 1;
     mailbox->range_shift = barge_bit_width(spec->slots / mailbox->ranges);
     mailbox->send_starts = barge_allocate(context, ranks + 1, sizeof(uint64_t));
     mailbox->receive_bytes = barge_allocate(context, ranks, sizeof(uint64_t));
     mailbox->part_starts = barge_allocate(context, workers + 1, sizeof(size_t));
-    mailbox->range_cursors = barge_allocate(context, workers * mailbox->ranges, sizeof(size_t));
+    mailbox->range_cursors = barge_allocate(context, workers * mailbox->ranges, sizeof(uint64_t));
     barge_transfer_init(&mailbox->sends, context, TAG_MAILBOX);
     barge_transfer_init(&mailbox->receives, context, TAG_MAILBOX);
     mailbox->senders = barge_allocate_zeroed(context, workers, sizeof *mailbox->senders);
@@ -82,16 +95,14 @@ barge_status barge_mailbox_create(barge_context *context, const barge_mailbox_sp
     /* Small enough to stay in cache on a few ranks, large enough for long messages on many. */
     const uint64_t spread = (uint64_t)context->ranks + (uint64_t)barge_threads(context);
     uint64_t budget = spec->budget_bytes ? spec->budget_bytes : barge_clamp(spread, 4, 32) * 2 * MEBIBYTE;
-    const barge_fold least = {barge_builtin_fold(BARGE_UINT64, BARGE_MIN), 1, sizeof budget, NULL};
-    barge_status status = barge_agree_and_fold(context, __func__, &budget, least);
-    if (status == BARGE_OK) status = barge_share_number(context, spec->by_slot ? spec->slots : 1);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_agree_and_fold(context, __func__, &budget, barge_fold_number(BARGE_MIN)));
+    BARGE_TRY(barge_share_number(context, spec->by_slot ? spec->slots : 1));
 
-    barge_mailbox *mailbox = allocate_mailbox(context, spec, budget, context->rank_scratch[0]);
+    barge_mailbox *mailbox = allocate_mailbox(context, spec, budget, context->comm->rank_scratch[0]);
     char call[96];
     snprintf(call, sizeof call, "%s for records of size %lld%s", __func__, (long long)spec->record_size,
              spec->by_slot ? ", by slot" : "");
-    status = barge_agree(context, call);
+    const barge_status status = barge_agree(context, call);
     if (status == BARGE_OK)
         *created = mailbox;
     else
@@ -140,9 +151,11 @@ void barge_mailbox_seal(mailbox_sender *sender, uint32_t rank) {
     if (!segment) return;
     barge_lane *lane = &sender->outbox.lanes[rank];
     segment->used = (uint64_t)(lane->next - (char *)(segment + 1));
+    BARGE_ASSERT(segment->used <= segment->capacity);
     sender->bytes_for[rank] += segment->used;
     sender->open_segments[rank] = NULL;
-    lane->next = lane->end = NULL;
+    lane->next = NULL;
+    lane->end = NULL;
 }
 
 /* All threads of a producing team come here, those with a full arena and those that have finished. */
@@ -189,8 +202,7 @@ barge_status barge_outbox_refuse_null(barge_outbox *outbox) {
 barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size_t size) {
     mailbox_sender *sender = (mailbox_sender *)outbox;
     barge_mailbox *mailbox = sender->mailbox;
-    const barge_status status = check_send(mailbox, outbox, to, size);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(check_send(mailbox, outbox, to, size));
     barge_mailbox_seal(sender, to.rank);
 
     const size_t wanted = barge_max(barge_framed_size(mailbox->framing, size), mailbox->segment_bytes);
@@ -201,6 +213,7 @@ barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size
     if (!barge_mailbox_reserve(mailbox, &sender->arena, barge_max(needed, arena_bytes(mailbox))))
         return BARGE_ERROR_MEMORY;
 
+    BARGE_ASSERT(sender->arena_used + needed <= sender->arena.capacity);
     mailbox_segment *segment = (mailbox_segment *)(sender->arena.bytes + sender->arena_used);
     *segment = (mailbox_segment){.capacity = capacity, .rank = to.rank};
     sender->arena_used += needed;
@@ -214,7 +227,7 @@ barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size
 static void produce_share(barge_mailbox *mailbox, uint64_t count, barge_producer_fn *producer, void *user) {
     barge_context *context = mailbox->context;
     const uint64_t team = (uint64_t)omp_get_num_threads(), worker = (uint64_t)omp_get_thread_num();
-    const uint64_t run = barge_clamp(count / (64 * team), 1, 1024);
+    const uint64_t run = barge_clamp(count / (RUNS_PER_PRODUCER * team), 1, LONGEST_RUN);
     barge_outbox *outbox = &mailbox->senders[worker].outbox;
     for (uint64_t first = worker * run; first < count; first += team * run) {
         if (mailbox->status != BARGE_OK || barge_failed(context)) return;
@@ -260,10 +273,9 @@ barge_status barge_flush(barge_mailbox *mailbox) {
 barge_status barge_post(barge_context *context, const barge_mailbox_spec *spec, uint64_t count,
                         barge_producer_fn *producer) {
     barge_mailbox *mailbox = NULL;
-    barge_status status = barge_mailbox_create(context, spec, &mailbox);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_mailbox_create(context, spec, &mailbox));
     barge_mailbox_produce(mailbox, count, producer, spec->user);
-    status = barge_flush(mailbox);
+    const barge_status status = barge_flush(mailbox);
     barge_mailbox_destroy(mailbox);
     return status;
 }

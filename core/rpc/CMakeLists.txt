@@ -1,1 +1,1 @@
-target_sources(barge_core PRIVATE collect.c letters.c remote.c remote_serve.c)
+target_sources(barge_core PRIVATE collect.c dispatch.c remote.c remote_serve.c)

@@ -1,26 +1,28 @@
-/* Results carry the number of their gather among those at their root, so late and early ones are told apart. The root
+/* The gather that yields results as they arrive.
+ *
+ * Results carry the number of their gather among those at their root, so late and early ones are told apart. The root
  * also reminds every rank that it is waiting, so that one which will never answer can raise the alarm. */
 #include <barge/collect.h>
 
-#include "runtime/context_internal.h"
+#include "dispatch.h"
 #include "runtime/runtime.h"
 
-#include <barge/memory.h>
+#include <barge/detail/check.h>
 
 #include <stdio.h>
 #include <string.h>
 
 typedef struct root_record {
-    uint64_t gathers;       /* those that this rank has joined there */
-    letter_header reminder; /* the latest */
+    uint64_t gathers;        /* those that this rank has joined there */
+    message_header reminder; /* the latest */
 } root_record;
 
-struct collections {
+typedef struct collections {
     root_record *roots;
-    bool maybe_in_debt;
-    letter *first, *last; /* results that have come and not been taken */
+    bool may_owe_result;
+    async_message *first, *last; /* results that have come and not been taken */
     barge_collector *open;
-};
+} collections;
 
 struct barge_collector {
     barge_context *context;
@@ -30,22 +32,27 @@ struct barge_collector {
 };
 
 void barge_collect_init(barge_context *context, barge_context *starting) {
-    collections *all = context->collections = barge_allocate_zeroed(starting, 1, sizeof *all);
+    collections *all = barge_allocate_zeroed(starting, 1, sizeof *all);
+    context->collections = all;
     if (all) all->roots = barge_allocate_zeroed(starting, (size_t)context->ranks, sizeof *all->roots);
 }
 
 /* Unlinks and returns the first result of a gather up to number `gather`. */
-static letter *take_result(collections *all, uint64_t gather) {
-    letter *before = NULL, *found = all->first;
+static async_message *take_result(collections *all, uint64_t gather) {
+    async_message *before = NULL, *found = all->first;
     for (; found && found->header.gather_at_root > gather; found = found->next) before = found;
     if (!found) return NULL;
-    *(before ? &before->next : &all->first) = found->next;
+    if (before)
+        before->next = found->next;
+    else
+        all->first = found->next;
     if (all->last == found) all->last = before;
     return found;
 }
 
 static void drop_results(collections *all, uint64_t gather) {
-    for (letter *stale; (stale = take_result(all, gather));) barge_letter_free(stale);
+    for (async_message *stale = take_result(all, gather); stale; stale = take_result(all, gather))
+        barge_async_free(stale);
 }
 
 void barge_collect_release(barge_context *context) {
@@ -57,41 +64,46 @@ void barge_collect_release(barge_context *context) {
 
 static uint64_t own_gathers(const barge_context *context) { return context->collections->roots[context->rank].gathers; }
 
-static void keep_result(collections *all, letter *result) {
-    *(all->first ? &all->last->next : &all->first) = result;
+void barge_collect_take_result(barge_context *context, async_message *result) {
+    collections *all = context->collections;
+    const uint64_t first_wanted = own_gathers(context) + (all->open ? 0 : 1);
+    if (result->header.gather_at_root < first_wanted) {
+        barge_async_free(result); /* its collector has been destroyed */
+        return;
+    }
+    if (all->first)
+        all->last->next = result;
+    else
+        all->first = result;
     all->last = result;
 }
 
-void barge_collect_take(barge_context *context, letter *arrived) {
+void barge_collect_take_reminder(barge_context *context, async_message *reminder) {
     collections *all = context->collections;
-    if (arrived->header.kind == LETTER_REMINDER) {
-        all->roots[arrived->peer].reminder = arrived->header;
-        all->maybe_in_debt = true;
-    } else if (arrived->header.gather_at_root + (all->open != NULL) > own_gathers(context)) {
-        keep_result(all, arrived);
-        return;
-    }
-    barge_letter_free(arrived);
+    all->roots[reminder->peer].reminder = reminder->header;
+    all->may_owe_result = true;
+    barge_async_free(reminder);
 }
 
-/* A debt will never be paid if this rank took that gather elsewhere, or is in an agreement that the root is not. */
-void barge_collect_check_debts(barge_context *context) {
+/* A result that a root awaits will never come if this rank took that gather elsewhere, or is in an agreement that the
+ * root is not. */
+void barge_collect_check_owed(barge_context *context) {
     collections *all = context->collections;
-    if (!all->maybe_in_debt) return;
-    all->maybe_in_debt = false;
+    if (!all->may_owe_result) return;
+    all->may_owe_result = false;
     for (int rank = 0; rank < context->ranks; rank++) {
         const root_record *root = &all->roots[rank];
         if (root->reminder.gather_at_root <= root->gathers) continue;
-        all->maybe_in_debt = true;
-        if (context->gathers >= root->reminder.gather || context->agreements > root->reminder.agreements)
-            barge_letters_alarm(context);
+        all->may_owe_result = true;
+        if (context->comm->gathers >= root->reminder.gather || context->comm->agreements > root->reminder.agreements)
+            barge_async_alarm(context);
     }
 }
 
-static barge_status open_collector(barge_context *context, letter_header header, const void *data,
+static barge_status open_collector(barge_context *context, message_header header, const void *data,
                                    barge_collector **created) {
     barge_collector *collector = barge_allocate(context, 1, sizeof *collector + (size_t)context->ranks);
-    letter *own = barge_allocate(context, 1, sizeof *own);
+    async_message *own = barge_allocate(context, 1, sizeof *own);
     char *copy = barge_allocate(context, header.bytes, 1);
     if (!collector || !own || !copy) {
         barge_free(collector);
@@ -99,40 +111,47 @@ static barge_status open_collector(barge_context *context, letter_header header,
         barge_free(copy);
         return BARGE_ERROR_MEMORY;
     }
-    *collector = (barge_collector){context, context->ranks, memset(collector + 1, true, (size_t)context->ranks), 0};
+    *collector =
+        (barge_collector){.context = context, .pending_count = context->ranks, .pending = (bool *)(collector + 1)};
+    memset(collector->pending, true, (size_t)context->ranks);
     if (header.bytes > 0) memcpy(copy, data, header.bytes);
     collections *all = context->collections;
-    *own = (letter){.next = all->first, .header = header, .body = copy, .peer = context->rank};
+    *own = (async_message){.next = all->first, .header = header, .body = copy, .peer = context->rank};
     if (!all->first) all->last = own;
     all->first = own;
-    *created = all->open = collector;
+    all->open = collector;
+    *created = collector;
 
-    header.kind = LETTER_REMINDER;
+    header.kind = MESSAGE_REMINDER;
     header.bytes = 0;
     for (int rank = 0; rank < context->ranks; rank++)
-        if (rank != context->rank) barge_letter_send(context, rank, header, NULL);
+        if (rank != context->rank) barge_async_send(context, rank, header, NULL);
     return BARGE_OK;
 }
 
 barge_status barge_collect(barge_context *context, int root, const void *data, uint64_t size,
                            barge_collector **created) {
     if (created) *created = NULL;
-    const barge_status status = barge_check_usable(context, __func__);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_check_usable(context, __func__));
     if (root < 0 || root >= context->ranks || (size > 0 && !data) || (root == context->rank && !created))
         return barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: there is no rank %d, or an argument is null", __func__,
                           root);
     if (root == context->rank && context->collections->open)
         return barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the previous collector has not been destroyed", __func__);
-    const letter_header header = {LETTER_RESULT, size, ++context->collections->roots[root].gathers, ++context->gathers,
-                                  context->agreements};
+    context->collections->roots[root].gathers++;
+    context->comm->gathers++;
+    const message_header header = {.kind = MESSAGE_RESULT,
+                                   .bytes = size,
+                                   .gather_at_root = context->collections->roots[root].gathers,
+                                   .gather = context->comm->gathers,
+                                   .agreements = context->comm->agreements};
     return root == context->rank ? open_collector(context, header, data, created)
-                                 : barge_letter_send_and_wait(context, root, header, data);
+                                 : barge_async_send_and_wait(context, root, header, data);
 }
 
 static bool has_result_or_timed_out(void *state) {
     const barge_collector *collector = state;
-    for (const letter *result = collector->context->collections->first; result; result = result->next)
+    for (const async_message *result = collector->context->collections->first; result; result = result->next)
         if (result->header.gather_at_root <= own_gathers(collector->context)) return true;
     return collector->pending_count == 0 || (collector->deadline >= 0 && barge_seconds() >= collector->deadline);
 }
@@ -145,11 +164,12 @@ barge_status barge_collector_next(barge_collector *collector, double seconds, ba
     collector->deadline = seconds >= 0 ? barge_seconds() + seconds : BARGE_FOREVER;
     char call[64];
     snprintf(call, sizeof call, "barge_collect to rank %d", context->rank);
-    barge_letters_poll(context);
-    const barge_status status = barge_letters_wait(context, call, has_result_or_timed_out, collector);
-    letter *taken = status == BARGE_OK ? take_result(context->collections, own_gathers(context)) : NULL;
-    if (!taken) return status;
-    *result = (barge_result){taken->peer, taken->body, taken->header.bytes};
+    barge_async_poll(context);
+    BARGE_TRY(barge_async_wait(context, call, has_result_or_timed_out, collector));
+    async_message *taken = take_result(context->collections, own_gathers(context));
+    if (!taken) return BARGE_OK;
+    BARGE_ASSERT(collector->pending[taken->peer]);
+    *result = (barge_result){.rank = taken->peer, .data = taken->body, .size = taken->header.bytes};
     collector->pending[taken->peer] = false;
     collector->pending_count--;
     barge_free(taken);

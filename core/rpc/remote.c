@@ -1,6 +1,7 @@
 /* The calling side of remote calls: batches and futures. */
-#include "remote_internal.h"
+#include "remote_state.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
@@ -39,7 +40,7 @@ void barge_remote_release(barge_context *context) {
 static void *enlarge(barge_context *context, void *old, size_t used_bytes, size_t bytes) {
     void *larger = barge_allocate(context, bytes, 1);
     if (!larger) {
-        barge_letters_alarm(context);
+        barge_async_alarm(context);
         return NULL;
     }
     if (used_bytes > 0) memcpy(larger, old, used_bytes);
@@ -52,13 +53,13 @@ bool barge_batch_reserve(barge_context *context, frame_batch *batch, size_t more
     if (needed <= batch->capacity) return true;
     const size_t capacity = barge_max(needed, barge_max(4 * batch->used, 1024));
     char *bytes = enlarge(context, batch->bytes, batch->used, capacity);
-    if (bytes) *batch = (frame_batch){bytes, batch->used, capacity};
+    if (bytes) *batch = (frame_batch){.bytes = bytes, .used = batch->used, .capacity = capacity};
     return bytes != NULL;
 }
 
-void barge_batch_send(barge_context *context, frame_batch *batch, int rank, letter_kind kind) {
+void barge_batch_send(barge_context *context, frame_batch *batch, int rank, message_kind kind) {
     if (batch->used == 0) return;
-    barge_letter_send(context, rank, (letter_header){.kind = kind, .bytes = batch->used}, batch->bytes);
+    barge_async_send(context, rank, (message_header){.kind = kind, .bytes = batch->used}, batch->bytes);
     *batch = (frame_batch){0};
 }
 
@@ -67,7 +68,7 @@ void barge_remote_send_queued(barge_context *context) {
     if (!remote || !remote->any_queued) return;
     remote->any_queued = false;
     for (int rank = 0; rank < context->ranks; rank++)
-        barge_batch_send(context, &remote->queued[rank], rank, LETTER_CALLS);
+        barge_batch_send(context, &remote->queued[rank], rank, MESSAGE_CALLS);
 }
 
 static future_entry *new_future(barge_context *context, remote_calls *remote) {
@@ -95,43 +96,50 @@ static future_entry *new_future(barge_context *context, remote_calls *remote) {
 barge_status barge_call(barge_context *context, int rank, const barge_procedure *procedure, const void *argument,
                         size_t size, void *result, size_t capacity, barge_future *future) {
     if (future) *future = (barge_future){0};
-    const barge_status status = barge_check_usable(context, __func__);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_check_usable(context, __func__));
     if (!procedure || !procedure->name || !future || (size > 0 && !argument) || (capacity > 0 && !result))
         return barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", __func__);
     if (rank < 0 || rank >= context->ranks)
         return barge_fail(context, BARGE_ERROR_ARGUMENT, "cannot call \"%s\": there is no rank %d", procedure->name,
                           rank);
     remote_calls *remote = barge_remote_state(context);
-    frame_batch *batch = remote ? &remote->queued[rank] : NULL;
-    future_entry *entry =
-        batch && barge_batch_reserve(context, batch, sizeof(remote_frame) + size) ? new_future(context, remote) : NULL;
+    if (!remote) return context->pending.status;
+    frame_batch *batch = &remote->queued[rank];
+    if (!barge_batch_reserve(context, batch, sizeof(remote_frame) + size)) return context->pending.status;
+    future_entry *entry = new_future(context, remote);
     if (!entry) return context->pending.status;
 
     /* Generation 0 is never in use, so a zeroed future is never valid. */
-    *entry =
-        (future_entry){procedure, result, capacity, .rank = rank, .generation = entry->generation % UINT32_MAX + 1};
-    *future = (barge_future){(uint32_t)(entry - remote->futures), entry->generation};
+    const uint32_t generation = entry->generation % UINT32_MAX + 1;
+    *entry = (future_entry){
+        .procedure = procedure, .result = result, .size = capacity, .rank = rank, .generation = generation};
+    *future = (barge_future){.index = (uint32_t)(entry - remote->futures), .generation = generation};
+
     remote_frame *frame = (remote_frame *)(batch->bytes + batch->used);
     batch->used += sizeof *frame + padded_size(size);
-    memset(batch->bytes + batch->used - 8, 0, 8);
-    *frame = (remote_frame){size, future->index, (uint32_t)barge_hash_text(procedure->signature),
-                            barge_hash_text(procedure->name)};
+    memset(batch->bytes + batch->used - FRAME_ALIGNMENT, 0, FRAME_ALIGNMENT); /* any padding */
+    *frame = (remote_frame){.size = size,
+                            .future = future->index,
+                            .detail = (uint32_t)barge_name_hash(procedure->signature),
+                            .name_hash = barge_name_hash(procedure->name)};
     if (size > 0) memcpy(frame + 1, argument, size);
     remote->any_queued = true;
     if (batch->used >= BATCH_BYTES) {
-        barge_batch_send(context, batch, rank, LETTER_CALLS);
-        barge_letters_poll(context);
+        barge_batch_send(context, batch, rank, MESSAGE_CALLS);
+        barge_async_poll(context);
     }
     return BARGE_OK;
 }
 
 static void settle(barge_context *context, const remote_frame *reply) {
+    BARGE_ASSERT(reply->future < context->remote->future_count);
     future_entry *entry = &context->remote->futures[reply->future];
+    BARGE_ASSERT(entry->procedure && !entry->answered);
     if (reply->detail) {
         entry->failure = enlarge(context, NULL, 0, reply->size + 1);
         if (!entry->failure) return;
-        *(char *)mempcpy(entry->failure, reply + 1, reply->size) = '\0';
+        memcpy(entry->failure, reply + 1, reply->size);
+        entry->failure[reply->size] = '\0';
     } else if (reply->size > entry->size) {
         entry->too_long = true;
     } else if (reply->size > 0) {
@@ -141,14 +149,13 @@ static void settle(barge_context *context, const remote_frame *reply) {
     entry->answered = true;
 }
 
-void barge_remote_take(barge_context *context, letter *arrived) {
-    if (arrived->header.kind == LETTER_CALLS) barge_remote_serve(context, arrived);
-    for (size_t at = 0; arrived->header.kind == LETTER_REPLIES && at < arrived->header.bytes;) {
-        const remote_frame *reply = (const remote_frame *)(arrived->body + at);
+void barge_remote_take_replies(barge_context *context, async_message *replies) {
+    for (size_t at = 0; at < replies->header.bytes;) {
+        const remote_frame *reply = (const remote_frame *)(replies->body + at);
         settle(context, reply);
         at += sizeof *reply + padded_size(reply->size);
     }
-    barge_letter_free(arrived);
+    barge_async_free(replies);
 }
 
 static future_entry *entry_of(const barge_context *context, barge_future future) {
@@ -168,11 +175,11 @@ barge_status barge_await(barge_context *context, barge_future future, size_t *si
     future_entry *entry = entry_of(context, future);
     if (!entry && context && barge_failed(context)) return context->pending.status; /* the call itself failed */
     if (!entry) return barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: the future has ended, or never began", __func__);
-    barge_status status = entry->answered ? BARGE_OK : barge_letters_wait(context, __func__, is_answered, entry);
-    if (status != BARGE_OK) return status;
+    if (!entry->answered) BARGE_TRY(barge_async_wait(context, __func__, is_answered, entry));
+    const barge_status status = entry->failure || entry->too_long ? BARGE_ERROR_CALLBACK : BARGE_OK;
     if (size) *size = entry->failure ? 0 : entry->size;
-    if (entry->failure || entry->too_long) {
-        status = context->error.status = BARGE_ERROR_CALLBACK;
+    if (status != BARGE_OK) {
+        context->error.status = status;
         snprintf(context->error.message, sizeof context->error.message,
                  "the call of \"%.200s\" on rank %d failed: %.700s", entry->procedure->name, entry->rank,
                  entry->failure ? entry->failure : "its reply is too long");
@@ -184,9 +191,8 @@ barge_status barge_await(barge_context *context, barge_future future, size_t *si
 }
 
 static bool poll_once(void *context) {
-    barge_remote_send_queued(context);
-    barge_letters_poll(context);
+    barge_async_flush_and_poll(context);
     return true;
 }
 
-barge_status barge_poll(barge_context *context) { return barge_letters_wait(context, __func__, poll_once, context); }
+barge_status barge_poll(barge_context *context) { return barge_async_wait(context, __func__, poll_once, context); }

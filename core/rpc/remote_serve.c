@@ -1,5 +1,5 @@
 /* The serving side of remote calls. */
-#include "remote_internal.h"
+#include "remote_state.h"
 
 #include <barge/memory.h>
 
@@ -22,8 +22,9 @@ static void index_procedures(barge_context *context, const barge_procedure *cons
             barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_serve: a procedure needs a name and a function");
             return;
         }
-        served[i] = (served_procedure){procedure, barge_hash_text(procedure->name),
-                                       (uint32_t)barge_hash_text(procedure->signature)};
+        served[i] = (served_procedure){.procedure = procedure,
+                                       .name_hash = barge_name_hash(procedure->name),
+                                       .signature_hash = (uint32_t)barge_name_hash(procedure->signature)};
         for (size_t earlier = 0; earlier < i; earlier++)
             if (served[earlier].name_hash == served[i].name_hash)
                 barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_serve: \"%s\" is given twice", procedure->name);
@@ -32,8 +33,7 @@ static void index_procedures(barge_context *context, const barge_procedure *cons
 
 barge_status barge_serve(barge_context *context, const barge_procedure *const *procedures, size_t count, void *user) {
     /* Until all have come here, calls are still meant for the earlier procedures. */
-    const barge_status status = barge_agree(context, __func__);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_agree(context, __func__));
     remote_calls *remote = barge_remote_state(context);
     served_procedure *served = barge_allocate(context, count, sizeof *served);
     if (served) index_procedures(context, procedures, count, served);
@@ -84,7 +84,9 @@ static barge_status run_procedure(barge_request *request, const remote_frame *ca
 static void answer(barge_request *request, const remote_frame *call) {
     frame_batch *replies = &request->replies;
     if (!barge_batch_reserve(request->context, replies, sizeof(remote_frame))) return;
-    const size_t start = replies->used += sizeof(remote_frame);
+    const size_t frame_at = replies->used;
+    const size_t start = frame_at + sizeof(remote_frame);
+    replies->used = start;
     request->failure[0] = '\0';
     const barge_status status = run_procedure(request, call);
     if (status != BARGE_OK) {
@@ -92,19 +94,21 @@ static void answer(barge_request *request, const remote_frame *call) {
         replies->used = start;
         barge_reply(request, request->failure, strlen(request->failure));
     }
-    ((remote_frame *)(replies->bytes + start))[-1] =
-        (remote_frame){replies->used - start, call->future, status != BARGE_OK, 0};
-    while (replies->used % 8 != 0) replies->bytes[replies->used++] = 0;
+    /* The procedure's reply may have moved the batch, so the frame is found only now. */
+    remote_frame *frame = (remote_frame *)(replies->bytes + frame_at);
+    *frame = (remote_frame){.size = replies->used - start, .future = call->future, .detail = status != BARGE_OK};
+    while (replies->used % FRAME_ALIGNMENT != 0) replies->bytes[replies->used++] = 0;
 }
 
-void barge_remote_serve(barge_context *context, const letter *calls) {
+void barge_remote_take_calls(barge_context *context, async_message *calls) {
     barge_request request = {.context = context, .caller = calls->peer};
-    for (size_t at = 0; at < calls->header.bytes && !context->post.alarmed;) {
+    for (size_t at = 0; at < calls->header.bytes && !context->comm->async.alarmed;) {
         const remote_frame *call = (const remote_frame *)(calls->body + at);
         answer(&request, call);
         at += sizeof *call + padded_size(call->size);
         if (request.replies.used >= 2 * (size_t)BATCH_BYTES)
-            barge_batch_send(context, &request.replies, calls->peer, LETTER_REPLIES);
+            barge_batch_send(context, &request.replies, calls->peer, MESSAGE_REPLIES);
     }
-    barge_batch_send(context, &request.replies, calls->peer, LETTER_REPLIES);
+    barge_batch_send(context, &request.replies, calls->peer, MESSAGE_REPLIES);
+    barge_async_free(calls);
 }

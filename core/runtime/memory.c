@@ -1,7 +1,6 @@
-#include <barge/memory.h>
-
-#include "context_internal.h"
-#include "runtime/runtime.h"
+/* Small blocks come from the heap. Large ones are mapped on huge pages, and go back to the kernel when they are freed.
+ */
+#include "runtime.h"
 
 #include <barge/detail/numbers.h>
 
@@ -9,7 +8,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, CHECK_EVERY_BYTES = 32 << 20 };
+enum {
+    ALIGNMENT = 64, /* a cache line */
+    HUGE_PAGE = 2 << 20,
+    CHECK_EVERY_BYTES = 32 << 20 /* touching so much takes far longer than asking the host what is left */
+};
 
 #ifdef __SANITIZE_ADDRESS__
 static const size_t map_from_bytes = SIZE_MAX; /* the sanitizer guards only the heap */
@@ -24,7 +27,7 @@ typedef struct header {
 } header;
 
 static void *with_header(void *base, size_t mapped_bytes, char *memory) {
-    memcpy(memory - sizeof(header), &(header){base, mapped_bytes}, sizeof(header));
+    memcpy(memory - sizeof(header), &(header){.base = base, .mapped_bytes = mapped_bytes}, sizeof(header));
     return memory;
 }
 
@@ -57,9 +60,10 @@ static void *allocate(barge_context *context, size_t count, size_t size, bool ze
     if (!context) return NULL;
     const barge_context_options *options = &context->options;
     size_t bytes = 0;
+    bool is_allowed = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
+    if (is_allowed && options->may_allocate) is_allowed = options->may_allocate(bytes, options->user);
     void *memory = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2 &&
-        (!options->may_allocate || options->may_allocate(bytes, options->user)) && host_has_room(context, bytes))
+    if (is_allowed && host_has_room(context, bytes))
         memory = bytes >= map_from_bytes ? map_huge_pages(bytes) : take_from_heap(bytes, zeroed);
     if (!memory)
         barge_fail(context, BARGE_ERROR_MEMORY,

@@ -1,4 +1,5 @@
-/* What one rank has for itself: its place, threads, memory, clock and progress reports. */
+/* What one rank has for itself: its context and failures, its place, threads and memory, the clock, and progress
+ * reports. Nothing here talks to another rank. */
 #ifndef BARGE_RUNTIME_H
 #define BARGE_RUNTIME_H
 
@@ -49,5 +50,11 @@ BARGE_INTERNAL double barge_seconds(void);
 
 /* How many more bytes the host could give. It reads a few small files. */
 BARGE_INTERNAL uint64_t barge_memory_available(void);
+
+/* The other modules of core also see inside the context. */
+#ifdef BARGE_IN_CORE
+#include "state.h"
+#include "ticker.h"
+#endif
 
 #endif

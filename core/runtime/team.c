@@ -4,7 +4,6 @@
  * change that. Spinning is the fastest way while every thread has a core. Once one has not, the others spin away their
  * time slices, and a barrier takes milliseconds in place of a microsecond. So short regions get only as many threads as
  * can run at once, and small jobs get none. */
-#include "context_internal.h"
 #include "runtime.h"
 
 #include <barge/detail/check.h>

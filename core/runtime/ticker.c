@@ -1,7 +1,6 @@
+/* The thread sleeps on a semaphore with a deadline, so that it can be stopped at once. */
 #include "ticker.h"
-#include "runtime/runtime.h"
-
-#include <barge/context.h>
+#include "runtime.h"
 
 #include <signal.h>
 #include <time.h>
@@ -10,7 +9,7 @@ static void *run(void *state) {
     ticker *clock = state;
     for (;;) {
         const double due = barge_seconds() + clock->seconds;
-        const struct timespec until = {(time_t)due, (long)((due - (double)(time_t)due) * 1e9)};
+        const struct timespec until = {.tv_sec = (time_t)due, .tv_nsec = (long)((due - (double)(time_t)due) * 1e9)};
         if (sem_clockwait(&clock->stop, CLOCK_MONOTONIC, &until) == 0) return NULL;
         clock->tick(clock->user);
     }
@@ -27,7 +26,8 @@ bool barge_thread_start(pthread_t *thread, void *(*function)(void *state), void 
 
 bool barge_ticker_start(ticker *clock) {
     sem_init(&clock->stop, 0, 0);
-    return clock->running = barge_thread_start(&clock->thread, run, clock);
+    clock->running = barge_thread_start(&clock->thread, run, clock);
+    return clock->running;
 }
 
 void barge_ticker_stop(ticker *clock) {

@@ -2,7 +2,7 @@
  * its buckets, so crowded keys and long ties cost one more level rather than eight. Small buckets are left to one
  * insertion sort over the whole level. */
 #include "runtime/runtime.h"
-#include "sort_internal.h"
+#include "serial.h"
 #include "util/util.h"
 
 #include <barge/detail/check.h>

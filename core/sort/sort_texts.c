@@ -1,15 +1,19 @@
 /* Sorts texts seven bytes at a time: each level sorts pairs, and then each run of equal keys by its next bytes. */
-
 #include "runtime/runtime.h"
-#include "sort/sort.h"
-#include "sort_internal.h"
+#include "serial.h"
+#include "sort.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 #include <stdlib.h>
 
-enum { KEY_BYTES = 7, COMPARED_BELOW = 8, DEEPEST = 1400, PARALLEL_RUN = 1 << 16 };
+enum {
+    KEY_BYTES = 7,
+    COMPARED_BELOW = 8,    /* shorter runs are sorted by comparing whole texts */
+    DEEPEST = 1400,        /* and so are those that share more bytes, which bounds the recursion */
+    PARALLEL_RUN = 1 << 16 /* a longer run gets all threads, and shorter ones a thread each */
+};
 
 typedef struct text_sort {
     barge_context *context;
@@ -48,8 +52,11 @@ static void sort_run(const text_sort *work, size_t first, size_t end, size_t dep
     }
     for (size_t i = first; i < end; i++) order[i].key = key_at(work->texts[order[i].value], depth);
     barge_sort_serially(order + first, work->spare + first, end - first);
-    for (size_t next; first < end; first = next)
-        if ((next = run_end(order, first, end)) > first + 1) sort_run(work, first, next, depth + KEY_BYTES);
+    while (first < end) {
+        const size_t next = run_end(order, first, end);
+        if (next > first + 1) sort_run(work, first, next, depth + KEY_BYTES);
+        first = next;
+    }
 }
 
 static void sort_long_run(const text_sort *work, size_t first, size_t end, size_t depth) {
@@ -58,22 +65,29 @@ static void sort_long_run(const text_sort *work, size_t first, size_t end, size_
     for (size_t i = first; i < end; i++) order[i].key = key_at(work->texts[order[i].value], depth);
     if (!barge_sort(work->context, order + first, end - first, end - first)) return;
     /* Sorting a run changes its keys, so the runs are listed first. */
-    size_t *ends = barge_allocate(work->context, end - first, sizeof *ends), runs = 0;
-    for (size_t next = first; ends && next < end;) ends[runs++] = next = run_end(order, next, end);
+    BARGE_SCOPED size_t *ends = barge_allocate(work->context, end - first, sizeof *ends);
+    if (!ends) return;
+    size_t runs = 0;
+    for (size_t next = first; next < end; runs++) {
+        next = run_end(order, next, end);
+        ends[runs] = next;
+    }
 #pragma omp parallel for schedule(dynamic, runs / 4096 + 1) num_threads(barge_team(work->context, end - first))
     for (size_t run = 0; run < runs; run++) {
         const size_t start = run > 0 ? ends[run - 1] : first, size = ends[run] - start;
         if (size > 1 && (size < PARALLEL_RUN || depth > DEEPEST)) sort_run(work, start, ends[run], depth + KEY_BYTES);
     }
-    for (size_t run = 0, start = first; run < runs; start = ends[run++])
-        if (ends[run] - start >= PARALLEL_RUN && depth <= DEEPEST)
-            sort_long_run(work, start, ends[run], depth + KEY_BYTES);
-    barge_free(ends);
+    for (size_t run = 0; run < runs; run++) {
+        const size_t start = run > 0 ? ends[run - 1] : first, size = ends[run] - start;
+        if (size >= PARALLEL_RUN && depth <= DEEPEST) sort_long_run(work, start, ends[run], depth + KEY_BYTES);
+    }
 }
 
 barge_pair *barge_sort_texts(barge_context *context, const barge_text *texts, size_t count) {
-    const text_sort work = {context, texts, barge_allocate(context, count, sizeof(barge_pair)),
-                            barge_allocate(context, count, sizeof(barge_pair))};
+    const text_sort work = {.context = context,
+                            .texts = texts,
+                            .order = barge_allocate(context, count, sizeof(barge_pair)),
+                            .spare = barge_allocate(context, count, sizeof(barge_pair))};
     if (work.order && work.spare) {
         for (size_t i = 0; i < count; i++) work.order[i].value = i;
         sort_long_run(&work, 0, count, 0);

@@ -1,7 +1,7 @@
 // What Barge reads of its surroundings: containers' limits and load from mock /proc and /sys, and launchers' variables.
 #include "runtime/host.h"
-#include "runtime/launcher.h"
 #include "runtime/runtime.h"
+#include "startup/launcher.h"
 #include "support/environment.h"
 #include "support/world.h"
 

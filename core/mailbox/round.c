@@ -1,5 +1,5 @@
 /* One round of a mailbox: pack, exchange, deliver. A whole team runs it; only its master talks to other ranks. */
-#include "mailbox_internal.h"
+#include "state.h"
 
 #include <barge/detail/numbers.h>
 
@@ -27,12 +27,11 @@ static void reserve_for(barge_mailbox *mailbox, mailbox_buffer *buffer, uint64_t
 /* Agrees on the sizes, and that every rank has the memory, so that nothing can stop the round afterwards. */
 static barge_status negotiate(barge_mailbox *mailbox, bool more_to_send) {
     barge_context *context = mailbox->context;
-    uint64_t *counts = context->rank_scratch[2], sending = more_to_send;
+    uint64_t *counts = context->comm->rank_scratch[2];
     plan_packing(mailbox, counts);
-    const barge_fold any = {barge_builtin_fold(BARGE_UINT64, BARGE_MAX), 1, sizeof sending, NULL};
-    barge_status status = barge_agree_and_fold(context, mailbox->call, &sending, any);
-    if (status == BARGE_OK) status = barge_transfer_counts(&mailbox->receives, counts, mailbox->receive_bytes);
-    if (status != BARGE_OK) return status;
+    uint64_t sending = more_to_send;
+    BARGE_TRY(barge_agree_and_fold(context, mailbox->call, &sending, barge_fold_number(BARGE_MAX)));
+    BARGE_TRY(barge_transfer_counts(&mailbox->receives, counts, mailbox->receive_bytes));
     mailbox->anyone_sending = sending;
 
     uint64_t longest = 0;

@@ -2,8 +2,7 @@
  * them equally, and those on one host share its CPU quota. */
 #include "placement.h"
 
-#include "context_internal.h"
-#include "host.h"
+#include "comm/comm.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>

@@ -1,11 +1,12 @@
-#ifndef BARGE_REMOTE_INTERNAL_H
-#define BARGE_REMOTE_INTERNAL_H
+/* What the calling and the serving side of remote calls share. */
+#ifndef BARGE_REMOTE_STATE_H
+#define BARGE_REMOTE_STATE_H
 
-#include "runtime/context_internal.h"
+#include "dispatch.h"
 
 #include <barge/remote.h>
 
-/* A letter of calls or replies is a run of these, each followed by its bytes, padded to 8. */
+/* A message of calls or replies is a run of these, each followed by its bytes, padded to 8. */
 typedef struct remote_frame {
     uint64_t size;
     uint32_t future;
@@ -26,7 +27,7 @@ typedef struct served_procedure {
 
 typedef struct future_entry future_entry;
 
-struct remote_calls {
+typedef struct remote_calls {
     served_procedure *served;
     size_t served_count;
     void *user;
@@ -35,21 +36,24 @@ struct remote_calls {
     bool any_queued;
     future_entry *futures;
     uint32_t future_count, future_capacity, first_free; /* the last is an index plus 1 */
-};
+} remote_calls;
 
 /* The context's, made on first use; null on failure. */
 remote_calls *barge_remote_state(barge_context *context);
 
-static inline size_t padded_size(size_t size) { return (size + 7) & ~(size_t)7; }
+enum { FRAME_ALIGNMENT = 8 };
+
+static inline size_t padded_size(size_t size) {
+    return (size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT * FRAME_ALIGNMENT;
+}
 
 /* Makes room for `more` bytes and their padding; on failure it raises the alarm. */
 bool barge_batch_reserve(barge_context *context, frame_batch *batch, size_t more);
 
 /* Sends and empties the batch. */
-void barge_batch_send(barge_context *context, frame_batch *batch, int rank, letter_kind kind);
+void barge_batch_send(barge_context *context, frame_batch *batch, int rank, message_kind kind);
 
-void barge_remote_serve(barge_context *context, const letter *calls);
-
+/* A batch leaves once it is this long, where the cost of a message no longer matters. */
 enum { BATCH_BYTES = 64 << 10 };
 
 #endif

@@ -1,9 +1,9 @@
-#ifndef BARGE_MAILBOX_INTERNAL_H
-#define BARGE_MAILBOX_INTERNAL_H
+/* The state of a mailbox, which its sending side, its rounds and its delivery share. */
+#ifndef BARGE_MAILBOX_STATE_H
+#define BARGE_MAILBOX_STATE_H
 
-#include "runtime/context_internal.h"
-
-#include <barge/mailbox.h>
+#include "comm/comm.h"
+#include "mailbox.h"
 
 typedef struct mailbox_buffer {
     char *bytes;
@@ -43,8 +43,8 @@ struct barge_mailbox {
     /* Slots are delivered in `ranges` ranges of 2^range_shift each; a single range needs no bucketing. */
     size_t ranges;
     unsigned range_shift;
-    size_t *part_starts;   /* workers + 1 */
-    size_t *range_cursors; /* workers x ranges */
+    size_t *part_starts;     /* workers + 1 */
+    uint64_t *range_cursors; /* workers x ranges */
 
     barge_status status; /* agreed in a round, and kept until the flush */
     bool producing, delivering, anyone_sending;

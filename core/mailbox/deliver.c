@@ -1,12 +1,14 @@
 /* Hands received records to the handler on all threads of a team. */
-#include "mailbox_internal.h"
+#include "state.h"
+#include "util/util.h"
 
-#include <barge/detail/numbers.h>
+#include <barge/detail/check.h>
 
 #include <omp.h>
 
 static barge_batch batch_of(const barge_mailbox *mailbox, const char *records, size_t start, size_t end) {
-    return (barge_batch){records + start, records + end, omp_get_thread_num(), mailbox->framing};
+    return (barge_batch){
+        .next = records + start, .end = records + end, .worker = omp_get_thread_num(), .framing = mailbox->framing};
 }
 
 static void handle(const barge_mailbox *mailbox, barge_batch batch) {
@@ -34,14 +36,16 @@ static barge_batch part_of(const barge_mailbox *mailbox, const char *records, si
     return batch_of(mailbox, records, mailbox->part_starts[part], mailbox->part_starts[part + 1]);
 }
 
-static void measure_ranges(const barge_mailbox *mailbox, barge_batch part, size_t *bytes) {
+static void measure_ranges(const barge_mailbox *mailbox, barge_batch part, uint64_t *bytes) {
     memset(bytes, 0, mailbox->ranges * sizeof *bytes);
     const unsigned shift = mailbox->range_shift;
-    for (barge_record record; barge_batch_next(&part, &record);)
+    for (barge_record record; barge_batch_next(&part, &record);) {
+        BARGE_ASSERT(record.slot >> shift < mailbox->ranges);
         bytes[record.slot >> shift] += barge_framed_size(part.framing, record.size);
+    }
 }
 
-static void copy_to_ranges(const barge_mailbox *mailbox, barge_batch part, size_t *cursors) {
+static void copy_to_ranges(const barge_mailbox *mailbox, barge_batch part, uint64_t *cursors) {
     const unsigned shift = mailbox->range_shift;
     char *bucketed = mailbox->bucketed.bytes;
     const char *frame = part.next;
@@ -62,22 +66,16 @@ static void copy_to_ranges(const barge_mailbox *mailbox, barge_batch part, size_
 /* A stable counting sort by slot range, after which each range goes to one thread. */
 static void deliver_by_range(barge_mailbox *mailbox, const char *records) {
     const size_t parts = (size_t)mailbox->workers, ranges = mailbox->ranges;
-    size_t *cursors = mailbox->range_cursors;
+    uint64_t *cursors = mailbox->range_cursors;
 #pragma omp for schedule(static)
     for (size_t part = 0; part < parts; part++)
         measure_ranges(mailbox, part_of(mailbox, records, part), cursors + part * ranges);
 #pragma omp single
-    for (size_t range = 0, start = 0; range < ranges; range++) {
-        for (size_t part = 0; part < parts; part++) {
-            const size_t bytes = cursors[part * ranges + range];
-            cursors[part * ranges + range] = start;
-            start += bytes;
-        }
-    }
+    barge_scan_parts(cursors, parts, ranges, ranges, NULL);
 #pragma omp for schedule(static)
     for (size_t part = 0; part < parts; part++)
         copy_to_ranges(mailbox, part_of(mailbox, records, part), cursors + part * ranges);
-    const size_t *ends = cursors + (parts - 1) * ranges;
+    const uint64_t *ends = cursors + (parts - 1) * ranges;
 #pragma omp for schedule(dynamic)
     for (size_t range = 0; range < ranges; range++)
         handle(mailbox, batch_of(mailbox, mailbox->bucketed.bytes, range > 0 ? ends[range - 1] : 0, ends[range]));

@@ -1,17 +1,16 @@
-#ifndef BARGE_GPU_INTERNAL_H
-#define BARGE_GPU_INTERNAL_H
+/* What a context keeps of its GPU. */
+#ifndef BARGE_GPU_STATE_H
+#define BARGE_GPU_STATE_H
 
+#include "comm/comm.h"
+#include "gpu.h"
 #include "nccl_link.h"
-#include "runtime/context_internal.h"
-
-#include <barge/detail/launch.h>
-#include <barge/gpu.h>
 
 #include <cuda_runtime_api.h>
 
 typedef struct gpu_allocation gpu_allocation;
 
-struct gpu_state {
+typedef struct gpu_state {
     barge_gpu_facts facts;
     cudaStream_t stream, side_stream; /* the second is for exchanges */
     nccl_link *nccl;
@@ -22,7 +21,7 @@ struct gpu_state {
     barge_error failure; /* it lasts, as most of CUDA's do */
     gpu_allocation *allocations;
     uint64_t held_bytes;
-};
+} gpu_state;
 
 /* The context's GPU, once it has started; or null, with a failure recorded. */
 gpu_state *barge_gpu_usable(barge_context *context);

@@ -1,9 +1,8 @@
 /* Runs a whole job: starts MPI if a launcher asks for it, makes a context, and reports the outcome once. */
 #include <barge/run.h>
 
-#include "context_internal.h"
+#include "comm/comm.h"
 #include "launcher.h"
-#include "ticker.h"
 #include "util/util.h"
 
 #include <math.h>
@@ -100,7 +99,7 @@ barge_status barge_run(const barge_context_options *options, barge_job_fn *job, 
     barge_context_create(has_mpi ? MPI_COMM_WORLD : MPI_COMM_NULL, options, &context, &outcome);
     barge_ticker_stop(&run.guard);
     if (context) {
-        barge_watch_on_loss(context->watch, end_job, &run);
+        barge_heartbeat_on_loss(context->comm->heartbeat, end_job, &run);
         outcome = run_job(context, launcher, job, user);
     }
     if (outcome.status == BARGE_ERROR_TRANSPORT && has_mpi) end_job(&outcome, &run);

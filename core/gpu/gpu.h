@@ -1,0 +1,15 @@
+/* A context's GPU: device memory, streams, kernel launches, and exchanges between GPUs by NCCL or through the host. In
+ * a build without CUDA every call fails with a message. */
+#ifndef BARGE_GPU_MODULE_H
+#define BARGE_GPU_MODULE_H
+
+#include <barge/detail/launch.h>
+#include <barge/gpu_exchange.h>
+
+/* Collective. Chooses the GPU and the transport, and starts CUDA in the background. */
+BARGE_INTERNAL barge_status barge_gpu_open(barge_context *context);
+
+/* Local, whether or not it was opened. */
+BARGE_INTERNAL void barge_gpu_close(barge_context *context);
+
+#endif

@@ -1,0 +1,22 @@
+target_sources(barge_core PRIVATE launcher.c lifecycle.c placement.c run.c)
+
+# What launcher.c must know of Open MPI before starting it. Without ompi_info, or with another MPI, it assumes nothing.
+set(settings "")
+set(needs_pmix false)
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+set(CMAKE_REQUIRED_QUIET ON)
+check_symbol_exists(OPEN_MPI mpi.h BARGE_HAS_OPEN_MPI)
+get_filename_component(mpi_programs "${MPI_C_COMPILER}" DIRECTORY)
+find_program(OMPI_INFO ompi_info PATHS ${mpi_programs} NO_DEFAULT_PATH)
+if(BARGE_HAS_OPEN_MPI AND OMPI_INFO)
+    execute_process(COMMAND ${OMPI_INFO} --parsable --path sysconfdir --param all all OUTPUT_VARIABLE facts ERROR_QUIET)
+    if(facts MATCHES "path:sysconfdir:([^\n]+)")
+        set(settings ${CMAKE_MATCH_1}/openmpi-mca-params.conf)
+        # These components, which version 5 no longer has, speak Slurm's and Cray's older PMI.
+        if(NOT facts MATCHES "mca:pmix:(s1|s2|cray):")
+            set(needs_pmix true)
+        endif()
+    endif()
+endif()
+target_compile_definitions(barge_core PRIVATE OPEN_MPI_SETTINGS="${settings}" OPEN_MPI_NEEDS_PMIX=${needs_pmix})
