@@ -100,6 +100,7 @@ static barge_status print_facts(const cli_job *job, const barge_aggregates *degr
     const cli_phrase unreached = cli_counted((uint64_t)degrees->sum[NO_IN_EDGES], "vertex has", "vertices have");
     char lines[4096] = "";
     BARGE_APPEND(lines, "Read as:     %s\n", job->read.description);
+    if (job->read.first_edge[0]) BARGE_APPEND(lines, "First edge:  %s\n", job->read.first_edge);
     BARGE_APPEND(lines, "Files:       %" PRIu64 "\n", job->read.files);
     BARGE_APPEND(lines, "Rows:        %s\n", cli_job_account(job).text);
     BARGE_APPEND(lines, "Ids:         %s\n", graph.named ? "text" : "integers");

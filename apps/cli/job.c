@@ -72,6 +72,7 @@ static void describe_input(const cli_job *job) {
                          : cli_counted(graph.vertices, "vertex", "vertices"))
                 .text,
             job->read.description[0] ? job->read.description : "vertices only");
+    if (job->read.first_edge[0]) cli_say(job->run, "The first edge is %s.", job->read.first_edge);
     if (job->read.rows != graph.edges) cli_say(job->run, "Rows: %s.", cli_job_account(job).text);
     char notes[sizeof job->read.notes];
     memcpy(notes, job->read.notes, sizeof notes);
@@ -109,6 +110,7 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
                                                                                : BARGE_KEEP_LARGEST,
                                         .drop_loops = settings->self_loops.value,
                                         .lengths = needs.lengths,
+                                        .partial = settings->partial,
                                         .arrangement = arrange(settings, &needs)};
     *job = (cli_job){.run = run, .converged = true};
     BARGE_TRY(

@@ -98,7 +98,7 @@ const option_entry cli_options[] = {
      .kind = WORD, .placeholder = "COLUMN", .help = "print this column of the vertices file in place of the id"},
 
     {.name = "format", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(format),
-     .kind = CHOICE, .placeholder = "auto|edges|adjacency|mtx|metis|dimacs|barge",
+     .kind = CHOICE, .placeholder = "auto|edges|adjacency|mtx|metis|dimacs|barge|matrix",
      .help = "auto goes by the content, then the file name",
      .known_as = "input-format"},
     {.name = "header", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(header),
@@ -114,6 +114,8 @@ const option_entry cli_options[] = {
     {.name = "ids", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(ids),
      .kind = CHOICE, .placeholder = "auto|integer|text", .help = "auto takes them as integers if all of them are",
      .known_as = "nodetype"},
+    {.name = "partial", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(partial),
+     .kind = FLAG, .help = "accept fewer edges than the file declares"},
 
     {.name = "output", .letter = 'o', .group = CLI_WORK, .section = OUTPUT, .offset = FIELD(output),
      .kind = PATH, .placeholder = "FILE",

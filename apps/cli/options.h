@@ -53,7 +53,7 @@ typedef struct cli_settings {
     const char *const *operands;
     size_t operand_count;
     bool help, version, manual, completion, quiet;
-    bool undirected, directed, unweighted, reverse, header, no_header;
+    bool undirected, directed, unweighted, reverse, header, no_header, partial;
     const char *output, *report, *personalize, *start, *partition, *checkpoint, *root;
     const char *source, *target, *weight, *vertices, *label;
     char delimiter, comment;

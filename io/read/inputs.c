@@ -11,8 +11,20 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* As in Hadoop and Spark, names that start with a dot or an underscore are not data. */
-static int is_part(const struct dirent *entry) { return entry->d_name[0] != '.' && entry->d_name[0] != '_'; }
+/* Spark's rules: names that start with a dot are not data, nor are files that are still being copied, nor names that
+ * start with an underscore, unless they are those of a partition such as "_day=1". */
+static int is_part(const struct dirent *entry) {
+    const char *name = entry->d_name, *ending = strrchr(name, '.');
+    if (ending && strcmp(ending, "._COPYING_") == 0) return false;
+    return name[0] != '.' && (name[0] != '_' || strchr(name, '='));
+}
+
+/* A line or two of prose can pass for edges between names. */
+static bool is_documentation(const char *name) {
+    const char *ending = strrchr(name, '.');
+    return barge_is_among((barge_text){name, strcspn(name, ".")}, "readme license licence copying notice changelog") ||
+           (ending && barge_is_among(text_of(ending), ".md .rst"));
+}
 
 static int in_byte_order(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
@@ -33,6 +45,11 @@ static void add_path(barge_context *context, const char *path, int depth, text_b
     for (int i = 0; i < count; i++) {
         char part[PATH_MAX + NAME_MAX + 2] = "";
         BARGE_APPEND(part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entries[i]->d_name);
+        if (is_documentation(entries[i]->d_name))
+            barge_fail(context, BARGE_ERROR_INPUT,
+                       "%s: this is documentation, not a part of the table; move it out of "
+                       "the folder, or name the parts themselves",
+                       part);
         if (!barge_failed(context)) add_path(context, part, depth + 1, list);
         free(entries[i]);
     }

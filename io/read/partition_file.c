@@ -105,14 +105,15 @@ barge_status barge_partition_file(barge_graph *graph, barge_assignment *assignme
     if (!path) return barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `user` must be the file's path", __func__);
     assignment->method = "file";
     part_list list = {graph, assignment, .name = barge_source_name(path)};
-    barge_status status = barge_vertex_table_read(context, path, ROLE_VALUES, &(barge_read_options){0}, &list.table);
+    barge_status status = barge_vertex_values_read(graph, path, &list.table);
     uint64_t rows = list.table.count;
     const uint64_t vertices = barge_graph_summarize(graph).vertices;
     if (status == BARGE_OK) status = barge_reduce(context, &rows, 1, BARGE_UINT64, BARGE_SUM);
     if (status == BARGE_OK && rows != vertices)
         barge_fail(context, BARGE_ERROR_INPUT,
-                   "%s: it has %llu rows, but the graph has %llu vertices; partition this graph again", list.name,
-                   (unsigned long long)rows, (unsigned long long)vertices);
+                   "%s: it has %llu row%s, but the graph has %llu %s; partition this graph again", list.name,
+                   (unsigned long long)rows, rows == 1 ? "" : "s", (unsigned long long)vertices,
+                   vertices == 1 ? "vertex" : "vertices");
     if (status == BARGE_OK) status = barge_agree(context, __func__);
     if (status == BARGE_OK) status = list.table.has_values ? assign_by_vertex(&list) : assign_by_place(&list);
     barge_vertex_table_release(&list.table);

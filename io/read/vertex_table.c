@@ -34,7 +34,8 @@ static barge_status read_part(file_reader *reader, table_role role, vertex_table
     barge_status status = barge_reader_open(reader, role);
     if (status != BARGE_OK) return status;
     table->has_values |= reader->layout.has_values;
-    if (reader->layout.has_rows) status = barge_reader_parse(reader, &(row_parser){.kept_rows = table->storage});
+    table->is_rereadable &= reader->layout.is_rereadable;
+    if (reader->layout.has_rows) status = barge_reader_parse(reader, &(row_destination){.kept_rows = table->storage});
     const uint64_t doubtful =
         reader->layout.has_rows ? reader->tally.first_lines[EVENT_DOUBTFUL] : reader->layout.doubtful_line;
     if (status != BARGE_OK || reader->layout.integers || doubtful == 0 || doubtful == UINT64_MAX) return status;
@@ -44,15 +45,17 @@ static barge_status read_part(file_reader *reader, table_role role, vertex_table
     return barge_agree(reader->context, "reading a file");
 }
 
-barge_status barge_vertex_table_read(barge_context *context, const char *path, table_role role,
-                                     const barge_read_options *options, vertex_table *table) {
+barge_status barge_vertex_table_read(const file_reader *model, table_role role, vertex_table *table) {
+    barge_context *context = model->context;
     *table =
         (vertex_table){.storage = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(text_buffer))};
     table->threads = table->storage ? barge_threads(context) : 0;
     barge_text_list files;
-    barge_status status = barge_list_inputs(context, &path, 1, &files);
+    barge_status status = barge_list_inputs(context, &model->path, 1, &files);
+    table->is_rereadable = true;
     for (size_t i = 0; status == BARGE_OK && i < files.count; i++) {
-        file_reader reader = {context, options, .path = files.items[i].bytes};
+        file_reader reader = *model;
+        reader.path = files.items[i].bytes;
         status = read_part(&reader, role, table);
         barge_reader_close(&reader);
     }
@@ -62,9 +65,33 @@ barge_status barge_vertex_table_read(barge_context *context, const char *path, t
     return barge_agree(context, "reading a file");
 }
 
+void barge_vertex_table_respell(barge_context *context, vertex_table *table) {
+    for (size_t i = 0; i < table->count; i++) {
+        uint64_t id = 0;
+        if (barge_classify_id(table->vertices[i], &id) != ID_SPELLED) continue;
+        if (!table->digits) table->digits = barge_allocate(context, table->count, BARGE_INTEGER_DIGITS);
+        if (!table->digits) return;
+        char *digits = table->digits + i * BARGE_INTEGER_DIGITS;
+        table->vertices[i] = (barge_text){digits, (size_t)(barge_format_integer(digits, id) - digits)};
+    }
+}
+
+barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vertex_table *table) {
+    const barge_graph_summary summary = barge_graph_summarize(graph);
+    const barge_read_options options = {.format = BARGE_FORMAT_AUTO};
+    /* An id that is missing or rounded is no vertex of the graph, which the caller deals with. */
+    file_reader model = {
+        .context = barge_graph_context(graph), .options = &options, .path = path, .takes_any_id = true};
+    if (!summary.labelled) model.graph_ids = summary.named ? BARGE_IDS_TEXT : BARGE_IDS_INTEGER;
+    BARGE_TRY(barge_vertex_table_read(&model, ROLE_VALUES, table));
+    if (!summary.named) barge_vertex_table_respell(model.context, table);
+    return barge_agree(model.context, "reading a file");
+}
+
 void barge_vertex_table_release(vertex_table *table) {
     for (int worker = 0; worker < table->threads; worker++) barge_text_release(&table->storage[worker]);
     barge_free(table->storage);
+    barge_free(table->digits);
     barge_free(table->rows);
     barge_free(table->vertices);
     barge_free(table->labels);
@@ -122,7 +149,7 @@ barge_status barge_values_read(barge_graph *graph, const char *path, barge_value
     if (status != BARGE_OK || !path) return status;
     vertex_table table;
     uint64_t sent = 0;
-    status = barge_vertex_table_read(context, path, ROLE_VALUES, &(barge_read_options){0}, &table);
+    status = barge_vertex_values_read(graph, path, &table);
     if (status == BARGE_OK)
         status = barge_vertex_table_send(graph, path, &table, kind == BARGE_VERTEX_WEIGHTS, add_values, values, &sent);
     if (used) *used = sent;

@@ -1,3 +1,4 @@
+/* Splits text into rows and fields, by the quoting rules of RFC 4180 but leniently: a stray quote is part of a name. */
 #include "fields.h"
 
 #include <barge/detail/numbers.h>
@@ -15,10 +16,18 @@ static bool starts_name(char c) {
     return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_' || (c & 0x80);
 }
 
+/* Spreadsheets write a missing value as #N/A. */
+static bool starts_with_gap(const table_layout *layout, const char *line) {
+    size_t size = 0;
+    while (line[size] != layout->line_end && !memchr(" \t,;|\r", line[size], 6)) size++;
+    return barge_classify_gap((barge_text){line, size}) == GAP_MARK;
+}
+
 line_kind barge_classify_line(const table_layout *layout, const char *line) {
     for (line = skip_mark(line); *line == ' ' || (*line == '\t' && layout->delimiter != '\t');) line++;
     if (layout->comment) return *line == layout->comment && *line != layout->line_end ? LINE_COMMENT : LINE_DATA;
     if ((*line != '#' && *line != '%') || line[1] == ',' || line[1] == ';') return LINE_DATA;
+    if (starts_with_gap(layout, line)) return LINE_DATA;
     if (layout->integers_only || !starts_name(line[1])) return LINE_COMMENT;
     return *line == '%' && is_hex(line[1]) && is_hex(line[2]) && !layout->integers ? LINE_DATA : LINE_DOUBTFUL;
 }
@@ -71,7 +80,8 @@ bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found
     const bool blanks = layout->delimiter == ' ';
     const char *start = cursor->next;
     if (cursor->done) return false;
-    while (start < cursor->line_end && (blanks ? is_padding(layout, *start) : *start == ' ')) start++;
+    while (start < cursor->line_end && !layout->is_own_output && (blanks ? is_padding(layout, *start) : *start == ' '))
+        start++;
     if (blanks && (start == cursor->line_end || opens_remark(layout, cursor, start))) return false;
 
     found->has_doubled_quotes = false;
@@ -81,10 +91,13 @@ bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found
     cursor->done = end == cursor->line_end;
     cursor->next = end + 1;
     cursor->fields++;
-    while (end > start && is_padding(layout, end[-1])) end--;
+    while (end > start && is_padding(layout, end[-1]) && (!layout->is_own_output || end[-1] == '\r')) end--;
     /* Text after a closing quote shows that the quotes were part of the name. */
     const bool quoted = close && end == close + 1;
+    found->is_quoted = quoted;
     found->has_doubled_quotes &= quoted;
+    found->has_escaped_quote = close && !quoted && memmem(start, (size_t)(close + 1 - start), "\\\"", 2);
+    cursor->swallows_rows |= found->has_escaped_quote && memchr(start, layout->line_end, (size_t)(close - start));
     found->text = (barge_text){start + quoted, (size_t)(end - start) - 2 * (size_t)quoted};
     return true;
 }
@@ -96,7 +109,7 @@ row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field 
         width.fields++;
         if (next->text.size > 0) width.up_to_last_filled = width.fields;
     }
-    for (size_t i = width.fields; i < capacity; i++) fields[i] = (field){{"", 0}, false};
+    for (size_t i = width.fields; i < capacity; i++) fields[i] = (field){.text = {"", 0}};
     return width;
 }
 
@@ -105,8 +118,17 @@ barge_text barge_field_text(field *quoted) {
     char *bytes = (char *)quoted->text.bytes;
     size_t size = 0;
     for (size_t i = 0; i < quoted->text.size; i += bytes[size - 1] == '"' ? 2 : 1) bytes[size++] = bytes[i];
-    *quoted = (field){{bytes, size}, false};
+    quoted->text.size = size;
+    quoted->has_doubled_quotes = false;
     return quoted->text;
+}
+
+bool barge_row_next_filled(const table_layout *layout, row_cursor *cursor, barge_text *text) {
+    for (field found; barge_row_next(layout, cursor, &found);) {
+        *text = barge_field_text(&found);
+        if (text->size > 0) return true;
+    }
+    return false;
 }
 
 /* The next quote that starts a field. `row` is where the row starts, if that is known. */
@@ -165,9 +187,17 @@ uint64_t barge_count_lines(const table_layout *layout, const char *text, const c
     return count_bytes(text, (size_t)(end - text), layout->line_end);
 }
 
+bool barge_is_empty_line(const table_layout *layout, const char *line) {
+    while (*line != layout->line_end && (*line == layout->delimiter || is_blank(*line) || *line == '\r')) line++;
+    return *line == layout->line_end;
+}
+
 uint64_t barge_count_vertex_lines(const table_layout *layout, const char *text, const char *end) {
+    if (!numbers_rows(layout)) return 0;
+    const bool counts_empty_lines = layout->format == BARGE_FORMAT_METIS;
     uint64_t lines = 0;
-    for (; layout->format == BARGE_FORMAT_METIS && text < end; text = find(text, end, layout->line_end) + 1)
-        lines += barge_classify_line(layout, text) != LINE_COMMENT;
+    for (; text < end; text = find(text, end, layout->line_end) + 1)
+        lines += barge_classify_line(layout, text) == LINE_DATA &&
+                 (counts_empty_lines || !barge_is_empty_line(layout, skip_mark(text)));
     return lines;
 }

@@ -11,7 +11,8 @@ line_kind barge_classify_line(const table_layout *layout, const char *line);
 
 typedef struct field {
     barge_text text;
-    bool has_doubled_quotes;
+    bool is_quoted, has_doubled_quotes;
+    bool has_escaped_quote; /* \" as Spark writes it, which Barge took for the end of the quotes */
 } field;
 
 typedef struct row_cursor {
@@ -19,11 +20,15 @@ typedef struct row_cursor {
     uint32_t fields;
     uint64_t extra_lines; /* inside quotes */
     bool done, unclosed;
+    bool swallows_rows; /* an escaped quote has carried a field over line ends */
 } row_cursor;
 
 /* Skips a byte-order mark, which can start any row of files that were joined. */
 row_cursor barge_row_open(const table_layout *layout, const char *row, const char *text_end);
 bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found);
+
+/* The text of the next field that is not empty. */
+bool barge_row_next_filled(const table_layout *layout, row_cursor *cursor, barge_text *text);
 
 typedef struct row_width {
     uint32_t fields, up_to_last_filled;
@@ -42,7 +47,10 @@ const char *barge_last_row_end(const table_layout *layout, const char *text, con
 
 uint64_t barge_count_lines(const table_layout *layout, const char *text, const char *end);
 
-/* In a METIS file, every line but a comment is a vertex; other formats have none. */
+/* Whether a line has nothing but delimiters and blanks. */
+bool barge_is_empty_line(const table_layout *layout, const char *line);
+
+/* How many lines stand for a vertex by their place; 0 unless the layout numbers its rows. */
 uint64_t barge_count_vertex_lines(const table_layout *layout, const char *text, const char *end);
 
 #endif

@@ -1,5 +1,5 @@
 /* The start of a file, read line by line. */
-#include "reader.h"
+#include "plan.h"
 
 #include <barge/detail/numbers.h>
 

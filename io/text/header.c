@@ -1,185 +1,421 @@
-/* Tells a header, and any title above it, from the rows of data. */
-#include "sample.h"
-#include "util/util.h"
+/* Tells a header, and any title above it, from the rows of data. A header shows by its familiar names, by a flag, or by
+ * having text where the rows below have numbers. It may also stand in a comment. */
+#include "table.h"
 
 #include <barge/detail/numbers.h>
 
-#include <strings.h>
+enum { STUDIED_COLUMNS = 32 };
 
-/* Letters and digits only, in lower case. */
-static void simplify(barge_text name, char *simple, size_t capacity) {
-    size_t size = 0;
-    for (size_t i = 0; i < name.size && size + 1 < capacity; i++) {
-        const char c = (char)(name.bytes[i] >= 'A' && name.bytes[i] <= 'Z' ? name.bytes[i] | ' ' : name.bytes[i]);
-        if (is_digit(c) || (c >= 'a' && c <= 'z') || (c & 0x80)) simple[size++] = c;
-    }
-    simple[size] = '\0';
+static uint32_t studied_columns(const row_sample *sample, size_t row) {
+    return (uint32_t)barge_min(sample->rows[row].fields, STUDIED_COLUMNS);
 }
 
-static bool is_among(const char *word, size_t size, const char *words) {
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (length == size && strncmp(words, word, size) == 0) return true;
-    }
+static bool has_numbers(cell_list row) {
+    for (uint32_t column = 0; column < barge_min(row.count, STUDIED_COLUMNS); column++)
+        if (barge_is_number(cell_at(row, column))) return true;
     return false;
 }
 
-/* 2 for a familiar word, 1 for one with an ending such as in "source_id", and otherwise 0. */
-static int familiarity(barge_text name, column_meaning meaning) {
-    static const char *const words[MEANINGS] = {[MEANS_SOURCE] = "source src from origin node1 id1 vertex1 citing",
-                                                [MEANS_TARGET] =
-                                                    "target dst dest destination to tgt trg node2 id2 vertex2 cited",
-                                                [MEANS_WEIGHT] = "weight weights edgeweight",
-                                                [MEANS_TYPE] = "type",
-                                                [MEANS_VERTEX] = "id vertex node name address url page host account"};
-    char simple[32];
-    simplify(name, simple, sizeof simple);
-    const size_t size = strlen(simple);
-    if (is_among(simple, size, words[meaning])) return 2;
-    for (size_t split = 1; split < size && meaning != MEANS_WEIGHT && meaning != MEANS_TYPE; split++)
-        if (is_among(simple, split, words[meaning]) &&
-            is_among(simple + split, size - split, "id node nodeid vertex vertexid name url page host address"))
-            return 1;
-    return 0;
+static bool has_only_integers(cell_list row) {
+    for (uint32_t column = 0; column < row.count; column++)
+        if (!is_integer(cell_at(row, column))) return false;
+    return true;
 }
 
-/* With `name`, looks for that; otherwise for the meaning. */
-static uint32_t find_column(const table_sample *sample, size_t row, const barge_text *name, column_meaning meaning,
-                            bool *twice) {
-    row_cursor cursor = barge_row_open(sample->layout, sample->rows[row], sample->end);
-    uint32_t column = NO_COLUMN;
-    int best = 0;
-    *twice = false;
-    for (field cell; cursor.fields < MOST_COLUMNS && barge_row_next(sample->layout, &cursor, &cell);) {
-        const int match =
-            !name ? familiarity(cell.text, meaning)
-            : barge_text_equal(cell.text, *name)
-                ? 2
-                : cell.text.size == name->size && strncasecmp(cell.text.bytes, name->bytes, name->size) == 0;
-        if (match == 0 || match < best) continue;
-        *twice = match == best;
-        if (match > best) column = cursor.fields - 1;
-        best = match;
-    }
-    return column;
+/* How many columns the options ask for by name, and how many of those names a row has. */
+typedef struct name_count {
+    size_t asked, present;
+} name_count;
+
+static void count_name(name_count *count, cell_list row, barge_text name) {
+    if (name.size == 0 || is_integer(name)) return;
+    count->asked++;
+    count->present += barge_find_named(row, name).column != NO_COLUMN;
 }
 
-uint32_t barge_find_familiar(const table_sample *sample, size_t row, column_meaning meaning, bool *twice) {
-    return find_column(sample, row, NULL, meaning, twice);
-}
-
-uint32_t barge_find_named(const table_sample *sample, size_t row, barge_text name, bool *twice) {
-    return find_column(sample, row, &name, MEANINGS, twice);
-}
-
-/* Counts the columns that the options name, and those of them that `row` has. */
-static size_t count_named(const barge_read_options *options, const table_sample *sample, size_t row, size_t *present) {
+static name_count count_names(const barge_read_options *options, cell_list row) {
     const char *const given[] = {options->source, options->target, options->weight, options->label};
-    size_t named = 0;
-    for (size_t i = 0; i < 4 + options->where_count; i++) {
-        const char *column = i < 4 ? given[i] : options->where[i - 4];
-        const barge_text name = {column, !column ? 0 : i < 4 ? strlen(column) : strcspn(column, "=")};
-        if (name.size == 0 || barge_is_integer(name)) continue;
-        named++;
-        *present += barge_find_named(sample, row, name, &(bool){false}) != NO_COLUMN;
-    }
-    return named;
+    name_count count = {.asked = 0, .present = 0};
+    for (size_t i = 0; i < sizeof given / sizeof *given; i++)
+        if (given[i]) count_name(&count, row, text_of(given[i]));
+    for (size_t i = 0; i < options->where_count; i++) count_name(&count, row, filter_column(options->where[i]));
+    return count;
 }
 
-/* As pandas and R write it: an empty name above a column that counts from 0 or 1. */
-static bool heads_an_index(const table_sample *sample, size_t row) {
-    uint64_t first = 0;
-    return row + 1 < sample->count && sample->widths[row].fields > 2 && barge_sample_cell(sample, row, 0).size == 0 &&
-           barge_text_to_integer(barge_sample_cell(sample, row + 1, 0), &first) && first <= 1;
+static bool has_text_ids(const table_plan *plan, size_t row) {
+    return !barge_is_number(sample_text(plan->sample, row, 0)) &&
+           (plan->layout->role != ROLE_EDGES || !barge_is_number(sample_text(plan->sample, row, 1)));
 }
 
-static bool is_known_header(const file_reader *reader, const table_sample *sample, size_t row) {
-    const table_layout *earlier = reader->earlier;
-    bool twice;
-    size_t present = 0;
-    count_named(reader->options, sample, row, &present);
-    if (present > 0 && sample->widths[row].up_to_last_filled > 1) return true;
-    if (reader->layout.role != ROLE_EDGES)
-        return row == 0 && barge_find_familiar(sample, row, MEANS_VERTEX, &twice) == 0;
-    if (row == 0 && heads_an_index(sample, row)) return true;
-    if (earlier && earlier->has_header &&
-        has_print(barge_sample_cell(sample, row, earlier->source), earlier->header_source) &&
-        has_print(barge_sample_cell(sample, row, earlier->target), earlier->header_target))
-        return true;
-    const uint32_t weight = barge_find_familiar(sample, row, MEANS_WEIGHT, &twice);
-    return (weight != NO_COLUMN && weight >= 2) ||
-           (barge_find_familiar(sample, row, MEANS_SOURCE, &twice) != NO_COLUMN &&
-            barge_find_familiar(sample, row, MEANS_TARGET, &twice) != NO_COLUMN);
-}
-
-static bool has_text_ids(const table_sample *sample, size_t row) {
-    return !barge_is_number(barge_sample_cell(sample, row, 0)) &&
-           (sample->layout->role != ROLE_EDGES || !barge_is_number(barge_sample_cell(sample, row, 1)));
-}
+static bool is_number_or_gap(barge_text cell) { return barge_is_number(cell) || barge_classify_gap(cell) != NO_GAP; }
 
 /* Whether `row` has text in a column that has only numbers below it. */
-static bool is_text_above_numbers(const table_sample *sample, size_t row) {
-    if (row + 1 >= sample->count || !has_text_ids(sample, row)) return false;
-    const bool of_edges = sample->layout->role == ROLE_EDGES;
-    for (uint32_t column = 0; column < barge_min(sample->widths[row].fields, 32); column++) {
-        const barge_text cell = barge_sample_cell(sample, row, column);
-        bool numbers = cell.size > 0 && !barge_is_number(cell) &&
-                       !barge_number_parse(cell, MARK_UNSETTLED, &(double){0}, &(mark_sign){0});
-        for (size_t below = row + 1; numbers && below < sample->count; below++)
-            numbers = barge_is_number(barge_sample_cell(sample, below, column)) &&
-                      (column >= 2 || !of_edges || barge_is_number(barge_sample_cell(sample, below, 1 - column)));
-        if (numbers) return true;
+static bool is_text_above_numbers(const table_plan *plan, size_t row) {
+    const row_sample *sample = plan->sample;
+    if (row + 1 >= sample->count || !has_text_ids(plan, row)) return false;
+    for (uint32_t column = 0; column < studied_columns(sample, row); column++) {
+        const barge_text cell = sample_text(sample, row, column);
+        if (cell.size == 0 || barge_number_parse(cell, MARK_UNSETTLED, &(double){0}, &(mark_sign){0})) continue;
+        if (barge_classify_gap(cell) != NO_GAP) continue;
+        /* One end may be a name among numbers, as in a star. */
+        const uint32_t partner = column < 2 && plan->layout->role == ROLE_EDGES ? 1 - column : column;
+        size_t below = row + 1, numbers = 0;
+        for (; below < sample->count; below++) {
+            numbers += barge_is_number(sample_text(sample, below, column));
+            if (!is_number_or_gap(sample_text(sample, below, column)) ||
+                !is_number_or_gap(sample_text(sample, below, partner)))
+                break;
+        }
+        if (below == sample->count && numbers > 0) return true;
     }
     return false;
 }
 
-/* Rows above a header are a title, unless one of them could as well be an edge. Returns the first such, or `header`. */
-static size_t find_data_above(const table_sample *sample, size_t header) {
-    const uint32_t width = sample->widths[header].up_to_last_filled;
-    const bool numbers_below = is_text_above_numbers(sample, header);
-    for (size_t row = 0; row < header; row++)
-        if (sample->widths[row].up_to_last_filled == width && (!numbers_below || !has_text_ids(sample, row)))
-            return row;
-    return header;
+/* Whether either name of a pair is an end in another row. Files that were joined repeat their header, but not at once.
+ */
+static bool recurs(const row_sample *sample, size_t row, named_pair pair) {
+    const barge_text source = sample_text(sample, row, pair.source), target = sample_text(sample, row, pair.target);
+    for (size_t other = 0; other < sample->count; other++) {
+        const barge_text from = sample_text(sample, other, pair.source), to = sample_text(sample, other, pair.target);
+        if (barge_text_equal(from, source) && barge_text_equal(to, target) && other != row + 1) continue;
+        if (barge_text_equal(from, source) || barge_text_equal(from, target) || barge_text_equal(to, source) ||
+            barge_text_equal(to, target))
+            return true;
+    }
+    return false;
 }
 
-bool barge_find_header(file_reader *reader, const table_sample *sample, size_t *first_data_row) {
-    table_layout *layout = &reader->layout;
-    const barge_header wish = reader->options->header;
-    const size_t candidates = barge_min(sample->count, MOST_TITLE_ROWS);
-    *first_data_row = 0;
-    if (wish == BARGE_NO_HEADER || layout->format != BARGE_FORMAT_EDGES || sample->count == 0) return true;
-
-    size_t header = 0;
-    while (header < candidates && !is_known_header(reader, sample, header)) header++;
-    if (header < candidates && find_data_above(sample, header) < header) {
-        if (!has_text_ids(sample, find_data_above(sample, header)) || wish == BARGE_HEADER_AUTO)
-            return barge_reader_refuse(
-                reader, barge_sample_line(sample, header),
-                "this looks like a header, but rows above it look like edges; give --header if they are a title, or "
-                "--no-header");
-    } else if (header == candidates) {
-        /* A title has another width than the table. */
-        const uint32_t usual = barge_sample_usual_width(sample, sample->count > 1);
-        for (header = 0; header + 1 < candidates && has_text_ids(sample, header) &&
-                         sample->widths[header].up_to_last_filled < barge_min(usual, 2);)
-            header++;
-        while (header + 1 < candidates && sample->widths[header].fields != usual &&
-               !barge_is_number(barge_sample_cell(sample, header, 0)) && is_text_above_numbers(sample, header + 1))
-            header++;
-        const bool is_wanted = wish == BARGE_HEADER ||
-                               (count_named(reader->options, sample, header, &(size_t){0}) > 0 && !reader->earlier);
-        if (!is_wanted && !is_text_above_numbers(sample, header)) {
-            if (layout->role == ROLE_EDGES && header > 0 && barge_is_integer(barge_sample_cell(sample, header, 0)))
-                *first_data_row = header;
-            return true;
-        }
-        if (!is_wanted && sample->widths[header].fields != usual) {
-            *first_data_row = header + 1;
-            return true;
+/* Whether two names differ only in their numbers, as "n7" and "n120" do. */
+static bool have_one_pattern(barge_text a, barge_text b) {
+    size_t i = 0, j = 0;
+    bool has_number = false;
+    while (i < a.size && j < b.size) {
+        if (is_digit(a.bytes[i]) && is_digit(b.bytes[j])) {
+            has_number = true;
+            while (i < a.size && is_digit(a.bytes[i])) i++;
+            while (j < b.size && is_digit(b.bytes[j])) j++;
+        } else if (a.bytes[i++] != b.bytes[j++]) {
+            return false;
         }
     }
-    layout->has_header = true;
-    *first_data_row = header + 1;
+    return has_number && i == a.size && j == b.size;
+}
+
+/* Whether a cell is plainly a vertex: an address, or numbered like others in its column. */
+static bool is_like_a_vertex(const row_sample *sample, size_t row, uint32_t column) {
+    const barge_text name = sample_text(sample, row, column);
+    if (has_byte(name, '@') || memmem(name.bytes, name.size, "://", 3)) return true;
+    for (size_t other = row + 1; other < sample->count; other++)
+        if (have_one_pattern(name, sample_text(sample, other, column)) &&
+            !barge_text_equal(name, sample_text(sample, other, column)))
+            return true;
+    return false;
+}
+
+/* As pandas and R write it: no name, or a made-up one, above a column of row numbers. */
+static bool heads_row_numbers(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    const barge_text name = sample_text(sample, 0, 0);
+    if (sample->count < 2 || !barge_names_row_numbers(name)) return false;
+    if (plan->layout->role != ROLE_EDGES) return name.size == 0 || starts_with(name, "Unnamed: ");
+    uint64_t first = 0;
+    if (sample->rows[0].fields < 3 || !barge_text_to_integer(sample_text(sample, 1, 0), &first)) return false;
+    return first <= 1 || !has_numbers(sample->rows[0].list) ||
+           (is_word(sample_text(sample, 0, 1), "0") && is_word(sample_text(sample, 0, 2), "1"));
+}
+
+/* pandas calls columns 0, 1 and so on when they have no names. That shows only above names. */
+static bool has_numbered_names(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    if (sample->count < 2 || sample->rows[0].fields != sample->rows[1].fields) return false;
+    for (uint32_t column = 0; column < sample->rows[0].list.count; column++) {
+        uint64_t number = 0;
+        if (!barge_text_to_integer(sample_text(sample, 0, column), &number) || number != column) return false;
+    }
+    for (uint32_t column = 0; column < barge_min(sample->rows[0].fields, plan->layout->role == ROLE_EDGES ? 2 : 1);
+         column++) {
+        size_t row = 1;
+        while (row < sample->count && !barge_is_number(sample_text(sample, row, column))) row++;
+        if (row == sample->count) return true;
+    }
+    return false;
+}
+
+typedef enum header_sign { NO_SIGN, UNLESS_IT_RECURS, SURE_SIGN } header_sign;
+
+static header_sign sign_of_pair(const table_plan *plan, size_t row) {
+    const row_sample *sample = plan->sample;
+    const cell_list names = sample->rows[row].list;
+    const pair_list found = barge_find_pairs(names);
+    for (const named_pair *pair = found.pairs; pair < found.pairs + found.count; pair++) {
+        const barge_text source = cell_at(names, pair->source);
+        const bool is_certain = pair->kind == PAIR_CERTAIN;
+        if (is_certain && !has_byte(source, '1')) return SURE_SIGN;
+        if (pair->kind == PAIR_LETTERS || has_numbers(names)) continue;
+        if (is_text_above_numbers(plan, row) || has_byte(source, ':')) {
+            if (row == 0 || is_certain || sample->rows[row - 1].filled != sample->rows[row].filled) return SURE_SIGN;
+        }
+        if (recurs(sample, row, *pair)) continue;
+        if (!is_certain && is_like_a_vertex(sample, row, pair->source)) continue;
+        if (is_certain || row == 0 || sample->rows[row - 1].filled < 2) return UNLESS_IT_RECURS;
+    }
+    return NO_SIGN;
+}
+
+static bool heads_vertices(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    const cell_list names = sample->rows[0].list;
+    if (barge_find_familiar((cell_list){.cells = names.cells, .count = 1}, MEANS_VERTEX).column == 0) return true;
+    const uint32_t id = barge_find_familiar(names, MEANS_ID).column;
+    return id != NO_COLUMN && !has_numbers(names) &&
+           (sample->count == 1 || !barge_text_equal(cell_at(names, id), sample_text(sample, 1, id)));
+}
+
+static header_sign sign_of_header(const table_plan *plan, size_t row) {
+    const row_sample *sample = plan->sample;
+    const table_layout *earlier = plan->reader->earlier;
+    const cell_list names = sample->rows[row].list;
+    if (count_names(plan->reader->options, names).present > 0 && sample->rows[row].filled > 1) return SURE_SIGN;
+    if (row == 0 && (heads_row_numbers(plan) || has_numbered_names(plan))) return SURE_SIGN;
+    if (plan->layout->role != ROLE_EDGES) {
+        const bool is_below_title = row == 0 || (sample->rows[row - 1].filled == 1 && sample->rows[row].filled > 1);
+        if (row == 0) return heads_vertices(plan) ? SURE_SIGN : NO_SIGN;
+        return is_below_title && !has_numbers(names) && has_text_ids(plan, 0) &&
+                       barge_find_familiar(names, MEANS_VERTEX).column == 0
+                   ? SURE_SIGN
+                   : NO_SIGN;
+    }
+    if (earlier && earlier->has_header) {
+        if (has_print(cell_at(names, earlier->chosen.source), earlier->header_source) &&
+            has_print(cell_at(names, earlier->chosen.target), earlier->header_target) && earlier->skips_repeated_header)
+            return SURE_SIGN;
+        /* A table of vertices among the parts must not pass for more edges. */
+        if (row == 0 && !has_numbers(names) && heads_vertices(plan) && !is_like_a_vertex(sample, 0, 0) &&
+            !recurs(sample, 0, (named_pair){.source = 0, .target = 1}) && sample->count > 1)
+            return SURE_SIGN;
+    }
+    if (is_digit(*cell_at(names, 0).bytes) && has_only_integers(names)) return NO_SIGN;
+    const uint32_t weight = barge_find_familiar(names, MEANS_WEIGHT).column;
+    if (weight != NO_COLUMN && weight >= 2) return SURE_SIGN;
+    const column_match source = barge_find_familiar(names, MEANS_SOURCE),
+                       target = barge_find_familiar(names, MEANS_TARGET);
+    if (source.column != NO_COLUMN && target.column != NO_COLUMN && (source.has_equal || target.has_equal))
+        return SURE_SIGN;
+    return sign_of_pair(plan, row);
+}
+
+static void take_header(table_plan *plan, size_t row) {
+    row_sample *sample = plan->sample;
+    sample->first = row + 1;
+    sample->names = sample->rows[row].list;
+    sample->names_line = sample->rows[row].line;
+    sample->columns = sample->rows[row].fields;
+}
+
+static void take_no_header(table_plan *plan, size_t first) {
+    plan->sample->first = first;
+    plan->sample->columns = plan->sample->rows[barge_min(first, plan->sample->count - 1)].fields;
+}
+
+/* R's write.table gives each row a label, and the header no name for it. An unnamed last column looks the same, so the
+ * labels must be unique, and not look like sources. */
+static bool has_row_labels(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    const sample_row *top = sample->rows;
+    const bool of_edges = plan->layout->role == ROLE_EDGES;
+    if (sample->count < 2 || top->fields < 1U + of_edges || top->fields >= MOST_COLUMNS || has_numbers(top->list))
+        return false;
+    bool counts_from_one = true, is_path = of_edges && sample->count > 2, has_integers = true, has_fractions = false;
+    for (size_t row = 1; row < sample->count; row++) {
+        if (sample->rows[row].fields != top->fields + 1 || (row == 1 && sample->rows[row].filled <= top->fields))
+            return false;
+        uint64_t label = 0;
+        has_integers &= barge_text_to_integer(sample_text(sample, row, 0), &label);
+        counts_from_one &= label == row;
+        is_path &= row == 1 || barge_text_equal(sample_text(sample, row, 0), sample_text(sample, row - 1, 1));
+        const barge_text last_end = sample_text(sample, row, 1 + of_edges);
+        has_fractions |= barge_is_number(last_end) && !is_whole_number(last_end);
+    }
+    value_set labels;
+    barge_values_gather(sample, 1, 0, &labels);
+    if (labels.count != sample->count - 1) return false;
+    if (top->list.cells->is_quoted && sample->rows[1].list.cells->is_quoted && has_integers) return true;
+    const bool is_familiar = of_edges ? barge_find_pairs(top->list).count > 0 : heads_vertices(plan);
+    if (sample->count < 3 || is_path || (has_fractions && !is_familiar) || (has_fractions && top->fields <= 2))
+        return false;
+    if (!of_edges) return is_familiar && counts_from_one && !(plan->layout->role == ROLE_VALUES && top->fields == 1);
+
+    plan->sample->first = 1;
+    const double as_sources = barge_sample_overlap(sample, 0, 1), as_labels = barge_sample_overlap(sample, 1, 2);
+    plan->sample->first = 0;
+    if (is_familiar || top->list.cells->is_quoted)
+        return counts_from_one || as_labels > as_sources || (has_integers && as_sources == 0);
+    return counts_from_one && (as_sources == 0 || (as_labels >= as_sources && plan->layout->delimiter != ' '));
+}
+
+static bool has_words_only(cell_list names) {
+    for (uint32_t column = 0; column < names.count; column++) {
+        const barge_text name = cell_at(names, column);
+        size_t i = 0;
+        while (i < name.size && !is_letter(name.bytes[i]) && !(name.bytes[i] & 0x80)) i++;
+        if (i == name.size) return false;
+    }
+    return true;
+}
+
+/* Splits the last comment into as many names as the rows have fields. People separate them more freely than the rows.
+ */
+static bool split_commented_header(table_plan *plan) {
+    const char *comment = plan->comments->last_comment, *colon = strstr(comment, ": ");
+    if (colon && barge_is_among((barge_text){comment, (size_t)(colon - comment)}, "columns fields format header"))
+        comment = colon + 2;
+    table_layout layout = *plan->layout;
+    const char delimiters[] = {layout.delimiter, '\t', ',', ' '};
+    for (size_t i = 0; *comment && i < sizeof delimiters; i++) {
+        layout.delimiter = delimiters[i];
+        layout.multi_line = layout.has_dicts = false;
+        barge_split_comment(&layout, comment, &plan->commented_header);
+        const cell_list names = plan->commented_header.list;
+        if (names.count == plan->sample->rows[0].fields && has_words_only(names)) return true;
+    }
+    return false;
+}
+
+static bool take_commented_header(table_plan *plan) {
+    row_sample *sample = plan->sample;
+    const barge_read_options *options = plan->reader->options;
+    if (!split_commented_header(plan)) return false;
+    const cell_list names = plan->commented_header.list, top = sample->rows[0].list;
+    const pair_list pairs = barge_find_pairs(names);
+    bool is_header = count_names(options, names).present > 0;
+    if (plan->layout->role != ROLE_EDGES)
+        is_header |= barge_find_familiar(names, MEANS_VERTEX).column != NO_COLUMN && names.count > 1 &&
+                     (barge_find_familiar(names, MEANS_VERTEX).column == 0 ||
+                      barge_find_familiar(names, MEANS_WEIGHT).column != NO_COLUMN);
+    else if (pairs.count > 0)
+        is_header |= !barge_first_columns_fit_better(sample, pairs.pairs[0]);
+    /* --header may as well mean the first row, under a comment that happens to have as many words. */
+    if (options->header == BARGE_HEADER && barge_stated_row_count(sample) == 0)
+        is_header |= has_numbers(top) || recurs(sample, 0, (named_pair){.source = 0, .target = 1}) ||
+                     plan->comments->last_comment_line == plan->layout->doubtful_line;
+    if (!is_header) return false;
+    sample->names = names;
+    sample->names_line = plan->comments->last_comment_line;
+    return true;
+}
+
+/* Rows above a header are a title, unless one of them could as well be an edge. */
+static bool check_title(const table_plan *plan, size_t header) {
+    const row_sample *sample = plan->sample;
+    const bool has_numbers_below = is_text_above_numbers(plan, header);
+    for (size_t row = 0; row < header; row++) {
+        if (sample->rows[row].filled != sample->rows[header].filled) continue;
+        if (has_text_ids(plan, row) && (has_numbers_below || plan->reader->options->header == BARGE_HEADER)) continue;
+        refusal why;
+        barge_refuse_sample(sample, &why,
+                            "this looks like a header, but rows above it look like edges; give --header if they are a "
+                            "title, or --no-header");
+        why.line = sample->rows[header].line;
+        return barge_table_refuse(plan, &why);
+    }
+    return true;
+}
+
+/* Many files of puzzles and benchmarks open with a row or two of counts, which are narrower or wider than the edges. */
+static size_t count_size_rows(const row_sample *sample) {
+    enum { MOST_SIZE_ROWS = 3, MOST_SIZES = 4 };
+    const usual_width usual = barge_sample_usual_width(sample, 1);
+    size_t rows = 0;
+    while (rows < MOST_SIZE_ROWS && rows + 1 < sample->count && sample->rows[rows].fields <= MOST_SIZES &&
+           has_only_integers(sample->rows[rows].list) && sample->rows[rows].filled == sample->rows[rows].fields &&
+           sample->rows[rows].fields != usual.fields && (rows == 0 || sample->rows[rows].fields == 1))
+        rows++;
+    if (rows == 0 && sample->count > 2 && sample->rows[0].fields == 1 && sample->rows[1].fields == 1) return 0;
+    return usual.fields > 1 && usual.rows >= 2 && rows + usual.rows == sample->count ? rows : 0;
+}
+
+/* Without familiar names, a title has another width than the table, and a header has text above numbers. */
+static void find_unfamiliar_header(table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    const barge_read_options *options = plan->reader->options;
+    const size_t candidates = barge_min(sample->count, MOST_TITLE_ROWS);
+    const uint32_t usual = barge_sample_usual_width(sample, sample->count > 1).fields;
+    size_t row = 0;
+    while (row + 1 < candidates && has_text_ids(plan, row) && sample->rows[row].filled < barge_min(usual, 2)) row++;
+    while (row + 1 < candidates && sample->rows[row].fields != usual && !barge_is_number(sample_text(sample, row, 0)) &&
+           is_text_above_numbers(plan, row + 1))
+        row++;
+    const bool is_asked_for = count_names(options, sample->rows[row].list).asked > 0 && !plan->reader->earlier;
+    if (options->header == BARGE_HEADER || is_asked_for)
+        take_header(plan, row);
+    else if (!is_text_above_numbers(plan, row))
+        take_no_header(plan, plan->layout->role == ROLE_EDGES && is_integer(sample_text(sample, row, 0)) ? row : 0);
+    else if (sample->rows[row].fields != usual)
+        take_no_header(plan, row + 1);
+    else
+        take_header(plan, row);
+}
+
+static bool refuse_size_rows(const table_plan *plan) {
+    refusal why;
+    barge_refuse_sample(plan->sample, &why,
+                        "the file seems to open with the counts of its vertices or edges; give --header to skip them%s",
+                        plan->sample->rows[0].fields > 1 ? ", or --format metis if line i lists the neighbours of i"
+                                                         : "");
+    return barge_table_refuse(plan, &why);
+}
+
+/* An unfamiliar first row of names may be a header, unless it has a number or an address where that has a word. */
+static bool may_be_header(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    if (sample->names.count > 0 || plan->reader->options->header != BARGE_HEADER_AUTO || plan->reader->earlier ||
+        plan->layout->role != ROLE_EDGES || plan->layout->has_dicts || data_rows(sample) < 2)
+        return false;
+    const cell_list top = sample->rows[sample->first].list;
+    if (has_numbers(top)) return false;
+    for (uint32_t column = 0; column < studied_columns(sample, sample->first); column++) {
+        const barge_text cell = cell_at(top, column);
+        if (cell.size == 0) continue;
+        if (is_digit(cell.bytes[0]) && is_like_a_vertex(sample, sample->first, column)) return false;
+        if (barge_text_equal(cell, sample_text(sample, sample->first + 1, column))) return false;
+    }
+    /* "gene1 gene2" above "gene7 gene9" remains in doubt, and "v1 v2" does not. */
+    const pair_list pairs = barge_find_pairs(top);
+    if (pairs.count > 0 && pairs.pairs[0].kind == PAIR_TWINS && cell_at(top, 0).size > 2 &&
+        !has_byte(cell_at(top, 0), '/'))
+        return true;
+    return !is_like_a_vertex(sample, sample->first, 0) && !is_like_a_vertex(sample, sample->first, 1);
+}
+
+bool barge_find_header(table_plan *plan) {
+    row_sample *sample = plan->sample;
+    table_layout *layout = plan->layout;
+    const barge_read_options *options = plan->reader->options;
+    if (options->header == BARGE_NO_HEADER) return true;
+
+    if (has_row_labels(plan)) {
+        take_header(plan, 0);
+        sample->names = (cell_list){.cells = sample->names.cells - 1, .count = sample->names.count + 1};
+        sample->columns++;
+        return true;
+    }
+    const size_t size_rows = layout->role == ROLE_EDGES ? count_size_rows(sample) : 0;
+    if (size_rows > 0 && options->header == BARGE_HEADER) {
+        take_no_header(plan, size_rows);
+        return true;
+    }
+    if (size_rows > 0 && !are_ends_given(options)) return refuse_size_rows(plan);
+
+    for (size_t row = 0; row < barge_min(sample->count, MOST_TITLE_ROWS); row++) {
+        const header_sign sign = sign_of_header(plan, row);
+        if (sign == NO_SIGN) continue;
+        if (!check_title(plan, row)) return false;
+        take_header(plan, row);
+        layout->header_may_be_edge = sign == UNLESS_IT_RECURS && options->header == BARGE_HEADER_AUTO && row == 0;
+        return true;
+    }
+    if (!is_text_above_numbers(plan, 0) && take_commented_header(plan)) return true;
+    find_unfamiliar_header(plan);
+    layout->may_have_header = may_be_header(plan);
     return true;
 }

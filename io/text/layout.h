@@ -1,27 +1,19 @@
-/* How one file is written. Rank 0 works it out from the file's start and tells the others. */
+/* How one file is written. Rank 0 works it out from a sample of the file and tells the others. */
 #ifndef BARGE_LAYOUT_H
 #define BARGE_LAYOUT_H
 
-#include "util/util.h"
-
-#include <barge/read.h>
-#include <barge/texts.h>
-
-#include <strings.h>
+#include "schema/schema.h"
 
 enum {
     LONGEST_ROW = 64 << 20,
     LONGEST_NAME = 1 << 20,
-    MOST_COLUMNS = 4096,
-    TEXT_PADDING = 64, /* readable bytes that the parsers need on each side of their text */
-    REASON_BYTES = 400,
-    NO_COLUMN = MOST_COLUMNS
+    TEXT_PADDING = 64 /* readable bytes that the parsers need on each side of their text */
 };
 
 typedef enum table_role { ROLE_EDGES, ROLE_VERTICES, ROLE_VALUES } table_role;
 
-/* What the first rows show of a weight column's decimal mark. */
-typedef enum decimal_mark { MARK_UNSETTLED, MARK_POINT, MARK_COMMA } decimal_mark;
+/* Whether NA or NULL in a column stands for a missing value: among integers it does, and bare among quoted names. */
+typedef enum gap_rule { GAPS_NEVER, GAPS_IF_BARE, GAPS_ALWAYS } gap_rule;
 
 /* Enough of a text to know it again. */
 typedef struct text_print {
@@ -32,65 +24,80 @@ typedef struct table_layout {
     table_role role;
     barge_format format;
 
-    char line_end;  /* '\n', or '\r' where that stands alone */
-    char delimiter; /* ' ' for any run of blanks, and '\n' for a single column */
-    char separator; /* the one byte between the ids of a usual row */
-    char comment;   /* 0 for # and %, with care */
+    /* Rows and fields. */
+    char line_end;       /* '\n', or '\r' where that stands alone */
+    char delimiter;      /* ' ' for any run of blanks, and '\n' for a single column */
+    char separator;      /* the one byte between the ids of a usual row */
+    char list_separator; /* between neighbours, in an adjacency list that has another delimiter after the vertex */
+    char comment;        /* 0 for # and %, with care */
     char row_prefix;
     bool quotes, multi_line; /* fields may be quoted, and then hold line ends */
-    bool has_values;         /* in a table of vertices, a column for them */
-    bool is_own_output;      /* names are escaped as Barge writes them */
+    bool is_own_output;      /* names are exact, and escaped as Barge writes them */
 
+    /* Columns. */
     uint32_t columns, needed_columns;
-    bool ends_in_text; /* so the number of columns may vary */
-    bool has_dicts;    /* NetworkX's, as the third column */
-    /* In a table of vertices, `source` is the vertex, `target` its label and `weight` its value. */
-    uint32_t source, target, weight, direction_column;
-    uint32_t filters[BARGE_MOST_FILTERS];
+    column_choice chosen;
+    bool ends_in_text;   /* so the number of columns may vary */
+    bool takes_any_tail; /* the flags chose the ends, and no later column is used */
+    bool has_dicts;      /* NetworkX's, as the third column */
+    bool has_values;     /* in a table of vertices, a column for them */
+    bool needs_values;   /* so none may be empty */
     decimal_mark mark;
 
-    bool integers, integers_only; /* the first row's ids are integers, or most rows' are; all must be */
+    /* Ids. */
+    bool integers, integers_only;           /* the first row's ids are integers, or most rows' are; all must be */
+    bool checks_ids;                        /* missing and rounded ones are refused */
+    bool takes_spelled_ids;                 /* 3.0 is 3, in the hope that no name turns up */
+    bool has_no_names, has_column_of_names; /* among the sampled ends */
+    gap_rule gaps[2];                       /* of source and target */
+
+    /* What the file declares. */
     bool weighted, has_lengths, declares_undirected;
-    uint64_t highest_id;    /* if the file declares vertices from 1 to this */
-    uint64_t declared_rows; /* or UINT64_MAX */
-    bool counts_are_binding;
+    uint64_t declared_vertices; /* numbered from 1 */
+    uint64_t highest_id;        /* that is allowed, or 0 */
+    uint64_t declared_rows;     /* or UINT64_MAX */
+    bool counts_are_binding;    /* by the format, not by a comment */
+    bool may_count_twice;       /* each undirected edge */
     bool lacks_banner;
     uint32_t vertex_fields; /* before the neighbours, in a METIS row */
     bool has_edge_weights;  /* after each neighbour */
+    bool has_row_labels;    /* in a matrix */
+    uint64_t names_bytes;   /* of a matrix's header */
 
+    /* The first row. Only the whole file can settle the doubts about it. */
     bool has_header;
-    bool may_have_header; /* the first row is one, unless its names come again */
+    bool skips_repeated_header;
+    bool may_have_header;    /* the first row is one, unless its names come again */
+    bool header_may_be_edge; /* it is one if its names come again */
+    uint64_t stated_rows;    /* the first row gives the counts if this many follow it; or 0 */
     text_print header_source, header_target;
     uint64_t doubtful_line; /* above the first row, or 0 */
 
+    /* Where the rows are. */
     bool has_rows, is_plain_file;
-    bool is_all_read; /* so short that rank 0 already has it */
+    bool is_all_read;   /* so short that rank 0 already has it */
+    bool is_rereadable; /* unlike a pipe */
     uint64_t size, first_row_offset;
     uint64_t print;          /* 0 unless others may open the file too */
     uint64_t first_row_line; /* from 1 */
 
+    /* For the summary, and for messages. */
     char description[400], notes[400];
     char seen_values[400]; /* in the filters' columns */
+    char first_rows[640];  /* as they were split */
 } table_layout;
 
-static inline text_print print_of(barge_text text) { return (text_print){text.size, barge_text_hash(text)}; }
+static inline text_print print_of(barge_text text) {
+    return (text_print){.size = text.size, .hash = barge_text_hash(text)};
+}
 
 static inline bool has_print(barge_text text, text_print print) {
     return text.size == print.size && barge_text_hash(text) == print.hash;
 }
 
-static inline bool is_word(barge_text text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
+/* Whether a row's place in the file says which vertex it is about. */
+static inline bool numbers_rows(const table_layout *layout) {
+    return layout->format == BARGE_FORMAT_METIS || (layout->format == BARGE_FORMAT_MATRIX && !layout->has_row_labels);
 }
-
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-/* A text fit for a message: shortened, and with control bytes spelt out. */
-typedef struct shown_text {
-    char text[256];
-} shown_text;
-
-shown_text barge_show(barge_text text);
 
 #endif

@@ -192,7 +192,7 @@ barge_status barge_reader_parse_ranges(file_reader *reader) {
     own.count = barge_divide_up(own.end - own.start, PIECE_BYTES);
     own.pieces = barge_allocate_zeroed(context, own.count, sizeof *own.pieces);
     barge_status status = barge_agree(context, "reading a file");
-    if (status == BARGE_OK && (layout->multi_line || layout->format == BARGE_FORMAT_METIS)) status = survey(&own);
+    if (status == BARGE_OK && (layout->multi_line || numbers_rows(layout))) status = survey(&own);
     if (status == BARGE_OK) {
         for_each_piece(&own, parse_piece);
         barge_source_check_unchanged(&reader->source);

@@ -1,5 +1,5 @@
 /* Reads one file on all ranks, and makes the checks that need all of it. */
-#include "reader.h"
+#include "plan.h"
 #include "util/util.h"
 
 #include <barge/detail/numbers.h>
@@ -21,22 +21,20 @@ bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *f
 }
 
 barge_status barge_reader_open(file_reader *reader, table_role role) {
-    reader->layout = (table_layout){.role = role,
-                                    .first_row_line = 1,
-                                    .declared_rows = UINT64_MAX,
-                                    .target = NO_COLUMN,
-                                    .weight = NO_COLUMN,
-                                    .direction_column = NO_COLUMN};
+    reader->layout =
+        (table_layout){.role = role, .first_row_line = 1, .declared_rows = UINT64_MAX, .chosen = no_columns()};
     if (barge_rank(reader->context) == 0 && barge_source_open(&reader->source, reader->context, reader->path) &&
         barge_plan_file(reader)) {
         reader->layout.has_rows = barge_head_lines(reader).size > 0;
         reader->layout.is_all_read = reader->source.drained;
         reader->layout.is_plain_file =
             reader->source.is_plain_file && role == ROLE_EDGES; /* rows that are kept need their line at once */
+        reader->layout.is_rereadable = reader->source.is_shared;
         reader->layout.size = reader->source.size;
         reader->layout.print = reader->source.is_shared ? barge_source_print(reader->source.descriptor) : 0;
     }
-    return barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout);
+    BARGE_TRY(barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout));
+    return barge_share_matrix_names(reader);
 }
 
 void barge_reader_close(file_reader *reader) {
@@ -45,19 +43,27 @@ void barge_reader_close(file_reader *reader) {
     barge_free(reader->parsers);
     barge_source_close(&reader->source);
     barge_text_release(&reader->head);
+    barge_text_release(&reader->header);
+    barge_free(reader->column_names);
 }
 
-static void create_parsers(file_reader *reader, const row_parser *model) {
+static void create_parsers(file_reader *reader, const row_destination *into) {
     const int threads = barge_threads(reader->context);
     reader->parsers = barge_allocate(reader->context, (size_t)threads, sizeof *reader->parsers);
     for (int worker = 0; reader->parsers && worker < threads; worker++) {
-        row_parser *parser = memcpy(&reader->parsers[worker], model, offsetof(row_parser, edges));
+        /* The batches at the end are large, and need no clearing. */
+        row_parser *parser = memset(&reader->parsers[worker], 0, offsetof(row_parser, edges));
+        parser->builder = into->builder;
+        parser->undirected = into->undirected;
+        memcpy(parser->suspects, into->suspects, sizeof parser->suspects);
         parser->layout = &reader->layout;
         parser->options = reader->options;
         parser->context = reader->context;
+        parser->parse_row = barge_text_format(reader->layout.format)->parse_row;
+        parser->column_names = reader->column_names;
         parser->worker = worker;
         parser->ignores_suspect_row = reader->ignores_suspect_row;
-        parser->kept_rows = model->kept_rows ? &model->kept_rows[worker] : NULL;
+        parser->kept_rows = into->kept_rows ? &into->kept_rows[worker] : NULL;
         parser->fields = barge_allocate(reader->context, (size_t)reader->layout.needed_columns + 1, sizeof(field));
         memset(parser->tally.first_lines, 0xff, sizeof parser->tally.first_lines);
         for (size_t i = 0; i < reader->options->where_count; i++) {
@@ -71,6 +77,8 @@ static void merge_tallies(void *into, const void *from, size_t count, void *user
     (void)count, (void)user;
     row_tally *all = into;
     const row_tally *more = from;
+    if (more->first_lines[EVENT_EDGE] < all->first_lines[EVENT_EDGE])
+        memcpy(all->first_edge, more->first_edge, sizeof all->first_edge);
     for (size_t i = 0; i < EVENTS; i++) all->first_lines[i] = barge_min(all->first_lines[i], more->first_lines[i]);
     for (size_t i = 0; i < COUNTS; i++) all->counts[i] += more->counts[i];
 }
@@ -89,14 +97,29 @@ static void check_decimal_marks(const file_reader *reader) {
                             "save it with decimal points and without thousands separators");
 }
 
+static void check_declared_rows(const file_reader *reader) {
+    const table_layout *layout = &reader->layout;
+    const uint64_t rows = reader->tally.counts[COUNT_ROWS], declared = layout->declared_rows;
+    if (rows == declared || (layout->may_count_twice && 2 * rows == declared)) return;
+    if (rows < declared && reader->options->partial) return;
+    if (layout->format == BARGE_FORMAT_METIS && 2 * rows == declared && reader->tally.counts[COUNT_ASYMMETRY] != 0)
+        barge_reader_refuse(reader, 0, "it lists each edge at one end only, unlike a METIS file; give --directed");
+    barge_reader_refuse(reader, 0, "it declares %llu as its number of entries, but has %llu; %s",
+                        (unsigned long long)declared, (unsigned long long)rows,
+                        rows < declared ? "it was cut short, so get it again, or give --partial" : "correct the count");
+}
+
 static void check_declarations(const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const uint64_t *counts = reader->tally.counts;
-    if (layout->counts_are_binding && counts[COUNT_ROWS] != layout->declared_rows)
-        barge_reader_refuse(reader, 0, "it declares %llu entries but has %llu; %s",
-                            (unsigned long long)layout->declared_rows, (unsigned long long)counts[COUNT_ROWS],
-                            counts[COUNT_ROWS] < layout->declared_rows ? "it was cut short, so get it again"
-                                                                       : "correct the count");
+    if (layout->counts_are_binding) check_declared_rows(reader);
+    if (layout->format == BARGE_FORMAT_MATRIX) barge_check_matrix(reader);
+    if (layout->stated_rows > 0 && layout->stated_rows == counts[COUNT_ROWS] - 1)
+        barge_reader_refuse(
+            reader, layout->first_row_line,
+            "this row seems to give the counts of the vertices and edges below it; give --header to skip "
+            "it, --no-header if it is an edge, or --format metis if line i lists the neighbours of i%s",
+            layout->first_rows);
     if (counts[COUNT_ASYMMETRY] != 0 && reader->options->direction != BARGE_DIRECTED)
         barge_reader_refuse(
             reader, 0,
@@ -128,8 +151,8 @@ static barge_status judge(file_reader *reader) {
     return barge_agree(reader->context, "reading a file");
 }
 
-barge_status barge_reader_parse(file_reader *reader, const row_parser *model) {
-    create_parsers(reader, model);
+barge_status barge_reader_parse(file_reader *reader, const row_destination *into) {
+    create_parsers(reader, into);
     barge_status status = barge_agree(reader->context, "reading a file");
     if (status != BARGE_OK) return status;
     if (reader->layout.is_all_read && barge_rank(reader->context) == 0) {
@@ -146,7 +169,8 @@ barge_status barge_reader_parse(file_reader *reader, const row_parser *model) {
 bool barge_reader_set_aside(file_reader *reader) {
     enum { SMALL_PART_BYTES = 4 << 20 };
     const table_layout *layout = &reader->layout;
-    if (layout->print == 0 || (layout->is_plain_file && layout->size > SMALL_PART_BYTES)) return false;
+    if (layout->print == 0 || layout->names_bytes > 0 || (layout->is_plain_file && layout->size > SMALL_PART_BYTES))
+        return false;
     barge_reader_close(reader);
     reader->head_start = 0;
     return true;
@@ -156,7 +180,7 @@ size_t barge_readers_at_once(const barge_context *context) {
     return (size_t)barge_ranks(context) * barge_min((uint64_t)barge_threads(context), MOST_STREAMS_PER_RANK);
 }
 
-barge_status barge_readers_parse(file_reader *readers, size_t count, const row_parser *model) {
+barge_status barge_readers_parse(file_reader *readers, size_t count, const row_destination *into) {
     barge_context *context = readers->context;
     const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
     uint64_t unseen = 0;
@@ -164,11 +188,11 @@ barge_status barge_readers_parse(file_reader *readers, size_t count, const row_p
         unseen += !barge_source_is_same(readers[i].path, readers[i].layout.print);
     barge_status status = barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM);
     for (size_t i = 0; unseen > 0 && i < count && status == BARGE_OK; i++)
-        status = barge_readers_parse(&readers[i], 1, model);
+        status = barge_readers_parse(&readers[i], 1, into);
     if (unseen > 0 || status != BARGE_OK) return status;
     for (size_t i = 0; i < count; i++) {
         readers[i].reading_rank = (int)(i % ranks);
-        if (are_dealt_round(context, count) ? rank % count == i : rank == i % ranks) create_parsers(&readers[i], model);
+        if (are_dealt_round(context, count) ? rank % count == i : rank == i % ranks) create_parsers(&readers[i], into);
     }
     status = barge_readers_parse_streams(readers, count);
     for (size_t i = 0; i < count && status == BARGE_OK; i++) status = judge(&readers[i]);

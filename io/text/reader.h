@@ -14,6 +14,10 @@ typedef struct file_reader {
     const barge_read_options *options;
     const char *path;
     const table_layout *earlier; /* of the previous part, if there is one */
+    const char *earlier_name;
+    bool is_in_folder;
+    bool takes_any_id;   /* even one that looks missing or rounded */
+    barge_ids graph_ids; /* for a table of vertices: what the graph's ids are, if that is known */
     bool ignores_suspect_row;
     table_layout layout;
     row_tally tally; /* over all ranks, once the file is parsed */
@@ -25,14 +29,16 @@ typedef struct file_reader {
     byte_source source;
     text_buffer head;
     size_t head_start;
-    char last_doubtful[256];
+
+    text_buffer header;       /* of a matrix */
+    barge_text *column_names; /* in it */
 } file_reader;
 
 /* Collective. Works out the layout. The reader is closed whether or not this succeeds. */
 barge_status barge_reader_open(file_reader *reader, table_role role);
 
-/* Collective. Parses all rows, with parsers like `model`, and refuses the first bad one. */
-barge_status barge_reader_parse(file_reader *reader, const row_parser *model);
+/* Collective. Parses all rows, and refuses the first bad one. */
+barge_status barge_reader_parse(file_reader *reader, const row_destination *into);
 void barge_reader_close(file_reader *reader);
 
 /* Whether the file can wait for barge_readers_parse, to be read together with others. */
@@ -42,7 +48,7 @@ bool barge_reader_set_aside(file_reader *reader);
 size_t barge_readers_at_once(const barge_context *context);
 
 /* Collective. barge_reader_parse for files that were set aside, each read by one of the ranks. */
-barge_status barge_readers_parse(file_reader *readers, size_t count, const row_parser *model);
+barge_status barge_readers_parse(file_reader *readers, size_t count, const row_destination *into);
 
 /* Records a failure at `line` of the file, or in the file as a whole for 0. Always false. */
 bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *format, ...)
@@ -57,17 +63,6 @@ static inline bool are_dealt_round(const barge_context *context, size_t streams)
     return 2 * streams <= (size_t)barge_ranks(context);
 }
 
-/* The rest is for rank 0, while it works out the layout. Those that return bool have recorded why they failed. */
-bool barge_plan_file(file_reader *reader);
-bool barge_plan_matrix_market(file_reader *reader, const char *banner);
-bool barge_plan_metis(file_reader *reader);
-bool barge_plan_dimacs(file_reader *reader);
-bool barge_plan_table(file_reader *reader);
-
-/* The whole lines that the head has from `head_start`: at least one, and 64 KiB if there are; empty at the end. */
-barge_text barge_head_lines(file_reader *reader);
-void barge_head_skip_to(file_reader *reader, const char *line);
-
 /* Collective. Lists `paths` with each folder replaced by its parts, as rank 0 sees them. The caller owns the list,
  * whose texts are terminated. */
 barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files);
@@ -79,12 +74,20 @@ typedef struct vertex_table {
     barge_text *vertices, *labels;
     const kept_row **rows;
     text_buffer *storage; /* per thread */
+    char *digits;         /* of vertices that were respelled */
+    bool is_rereadable;
     int threads;
 } vertex_table;
 
-/* Collective. The table is released whether or not this succeeds. */
-barge_status barge_vertex_table_read(barge_context *context, const char *path, table_role role,
-                                     const barge_read_options *options, vertex_table *table);
+/* Collective. Reads the file or folder that `model` names, with its options and hints. The table is released whether or
+ * not this succeeds. */
+barge_status barge_vertex_table_read(const file_reader *model, table_role role, vertex_table *table);
+
+/* Collective. The same for rows that give numbers to the vertices of a graph. */
+barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vertex_table *table);
+
+/* Rewrites vertices such as 3.0 and 1e+05 as plain integers. Records a failure if memory runs out. */
+void barge_vertex_table_respell(barge_context *context, vertex_table *table);
 void barge_vertex_table_release(vertex_table *table);
 
 /* Collective. Sends each row's value to its vertex, and counts those `sent`. Unless vertices `must_exist`, rows of

@@ -43,17 +43,62 @@ static void pass_on_names(row_parser *parser) {
     parser->named_count = 0;
 }
 
+static bool has_met_edge(const row_parser *parser) { return parser->tally.first_lines[EVENT_EDGE] != UINT64_MAX; }
+
+static void note_first_edge(row_parser *parser, barge_text source, barge_text target, double weight) {
+    const bool reverse = parser->options->reverse;
+    note_event(parser, EVENT_EDGE);
+    BARGE_APPEND(parser->tally.first_edge, "\"%s\" %s \"%s\"", barge_show(reverse ? target : source).text,
+                 parser->undirected ? "<->" : "->", barge_show(reverse ? source : target).text);
+    if (!parser->layout->weighted) return;
+    enum { SHOWN_DIGITS = 15 };
+    char number[DOUBLE_TEXT_BYTES + 1];
+    *barge_format_general(number, weight, SHOWN_DIGITS) = '\0';
+    BARGE_APPEND(parser->tally.first_edge, ", weight %s", number);
+}
+
+static barge_text spell(char *digits, uint64_t id) {
+    return (barge_text){digits, (size_t)(barge_format_integer(digits, id) - digits)};
+}
+
 void barge_take_integers(row_parser *parser, barge_edge edge, double weight) {
+    if (!has_met_edge(parser)) {
+        char source[BARGE_INTEGER_DIGITS], target[BARGE_INTEGER_DIGITS];
+        note_first_edge(parser, spell(source, edge.source), spell(target, edge.target), weight);
+    }
     parser->weights[parser->edge_count] = weight;
     parser->edges[parser->edge_count++] = edge;
     if (parser->edge_count == PARSER_BATCH) pass_on_integers(parser);
+}
+
+bool barge_check_id(row_parser *parser, const field *id, int end) {
+    if (id->has_escaped_quote) return barge_refuse_escaped_quote(parser);
+    const gap_kind gap = barge_classify_gap(id->text);
+    if (gap == NO_GAP || !parser->layout->checks_ids) return true;
+    const gap_rule rule = parser->layout->gaps[end];
+    if (gap == GAP_WORD && (rule == GAPS_NEVER || (rule == GAPS_IF_BARE && id->is_quoted))) return true;
+    return barge_refuse_row(parser,
+                            "%s stands for a missing value; remove such rows, or give --ids text if it is a name",
+                            barge_show(id->text).text);
+}
+
+bool barge_refuse_escaped_quote(row_parser *parser) {
+    return barge_refuse_row(parser, "a quote is escaped with a backslash, as Spark does by default; save the file with "
+                                    "such quotes doubled instead");
+}
+
+bool barge_refuse_rounded_id(row_parser *parser, barge_text id) {
+    return barge_refuse_row(parser,
+                            "the id %s has been rounded, as by a spreadsheet; export the ids again as text, or give "
+                            "--ids text if it is a name",
+                            barge_show(id).text);
 }
 
 bool barge_take_id(row_parser *parser, barge_text text, uint64_t *id) {
     const uint64_t highest = parser->layout->highest_id;
     barge_text digits = text;
     while (digits.size > 1 && digits.bytes[0] == '0') digits = (barge_text){digits.bytes + 1, digits.size - 1};
-    if (!barge_text_to_integer(digits, id))
+    if (!barge_text_to_integer(digits, id) && barge_classify_id(text, id) != ID_SPELLED)
         return barge_refuse_row(parser, "\"%s\" is not an integer id from 0 to 2^64-1", barge_show(text).text);
     if (highest == 0 || (*id >= 1 && *id <= highest)) return true;
     return barge_refuse_row(
@@ -83,22 +128,38 @@ static bool check_name(row_parser *parser, barge_text name) {
     return true;
 }
 
-static bool are_integers(const row_parser *parser, barge_text text, uint64_t *id) {
-    return parser->layout->integers && barge_text_to_integer(text, id);
+static bool take_named_edge(row_parser *parser, barge_text source, barge_text target, double weight) {
+    if (!check_name(parser, source) || !check_name(parser, target)) return false;
+    if (!has_met_edge(parser)) note_first_edge(parser, source, target, weight);
+    const bool reverse = parser->options->reverse;
+    parser->ends[2 * parser->named_count + reverse] = source;
+    parser->ends[2 * parser->named_count + !reverse] = target;
+    parser->named_weights[parser->named_count++] = weight;
+    if (parser->named_count == PARSER_BATCH) pass_on_names(parser);
+    return true;
+}
+
+/* As barge_classify_id, but ID_NAME for whatever this file takes as text. A rounded id is refused. */
+static id_kind read_id(row_parser *parser, barge_text text, uint64_t *id) {
+    const table_layout *layout = parser->layout;
+    if (text.size == 0 || !is_digit(text.bytes[0])) return ID_NAME;
+    if (layout->integers && barge_text_to_integer(text, id)) return ID_INTEGER;
+    if (!layout->checks_ids) return ID_NAME;
+    const id_kind kind = barge_classify_id(text, id);
+    if (kind == ID_ROUNDED) barge_refuse_rounded_id(parser, text);
+    return kind == ID_SPELLED && layout->takes_spelled_ids ? ID_SPELLED : ID_NAME;
 }
 
 bool barge_take_edge(row_parser *parser, barge_text source, barge_text target, double weight) {
     barge_edge edge;
     if (parser->layout->integers_only) {
         if (!barge_take_id(parser, source, &edge.source) || !barge_take_id(parser, target, &edge.target)) return false;
-    } else if (!are_integers(parser, source, &edge.source) || !are_integers(parser, target, &edge.target)) {
-        if (!check_name(parser, source) || !check_name(parser, target)) return false;
-        const bool reverse = parser->options->reverse;
-        parser->ends[2 * parser->named_count + reverse] = source;
-        parser->ends[2 * parser->named_count + !reverse] = target;
-        parser->named_weights[parser->named_count++] = weight;
-        if (parser->named_count == PARSER_BATCH) pass_on_names(parser);
-        return true;
+    } else {
+        const id_kind of_source = read_id(parser, source, &edge.source),
+                      of_target = read_id(parser, target, &edge.target);
+        if (has_met_bad_line(parser)) return false;
+        if (of_source == ID_NAME || of_target == ID_NAME) return take_named_edge(parser, source, target, weight);
+        if (of_source == ID_SPELLED || of_target == ID_SPELLED) note_event(parser, EVENT_SPELLED);
     }
     barge_take_integers(parser, edge, weight);
     return true;
@@ -106,9 +167,16 @@ bool barge_take_edge(row_parser *parser, barge_text source, barge_text target, d
 
 bool barge_take_vertex(row_parser *parser, barge_text vertex) {
     uint64_t id = 0;
-    if (parser->layout->integers_only ? barge_take_id(parser, vertex, &id) : are_integers(parser, vertex, &id))
+    id_kind kind = ID_INTEGER;
+    if (parser->layout->integers_only)
+        barge_take_id(parser, vertex, &id);
+    else
+        kind = read_id(parser, vertex, &id);
+    if (has_met_bad_line(parser)) return false;
+    if (kind == ID_SPELLED) note_event(parser, EVENT_SPELLED);
+    if (kind != ID_NAME)
         barge_builder_add_vertices(parser->builder, parser->worker, &id, 1);
-    else if (!has_met_bad_line(parser) && check_name(parser, vertex))
+    else if (check_name(parser, vertex))
         barge_builder_add_named_vertices(parser->builder, parser->worker, &vertex, 1);
     return !has_met_bad_line(parser);
 }
@@ -125,12 +193,7 @@ static const char *parse_row(row_parser *parser, const char *row, const char *en
         if (width.fields == layout->columns || layout->format == BARGE_FORMAT_ADJACENCY)
             note_event(parser, EVENT_DOUBTFUL);
     } else if (kind == LINE_DATA) {
-        if (layout->format == BARGE_FORMAT_ADJACENCY)
-            barge_parse_adjacency_row(parser, &cursor);
-        else if (layout->format == BARGE_FORMAT_METIS)
-            barge_parse_metis_row(parser, &cursor);
-        else
-            barge_parse_table_row(parser, &cursor);
+        parser->parse_row(parser, &cursor);
     }
     if (cursor.unclosed && kind != LINE_DATA)
         barge_refuse_row(parser, "a quote is not closed; if this is a comment, give --comment");
@@ -141,10 +204,10 @@ static const char *parse_row(row_parser *parser, const char *row, const char *en
 static bool suits_kernels(const row_parser *parser) {
     const table_layout *layout = parser->layout;
     const uint32_t first = layout->row_prefix != 0;
-    return layout->role == ROLE_EDGES && layout->integers && layout->format != BARGE_FORMAT_ADJACENCY &&
-           layout->format != BARGE_FORMAT_METIS && !layout->has_dicts && layout->source == first &&
-           layout->target == first + 1 && (!layout->weighted || layout->weight == first + 2) &&
-           parser->options->where_count == 0 && layout->direction_column == NO_COLUMN;
+    return layout->role == ROLE_EDGES && layout->integers && parser->parse_row == barge_parse_table_row &&
+           !layout->has_dicts && layout->chosen.source == first && layout->chosen.target == first + 1 &&
+           (!layout->weighted || layout->chosen.weight == first + 2) && parser->options->where_count == 0 &&
+           layout->chosen.direction == NO_COLUMN;
 }
 
 static void count_converted_rows(row_parser *parser, size_t rows) {
@@ -206,6 +269,9 @@ static const char *parse_window(row_parser *parser, const char *text, const char
 
 void barge_parse_rows(row_parser *parser, const char *text, const char *end) {
     const bool suits = suits_kernels(parser);
+    /* The kernels do not stop to describe the first edge. */
+    while (suits && !has_met_edge(parser) && text < end && !has_met_bad_line(parser))
+        text = parse_row(parser, text, end);
 #ifdef __x86_64__
     for (const bool has_vectors = barge_context_simd(parser->context) >= BARGE_SIMD_AVX2;
          suits && has_vectors && text < end && !has_met_bad_line(parser);)

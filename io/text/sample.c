@@ -1,147 +1,129 @@
-#include "sample.h"
-#include "util/util.h"
+/* Fills a sample from delimited text. */
+#include "table.h"
 
 #include <barge/detail/numbers.h>
+#include <barge/memory.h>
 
-void barge_sample_take(table_sample *sample, const table_layout *layout, barge_text lines) {
-    sample->layout = layout;
-    sample->start = lines.bytes;
-    sample->end = lines.bytes + lines.size;
-    sample->count = 0;
-    for (const char *row = lines.bytes; row < sample->end && sample->count < SAMPLE_ROWS;) {
-        row_cursor cursor = barge_row_open(layout, row, sample->end);
-        const bool is_data = barge_classify_line(layout, row) == LINE_DATA;
-        const row_width width = is_data ? barge_row_split(layout, &cursor, NULL, 0) : (row_width){0, 0};
+enum { RUNS = 12, RUN_BYTES = 4096 };
+
+static cell_list take_cells(const table_layout *layout, row_cursor *cursor, sample_cell *cells, size_t room,
+                            uint32_t *filled) {
+    cell_list list = {.cells = cells, .count = 0};
+    *filled = 0;
+    for (field found; barge_row_next(layout, cursor, &found);) {
+        if (found.text.size > 0) *filled = cursor->fields;
+        if (list.count == room) continue;
+        cells[list.count++] =
+            (sample_cell){.bytes = found.text.bytes, .size = (uint32_t)found.text.size, .is_quoted = found.is_quoted};
+    }
+    return list;
+}
+
+/* Adds rows until the sample has `most`, and returns where it stopped. Lines are numbered unless `line` is 0. */
+static const char *take_rows(const table_plan *plan, const char *text, const char *end, uint64_t line, size_t most) {
+    row_sample *sample = plan->sample;
+    while (text < end && sample->count < most && sample->cell_count + MOST_COLUMNS <= SAMPLE_CELLS) {
+        row_cursor cursor = barge_row_open(plan->layout, text, end);
+        sample_row row = {.line = line};
+        if (barge_classify_line(plan->layout, text) == LINE_DATA)
+            row.list = take_cells(plan->layout, &cursor, sample->cells + sample->cell_count, MOST_COLUMNS, &row.filled);
         if (cursor.unclosed && sample->count > 0) break;
-        sample->rows[sample->count] = row;
-        sample->widths[sample->count] = width;
-        sample->ends[sample->count] = row = cursor.line_end + 1;
-        sample->count += width.up_to_last_filled > 0;
+        row.fields = cursor.fields;
+        row.end = text = cursor.line_end + 1;
+        if (line > 0) line += 1 + cursor.extra_lines;
+        if (row.filled == 0) continue;
+        sample->rows[sample->count++] = row;
+        sample->cell_count += row.list.count;
     }
+    return text;
 }
 
-barge_text barge_sample_cell(const table_sample *sample, size_t row, uint32_t column) {
-    row_cursor cursor = barge_row_open(sample->layout, sample->rows[row], sample->end);
-    for (field found; barge_row_next(sample->layout, &cursor, &found);)
-        if (cursor.fields == column + 1) return found.text;
-    return (barge_text){"", 0};
+void barge_sample_leading_rows(table_plan *plan) {
+    row_sample *sample = plan->sample;
+    const char *end = plan->lines.bytes + plan->lines.size;
+    sample->count = sample->first = 0;
+    sample->names = (cell_list){.count = 0};
+    /* An empty cell before the first row lets a header that lacks its first name be read as if it had one. */
+    sample->cells[0] = (sample_cell){.bytes = ""};
+    sample->cell_count = 1;
+    const char *stop = take_rows(plan, plan->lines.bytes, end, plan->layout->first_row_line, LEADING_ROWS);
+    sample->leading = sample->count;
+    sample->is_whole = stop == end && plan->reader->source.drained;
+    sample->columns = sample->count > 0 ? sample->rows[0].fields : 0;
 }
 
-uint64_t barge_sample_line(const table_sample *sample, size_t row) {
-    return sample->layout->first_row_line + barge_count_lines(sample->layout, sample->start, sample->rows[row]);
+/* Takes some of the whole lines in a piece of text that may start and end anywhere. */
+static void take_run(const table_plan *plan, const char *text, size_t bytes, bool may_be_in_quotes) {
+    row_sample *sample = plan->sample;
+    const char *first = memchr(text, plan->layout->line_end, bytes),
+               *last = memrchr(text, plan->layout->line_end, bytes);
+    if (first == last) return;
+    const size_t before = sample->count;
+    take_rows(plan, first + 1, last + 1, 0, before + (SAMPLE_ROWS - LEADING_ROWS) / RUNS);
+    for (size_t row = before; may_be_in_quotes && row < sample->count; row++)
+        if (sample->rows[row].fields != sample->columns) sample->count = before;
 }
 
-bool barge_is_integer(barge_text text) { return barge_text_to_integer(text, &(uint64_t){0}); }
-
-bool barge_is_number(barge_text text) {
-    /* Words such as "nan" and "infinity" may be names. */
-    return text.size > 0 && text.bytes[0] <= '9' &&
-           barge_number_parse(text, MARK_UNSETTLED, &(double){0}, &(mark_sign){0});
-}
-
-static size_t rows_of_width(const table_sample *sample, size_t first, uint32_t fields) {
-    size_t rows = 0;
-    for (size_t row = first; row < sample->count; row++) rows += sample->widths[row].fields == fields;
-    return rows;
-}
-
-uint32_t barge_sample_usual_width(const table_sample *sample, size_t first) {
-    uint32_t usual = 0;
-    for (size_t row = first, most = 0; row < sample->count; row++) {
-        const size_t rows = rows_of_width(sample, first, sample->widths[row].fields);
-        if (rows > most) usual = sample->widths[row].fields;
-        most = barge_max(most, rows);
+bool barge_sample_further_rows(table_plan *plan) {
+    row_sample *sample = plan->sample;
+    const file_reader *reader = plan->reader;
+    const table_layout *layout = plan->layout;
+    if (sample->is_whole) return true;
+    const char *rest = sample->rows[sample->count - 1].end, *end = plan->lines.bytes + plan->lines.size;
+    const uint64_t offset = layout->first_row_offset + (uint64_t)(rest - plan->lines.bytes);
+    const bool reads_file = reader->source.is_plain_file && !reader->source.drained && reader->source.size > offset;
+    const uint64_t bytes = reads_file ? reader->source.size - offset : (uint64_t)(end - rest);
+    if (!reads_file && barge_count_lines(layout, rest, end) <= SAMPLE_ROWS - sample->count) {
+        sample->is_whole = take_rows(plan, rest, end, 0, SAMPLE_ROWS) == end && reader->source.drained;
+        sample->leading = sample->count;
+        return true;
     }
-    return usual;
-}
 
-static void use_delimiter(table_layout *layout, char delimiter) {
-    layout->delimiter = layout->separator = delimiter;
-    layout->quotes = true;
-    layout->multi_line = delimiter != ' ' && delimiter != '\n' && layout->format == BARGE_FORMAT_EDGES;
-}
-
-/* URLs may hold commas and semicolons, but no spaces. */
-static bool holds_another_url(barge_text cell) { return memmem(cell.bytes, cell.size, " http", 5) != NULL; }
-
-/* How well a delimiter fits, as evidence of falling weight: it splits most rows; it reveals a familiar header; it gives
- * integers; it is not a blank, which names hold more often; it gives the same width; it gives many columns. */
-static uint64_t fit_of(const table_sample *sample, char delimiter) {
-    size_t split = 0, integers = 0;
-    bool familiar = false, twice;
-    for (size_t row = 0; row < sample->count; row++) {
-        split += sample->widths[row].fields > 1 && !holds_another_url(barge_sample_cell(sample, row, 1));
-        integers +=
-            barge_is_integer(barge_sample_cell(sample, row, 0)) && barge_is_integer(barge_sample_cell(sample, row, 1));
-        familiar |= row < MOST_TITLE_ROWS && barge_find_familiar(sample, row, MEANS_SOURCE, &twice) != NO_COLUMN &&
-                    barge_find_familiar(sample, row, MEANS_TARGET, &twice) != NO_COLUMN;
-    }
-    if (split == 0) return 0;
-    const uint32_t usual = barge_sample_usual_width(sample, 0);
-    const uint64_t evidence[] = {familiar || 2 * split > sample->count || split + 1 == sample->count,
-                                 familiar,
-                                 2 * integers >= sample->count,
-                                 delimiter != ' ' && 3 * split >= 2 * sample->count,
-                                 usual > 1 ? rows_of_width(sample, 0, usual) : 0,
-                                 delimiter == '\t',
-                                 barge_min(usual, 255)};
-    uint64_t fit = 0;
-    for (size_t i = 0; i < sizeof evidence / sizeof *evidence; i++) fit = fit << 8 | evidence[i];
-    return fit + 1;
-}
-
-static bool has_dicts(const table_sample *sample) {
-    for (size_t row = 0; row < sample->count; row++) {
-        const barge_text third = barge_sample_cell(sample, row, 2);
-        if (third.size > 0 && third.bytes[0] == '{' && (third.size == 1 || strchr("}'\"", third.bytes[1]))) return true;
-    }
-    return false;
-}
-
-/* In a list of vertices alone, blanks are part of the names, unless numbers show that they separate columns. */
-static bool has_blank_columns(const table_sample *sample) {
-    for (size_t row = sample->count > 1; row < sample->count; row++) {
-        const uint32_t fields = sample->widths[row].fields;
-        if (!barge_is_integer(barge_sample_cell(sample, row, 0)) && fields > 1 &&
-            (sample->layout->role != ROLE_VALUES || !barge_is_number(barge_sample_cell(sample, row, fields - 1))))
+    if (reads_file && !barge_text_reserve(reader->context, &plan->far_rows, (size_t)RUNS * RUN_BYTES)) return false;
+    const bool has_quotes = layout->multi_line && has_byte(plan->lines, '"');
+    for (size_t run = 0; run < RUNS; run++) {
+        /* Each run is the end of its share, so the last one shows the end of the file. */
+        const uint64_t stop = barge_share_start(bytes, run + 1, RUNS);
+        const size_t size = barge_min(stop - barge_share_start(bytes, run, RUNS), RUN_BYTES);
+        const char *text = reads_file ? plan->far_rows.text + run * RUN_BYTES : rest + stop - size;
+        if (reads_file && !barge_source_read_at(&reader->source, (char *)text, size, offset + stop - size))
             return false;
+        take_run(plan, text, size, has_quotes);
     }
     return true;
 }
 
-static char best_delimiter(file_reader *reader, barge_text lines, table_sample *sample) {
-    table_layout *layout = &reader->layout;
-    char best = ' ';
-    uint64_t best_fit = 0;
-    for (const char *candidate = layout->format == BARGE_FORMAT_EDGES ? "\t;,| " : "\t "; *candidate; candidate++) {
-        use_delimiter(layout, *candidate);
-        barge_sample_take(sample, layout, lines);
-        /* The commas inside a dict do not count against it. */
-        if (has_dicts(sample)) return *candidate;
-        const uint64_t fit = fit_of(sample, *candidate);
-        if (reader->earlier && *candidate == reader->earlier->delimiter && fit > 0 &&
-            barge_sample_usual_width(sample, 0) == reader->earlier->columns)
-            return *candidate;
-        if (fit > best_fit) best = *candidate;
-        best_fit = barge_max(best_fit, fit);
-    }
-    if (best != ' ' || layout->role == ROLE_EDGES || reader->options->label || has_blank_columns(sample)) return best;
-    return '\n';
+void barge_split_comment(const table_layout *layout, const char *comment, split_comment *split) {
+    split->text[0] = '\0';
+    BARGE_APPEND(split->text, "%s%c", comment, layout->line_end);
+    row_cursor cursor = barge_row_open(layout, split->text, split->text + strlen(split->text));
+    split->list = take_cells(layout, &cursor, split->cells, MOST_COMMENTED_NAMES, &(uint32_t){0});
 }
 
-void barge_choose_delimiter(file_reader *reader, barge_text lines) {
-    table_layout *layout = &reader->layout;
-    table_sample sample;
-    const char given = (char)(reader->options->delimiter ? reader->options->delimiter : layout->delimiter);
-    use_delimiter(layout, (char)(given ? given : best_delimiter(reader, lines, &sample)));
-    barge_sample_take(&sample, layout, lines);
-    layout->has_dicts = layout->format == BARGE_FORMAT_EDGES && layout->role == ROLE_EDGES && has_dicts(&sample);
-    /* Files of numbers mix tabs and spaces freely. */
-    bool is_numbers = layout->delimiter == '\t' && !given && sample.count > 0;
-    for (size_t row = 0; is_numbers && row < sample.count; row++)
-        for (uint32_t column = 0; column < barge_min(sample.widths[row].fields, 16); column++) {
-            const barge_text cell = barge_sample_cell(&sample, row, column);
-            is_numbers &= column < 2 ? barge_is_integer(cell) : barge_is_number(cell);
-        }
-    if (is_numbers && layout->role == ROLE_EDGES) layout->delimiter = ' ';
+bool barge_table_open(table_plan *plan, file_reader *reader, const preamble *comments,
+                      void (*choose_delimiter)(table_plan *plan)) {
+    plan->reader = reader;
+    plan->layout = &reader->layout;
+    plan->comments = comments;
+    plan->far_rows = (text_buffer){.text = NULL};
+    plan->sample = barge_allocate(reader->context, 1, sizeof *plan->sample);
+    if (!plan->sample) return false;
+    const char hinted = plan->layout->delimiter;
+    for (;;) {
+        plan->lines = barge_head_lines(reader);
+        choose_delimiter(plan);
+        if (plan->sample->count > 0) return true;
+        if (plan->lines.size == 0) return !barge_failed(reader->context);
+        barge_head_skip_to(reader, plan->lines.bytes + plan->lines.size); /* nothing but empty rows so far */
+        plan->layout->delimiter = hinted;
+    }
+}
+
+void barge_table_release(table_plan *plan) {
+    barge_free(plan->sample);
+    barge_text_release(&plan->far_rows);
+}
+
+bool barge_table_refuse(const table_plan *plan, const refusal *why) {
+    return barge_reader_refuse(plan->reader, why->line, "%s", why->reason);
 }

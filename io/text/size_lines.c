@@ -1,5 +1,5 @@
 /* Matrix Market, METIS and DIMACS files, which open with a line of sizes and number their vertices from 1. */
-#include "reader.h"
+#include "plan.h"
 #include "runtime/runtime.h"
 #include "util/util.h"
 
@@ -8,7 +8,7 @@
 
 #include <strings.h>
 
-enum { MOST_SIZES = 5, BYTES_PER_VERTEX = 64 };
+enum { MOST_SIZES = 5, BYTES_PER_VERTEX = 64, SURELY_FITTING_VERTICES = 1 << 16 };
 
 typedef struct size_line {
     uint64_t line;
@@ -42,23 +42,30 @@ static size_line begin(file_reader *reader, const char *name, char comment) {
     layout->delimiter = layout->separator = ' ';
     layout->integers = layout->integers_only = layout->counts_are_binding = true;
     layout->doubtful_line = 0;
+    layout->checks_ids = false;
     if (!layout->comment) layout->comment = comment;
     BARGE_APPEND(layout->description, "%s", name);
     return read_words(reader, true);
 }
 
-/* A size is checked before anything is allocated for it. */
+bool barge_declare_vertices(file_reader *reader, uint64_t line, uint64_t vertices) {
+    reader->layout.declared_vertices = vertices;
+    /* Asking the host takes longer than reading a small file. */
+    if (vertices < SURELY_FITTING_VERTICES ||
+        vertices / (uint64_t)barge_ranks(reader->context) <= barge_memory_available() / BYTES_PER_VERTEX)
+        return true;
+    return barge_reader_refuse(reader, line,
+                               "it declares %llu vertices, more than memory can hold; correct that, or use more hosts",
+                               (unsigned long long)vertices);
+}
+
 static bool declare(file_reader *reader, const size_line *sizes, uint64_t vertices, uint64_t rows,
                     const char *expected) {
     if (vertices == UINT64_MAX || rows == UINT64_MAX || vertices == 0)
         return barge_reader_refuse(reader, sizes->line,
                                    "expected the sizes \"%s\" of a %s file; if it is not one, give --format", expected,
                                    reader->layout.description);
-    if (vertices / (uint64_t)barge_ranks(reader->context) > barge_memory_available() / BYTES_PER_VERTEX)
-        return barge_reader_refuse(
-            reader, sizes->line,
-            "it declares %llu vertices, more than memory can hold; correct that, or use more hosts",
-            (unsigned long long)vertices);
+    if (!barge_declare_vertices(reader, sizes->line, vertices)) return false;
     if (reader->options->ids == BARGE_IDS_TEXT)
         return barge_reader_refuse(reader, 0, "a %s file has integer ids; leave out --ids text",
                                    reader->layout.description);
@@ -72,40 +79,44 @@ static bool declare(file_reader *reader, const size_line *sizes, uint64_t vertic
 static bool set_columns(file_reader *reader, bool has_weights) {
     table_layout *layout = &reader->layout;
     const barge_read_options *options = reader->options;
-    layout->source = layout->row_prefix != 0;
-    layout->target = layout->source + 1;
-    layout->weight = layout->source + 2;
-    const char number[] = {(char)('1' + layout->weight), '\0'};
+    layout->chosen.source = layout->row_prefix != 0;
+    layout->chosen.target = layout->chosen.source + 1;
+    layout->chosen.weight = layout->chosen.source + 2;
+    const char number[] = {(char)('1' + layout->chosen.weight), '\0'};
     if (options->weight && strcmp(options->weight, number) != 0)
         return barge_reader_refuse(reader, 0, "the weights of a %s file are in column %s", layout->description, number);
     layout->weighted = (has_weights || options->weight) && !options->unweighted;
-    layout->needed_columns = layout->weight + layout->weighted;
+    layout->needed_columns = layout->chosen.weight + layout->weighted;
     layout->columns = (uint32_t)barge_max(read_words(reader, false).count, layout->needed_columns);
-    if (layout->columns > layout->weight && !layout->weighted && !options->unweighted)
+    if (layout->columns > layout->chosen.weight && !layout->weighted && !options->unweighted)
         BARGE_APPEND(layout->notes, "Ignored column %s: give --weight %s to use it.\n", number, number);
     return true;
 }
 
-bool barge_plan_matrix_market(file_reader *reader, const char *banner) {
+bool barge_plan_matrix_market(file_reader *reader, const preamble *comments) {
+    const char *banner = comments->banner;
     table_layout *layout = &reader->layout;
     const size_line sizes = begin(reader, "Matrix Market", '%');
     if (strcasestr(banner, "array"))
         return barge_reader_refuse(reader, 1, "this is a dense Matrix Market array; save it in coordinate form");
     if (strcasestr(banner, "complex") && !reader->options->unweighted)
         return barge_reader_refuse(reader, 1, "its values are complex; give --unweighted");
+    if (strcasestr(banner, "skew") && !reader->options->unweighted)
+        return barge_reader_refuse(reader, 1,
+                                   "it is skew-symmetric, so half of its weights are negative; give --unweighted");
     if (!declare(reader, &sizes, sizes.count == 3 ? sizes.numbers[0] : UINT64_MAX, sizes.numbers[2],
                  "rows columns entries"))
         return false;
     if (sizes.numbers[0] != sizes.numbers[1])
         return barge_reader_refuse(reader, sizes.line,
-                                   "the matrix is not square, so rows and columns number different things; list its "
+                                   "the matrix is not square, so the graph is bipartite; list its "
                                    "edges with ids of their own");
     layout->lacks_banner = !banner[0];
     layout->declares_undirected = strcasestr(banner, "symmetric") || strcasestr(banner, "hermitian");
     return set_columns(reader, banner[0] ? !strcasestr(banner, "pattern") : read_words(reader, false).count > 2);
 }
 
-bool barge_plan_metis(file_reader *reader) {
+bool barge_plan_metis(file_reader *reader, const preamble *comments BARGE_UNUSED) {
     table_layout *layout = &reader->layout;
     const size_line sizes = begin(reader, "METIS", '%');
     /* Three digits say whether rows have a size, vertex weights and edge weights. */
@@ -122,22 +133,70 @@ bool barge_plan_metis(file_reader *reader) {
         (uint32_t)((length > 1 && flags[length - 2] == '1' ? vertex_weights : 0) + (length > 2 && flags[0] == '1'));
     layout->weighted = layout->has_edge_weights && !reader->options->unweighted;
     layout->declares_undirected = true;
+    layout->may_count_twice = reader->options->direction == BARGE_DIRECTED;
     return !reader->options->weight ||
            barge_reader_refuse(reader, 0, "a METIS file declares its own weights; leave out --weight");
 }
 
-bool barge_plan_dimacs(file_reader *reader) {
+/* Every edge is listed at both its ends. An undirected graph takes it once, and a sum of hashes checks the other. */
+void barge_parse_metis_row(row_parser *parser, row_cursor *cursor) {
+    const table_layout *layout = parser->layout;
+    const uint64_t vertex = ++parser->vertex;
+    for (barge_text text; barge_row_next_filled(layout, cursor, &text);) {
+        uint64_t neighbour = 0;
+        double weight = 1;
+        if (vertex > layout->highest_id)
+            barge_refuse_row(parser,
+                             "there are more rows than the declared number of vertices, %llu; if this is no METIS "
+                             "file, give --format",
+                             (unsigned long long)layout->highest_id);
+        if (cursor->fields <= layout->vertex_fields && !has_met_bad_line(parser)) continue;
+        if (has_met_bad_line(parser) || !barge_take_id(parser, text, &neighbour)) return;
+        if (layout->has_edge_weights && !barge_row_next_filled(layout, cursor, &text)) text.size = 0;
+        if (layout->weighted && !barge_take_weight(parser, text, &weight)) return;
+
+        uint64_t weight_bits;
+        memcpy(&weight_bits, &weight, sizeof weight);
+        const uint64_t hash =
+            barge_mix(barge_mix(barge_mix(barge_min(vertex, neighbour)) + barge_max(vertex, neighbour)) + weight_bits);
+        parser->tally.counts[COUNT_ASYMMETRY] += vertex < neighbour ? hash : vertex > neighbour ? -hash : 0;
+        parser->tally.counts[COUNT_BELOW] += vertex > neighbour;
+        parser->tally.counts[COUNT_ROWS]++;
+        if (vertex <= neighbour || !parser->undirected)
+            barge_take_integers(parser, (barge_edge){vertex, neighbour}, weight);
+    }
+}
+
+/* The problems of the DIMACS and PACE challenges whose input is a plain undirected graph. */
+static const char undirected_problems[] = "edge edges col clq tw td ds vc cep tww";
+
+/* DIMACS files have comments that start with c, and then a line that starts with p. */
+bool barge_looks_like_dimacs(const table_layout *layout, barge_text lines) {
+    const char *line = lines.bytes, *end = lines.bytes + lines.size;
+    while (line < end && (*line == '\r' || *line == '\n' || (*line == 'c' && line[1] <= ' ')))
+        line = (const char *)memchr(line, layout->line_end, (size_t)(end - line)) + 1;
+    if (line == end || line[0] != 'p' || !is_blank(line[1])) return false;
+    const table_layout by_blanks = {.line_end = layout->line_end, .delimiter = ' '};
+    row_cursor cursor = barge_row_open(&by_blanks, line, end);
+    field words[4];
+    return barge_row_split(&by_blanks, &cursor, words, 4).fields == 4 && is_integer(words[2].text) &&
+           (is_word(words[1].text, "sp") || barge_is_among(words[1].text, undirected_problems));
+}
+
+bool barge_plan_dimacs(file_reader *reader, const preamble *comments BARGE_UNUSED) {
     table_layout *layout = &reader->layout;
+    const barge_read_options *options = reader->options;
     const size_line sizes = begin(reader, "DIMACS", 'c');
-    const char *kind = sizes.words[1];
-    const bool known = sizes.count == 4 && strcmp(sizes.words[0], "p") == 0 &&
-                       (!strcmp(kind, "sp") || !strcmp(kind, "tw") || !strcmp(kind, "edge"));
-    if (!declare(reader, &sizes, known ? sizes.numbers[2] : UINT64_MAX, sizes.numbers[3],
-                 "p sp|tw|edge vertices edges"))
+    const bool has_arcs = strcmp(sizes.words[1], "sp") == 0;
+    const bool is_known = sizes.count == 4 && strcmp(sizes.words[0], "p") == 0 &&
+                          (has_arcs || barge_is_among(text_of(sizes.words[1]), undirected_problems));
+    if (!declare(reader, &sizes, is_known ? sizes.numbers[2] : UINT64_MAX, sizes.numbers[3],
+                 "p sp|edge|tw vertices edges"))
         return false;
-    layout->row_prefix = (char)(kind[0] == 's' ? 'a' : kind[0] == 'e' ? 'e' : 0);
-    layout->declares_undirected = kind[0] != 's';
-    layout->has_lengths =
-        kind[0] == 's' && reader->options->lengths && !reader->options->weight && !reader->options->unweighted;
+    if (has_arcs) layout->row_prefix = 'a';
+    if (!has_arcs && strcmp(read_words(reader, false).words[0], "e") == 0) layout->row_prefix = 'e';
+    layout->declares_undirected = !has_arcs;
+    layout->may_count_twice = layout->row_prefix == 'e'; /* as many colouring benchmarks do */
+    layout->has_lengths = has_arcs && options->lengths && !options->weight && !options->unweighted;
     return set_columns(reader, layout->has_lengths);
 }

@@ -1,44 +1,54 @@
 /* Rows with columns: those of edge lists, Matrix Market and DIMACS files, and tables of vertices. */
 #include "row_parser.h"
+#include "write/write.h"
 
 #include <barge/detail/numbers.h>
 
 #include <strings.h>
 
+static const char *advise_on_width(const table_layout *layout, row_width width, bool is_short) {
+    if (width.fields == 1) return "an edge needs two vertices, unless you give --format adjacency";
+    if (layout->delimiter != ' ' && is_short) return "the row is cut short; complete or remove it";
+    if (layout->delimiter != ' ')
+        return "put quotes around fields that hold the delimiter, or give --format adjacency if rows list neighbours";
+    if (layout->role != ROLE_EDGES) return "separate the columns with tabs or commas";
+    return "give --format adjacency if rows list neighbours, --delimiter if names hold spaces, or --source and "
+           "--target "
+           "to ignore the other fields";
+}
+
 static bool check_width(row_parser *parser, row_width width) {
     const table_layout *layout = parser->layout;
-    const bool blanks = layout->delimiter == ' ', of_edges = layout->role == ROLE_EDGES;
+    const bool blanks = layout->delimiter == ' ';
     /* Between blanks, a varying number of names or ids marks an adjacency list. */
-    const bool may_vary = layout->has_dicts || (layout->ends_in_text && (!blanks || layout->integers));
-    const bool too_few =
-        width.fields < (may_vary ? layout->needed_columns - layout->has_dicts * layout->weighted : layout->columns);
-    const bool too_many = width.up_to_last_filled > layout->columns && !(may_vary && blanks);
-    if (!too_many && !(too_few && of_edges)) return true;
-    const char *advice = width.fields == 1    ? "an edge needs two vertices"
-                         : !blanks && too_few ? "the row is cut short; complete or remove it"
-                         : !blanks            ? "put quotes around fields that hold the delimiter, or give --delimiter"
-                         : of_edges
-                             ? "give --format adjacency if rows list neighbours, or --delimiter if names hold spaces"
-                             : "separate the columns with tabs or commas";
-    return barge_refuse_row(parser, "found %u column%s where %u were expected; %s", width.fields,
-                            width.fields == 1 ? "" : "s", layout->columns, advice);
+    const bool may_vary =
+        layout->takes_any_tail || layout->has_dicts || (layout->ends_in_text && (!blanks || layout->integers));
+    const uint32_t fewest = may_vary ? layout->needed_columns - layout->has_dicts * layout->weighted : layout->columns;
+    const bool is_short = width.fields < fewest && layout->role == ROLE_EDGES;
+    const bool is_long = width.up_to_last_filled > layout->columns && !layout->takes_any_tail && !(may_vary && blanks);
+    if (!is_short && !is_long) return true;
+    return barge_refuse_row(parser, "found %u column%s where %u were expected; %s%s", width.fields,
+                            width.fields == 1 ? "" : "s", layout->columns, advise_on_width(layout, width, is_short),
+                            width.fields == 1 ? "" : layout->first_rows);
 }
 
 static bool is_kept(row_parser *parser) {
     for (size_t i = 0; i < parser->options->where_count; i++)
-        if (!barge_text_equal(barge_field_text(&parser->fields[parser->layout->filters[i]]), parser->wanted[i]))
+        if (!barge_text_equal(barge_field_text(&parser->fields[parser->layout->chosen.filters[i]]), parser->wanted[i]))
             return false;
     return true;
 }
 
-static bool read_weight(row_parser *parser, double *weight) {
+static bool read_weight(row_parser *parser, uint32_t fields, double *weight) {
     const table_layout *layout = parser->layout;
     *weight = 1;
     barge_text text = layout->weighted || layout->has_dicts
-                          ? parser->fields[layout->has_dicts ? 2 : layout->weight].text
+                          ? parser->fields[layout->has_dicts ? 2 : layout->chosen.weight].text
                           : (barge_text){0};
     if (layout->has_dicts && (text.size == 0 || text.bytes[0] == '{')) text = barge_dict_weight(text);
-    if (!text.bytes || parser->options->unweighted || (text.size == 0 && layout->role == ROLE_VALUES)) return true;
+    if (!text.bytes || parser->options->unweighted) return true;
+    const bool is_left_out = layout->chosen.weight >= fields || !layout->needs_values;
+    if (text.size == 0 && layout->role == ROLE_VALUES && is_left_out) return true;
     if (!layout->weighted) return barge_refuse_row(parser, "weights start only here; give --weight 3 or --unweighted");
     return barge_take_weight(parser, text, weight);
 }
@@ -53,7 +63,7 @@ static void note_recurrence(row_parser *parser, barge_text source, barge_text ta
 static void take_edge_row(row_parser *parser, barge_text source, barge_text target, double weight) {
     const table_layout *layout = parser->layout;
     const barge_text type =
-        layout->direction_column != NO_COLUMN ? parser->fields[layout->direction_column].text : (barge_text){"", 0};
+        layout->chosen.direction != NO_COLUMN ? parser->fields[layout->chosen.direction].text : (barge_text){"", 0};
     const bool both_ways = is_word(type, "undirected");
     if (parser->undirected && is_word(type, "directed"))
         barge_refuse_row(parser, "this edge is directed, after undirected ones; give --undirected or --directed");
@@ -67,6 +77,8 @@ static void keep_row(row_parser *parser, barge_text vertex, barge_text label, do
     const size_t bytes = sizeof(kept_row) + barge_divide_up(vertex.size + label.size, 8) * 8;
     if (vertex.size == 0 || vertex.size > LONGEST_NAME || label.size > LONGEST_NAME) {
         barge_refuse_row(parser, "the vertex is empty, or a name is longer than 1 MiB");
+    } else if (parser->layout->checks_ids && barge_classify_id(vertex, &(uint64_t){0}) == ID_ROUNDED) {
+        barge_refuse_rounded_id(parser, vertex);
     } else if (barge_text_reserve(parser->context, rows, rows->bytes + bytes)) {
         kept_row *row = (kept_row *)(rows->text + rows->bytes);
         *row = (kept_row){parser->line, value, (uint32_t)vertex.size, (uint32_t)label.size};
@@ -79,9 +91,7 @@ static void keep_row(row_parser *parser, barge_text vertex, barge_text label, do
 static barge_text unescape(const table_layout *layout, barge_text name) {
     char *bytes = (char *)name.bytes;
     if (layout->delimiter == ',')
-        return name.size > 1 && bytes[0] == '\'' && strchr("=+-@\t\r", bytes[1])
-                   ? (barge_text){bytes + 1, name.size - 1}
-                   : name;
+        return barge_needs_apostrophe(name) && bytes[0] == '\'' ? (barge_text){bytes + 1, name.size - 1} : name;
     size_t size = 0;
     for (size_t i = 0; i < name.size; i++) {
         const bool escaped = bytes[i] == '\\' && i + 1 < name.size;
@@ -98,17 +108,22 @@ static bool holds_rows(const table_layout *layout, barge_text name) {
 
 void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
     const table_layout *layout = parser->layout;
+    const char *row = cursor->next;
     const row_width width = barge_row_split(layout, cursor, parser->fields, layout->needed_columns + layout->has_dicts);
+    if (cursor->swallows_rows) barge_refuse_escaped_quote(parser);
+    if (cursor->unclosed && memmem(row, (size_t)(cursor->line_end - row), "\\\"", 2))
+        barge_refuse_escaped_quote(parser);
     if (cursor->unclosed)
         barge_refuse_row(parser, "a quote is not closed%s",
                          layout->multi_line ? "; close it, or double it inside quotes"
                                             : " on its line; if fields hold line ends, give --ids text");
-    if (cursor->unclosed || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
-    const barge_text source = barge_field_text(&parser->fields[layout->source]);
-    const barge_text target =
-        layout->target != NO_COLUMN ? barge_field_text(&parser->fields[layout->target]) : (barge_text){"", 0};
+    if (has_met_bad_line(parser) || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
+    const barge_text source = barge_field_text(&parser->fields[layout->chosen.source]);
+    const barge_text target = layout->chosen.target != NO_COLUMN
+                                  ? barge_field_text(&parser->fields[layout->chosen.target])
+                                  : (barge_text){"", 0};
     /* Files that were joined repeat their header. */
-    if (layout->has_header && layout->role == ROLE_EDGES && has_print(source, layout->header_source) &&
+    if (layout->skips_repeated_header && has_print(source, layout->header_source) &&
         has_print(target, layout->header_target))
         return;
     if (layout->row_prefix && !barge_text_equal(parser->fields[0].text, (barge_text){&layout->row_prefix, 1}))
@@ -122,12 +137,14 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
     parser->tally.counts[COUNT_ROWS]++;
     if (parser->suspects[0].size > 0 && parser->tally.counts[COUNT_RECURRENCES] < 2)
         note_recurrence(parser, source, target);
-    if (!is_kept(parser))
+    if (!is_kept(parser)) {
         parser->tally.counts[COUNT_FILTERED]++;
-    else if (has_met_bad_line(parser) || !read_weight(parser, &weight))
         return;
-    else if (layout->role == ROLE_EDGES)
-        take_edge_row(parser, source, target, weight);
-    else
+    }
+    if (has_met_bad_line(parser) || !barge_check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
+    if (!read_weight(parser, width.fields, &weight)) return;
+    if (layout->role != ROLE_EDGES)
         keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
+    else if (barge_check_id(parser, &parser->fields[layout->chosen.target], 1))
+        take_edge_row(parser, source, target, weight);
 }

@@ -88,7 +88,7 @@ TEST_P(Job, ManualAndCompletionFollowTheOptions) {
                   "COMP_WORDS=(barge g); _barge barge g barge; echo ${COMPREPLY[*]}; COMP_WORDS=(barge generate); "
                   "_barge barge --e x; echo ${COMPREPLY[*]}")
                   .out,
-              "--undirected\nmtx metis\ngenerate\n--edge-factor\n");
+              "--undirected\nmtx metis matrix\ngenerate\n--edge-factor\n");
 }
 
 TEST_P(Job, DownloadGivesAWholeFileAndItsCredit) {

@@ -1,5 +1,5 @@
 # One target per parser. Without BARGE_FUZZ they are only compiled, so that they meet the warnings and the linters.
-foreach(name edges adjacency matrix_market metis dimacs vertices)
+foreach(name edges adjacency matrix matrix_market metis dimacs vertices)
     if(BARGE_FUZZ)
         barge_add_program(fuzz_${name} tests/fuzz_${name} read_fuzzer.c)
         target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -19,16 +19,20 @@ static uint64_t read_with(barge_simd simd, const char *path, unsigned choices) {
     if (!*context && barge_context_create(MPI_COMM_NULL, &limits, context, NULL) != BARGE_OK) abort();
     const barge_format format = FORMAT;
     const bool of_vertices = format == BARGE_FORMAT_AUTO, of_edges = format == BARGE_FORMAT_EDGES;
+    const barge_header headers[] = {BARGE_HEADER_AUTO, BARGE_NO_HEADER, BARGE_HEADER_AUTO, BARGE_HEADER};
     const char *where = "3=x", *edges = of_vertices ? "/dev/null" : path;
     const barge_read_options options = {.format = of_edges && choices & 1 ? BARGE_FORMAT_AUTO : format,
+                                        .source = of_edges && choices & 128 ? "1" : NULL,
+                                        .target = of_edges && choices & 128 ? "3" : NULL,
                                         .weight = of_edges && choices & 2 ? "3" : NULL,
-                                        .header = choices & 4 ? BARGE_NO_HEADER : BARGE_HEADER_AUTO,
+                                        .header = headers[choices >> 2 & 3],
                                         .where = &where,
-                                        .where_count = of_edges && choices % 32 >= 24,
+                                        .where_count = of_edges && choices % 32 / 4 == 6,
                                         .vertices = of_vertices ? path : NULL,
                                         .label = of_vertices && choices & 1 ? "2" : NULL,
                                         .repeats = choices & 32 ? BARGE_KEEP_LARGEST : BARGE_KEEP_ALL,
-                                        .drop_loops = choices & 64};
+                                        .drop_loops = choices & 64,
+                                        .partial = choices & 16};
     barge_graph *graph = NULL;
     barge_status status = barge_graph_read(*context, &edges, 1, &options, &graph, NULL);
     uint64_t fingerprint = status;

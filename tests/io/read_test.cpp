@@ -86,8 +86,7 @@ TEST(Read, TheFirstBadLineIsNamedWhereverItIs) {
                                "7 8x",
                                "-7 8",
                                "7 +8",
-                               "7 8.0",
-
+                               "7 8.5",
                                "7,8",
                                "7 8 9",
                                "7 8\r9 9",
@@ -145,7 +144,7 @@ TEST(Read, OtherKindsOfFileAreNamedNotMisread) {
     const Context context;
     const Folder folder(context);
     const size_t size = context.rank == 0 ? 65 << 20 : 0;
-    const std::string cases[][3] = {{"g", "1 2 3\n2 3\n", "g:2: found 2 columns"},
+    const std::string cases[][3] = {{"g", "1 2 3\n2 3\n", "--format adjacency"},
                                     {"g", "% bip unweighted\n1 1\n", "bipartite"},
                                     {"g",
                                      "\xff\xfe"

@@ -11,7 +11,8 @@ typedef enum barge_format {
     BARGE_FORMAT_MATRIX_MARKET,
     BARGE_FORMAT_METIS,
     BARGE_FORMAT_DIMACS,
-    BARGE_FORMAT_STORED /* see store.h */
+    BARGE_FORMAT_STORED, /* see store.h */
+    BARGE_FORMAT_MATRIX
 } barge_format;
 
 typedef enum barge_direction { BARGE_AS_DECLARED = 0, BARGE_DIRECTED, BARGE_UNDIRECTED } barge_direction;
@@ -38,6 +39,7 @@ typedef struct barge_read_options {
     bool drop_loops;
     bool lengths; /* takes the lengths of a DIMACS file as its weights; of repeats, the shortest is then kept */
     barge_arrangement arrangement;
+    bool partial; /* accepts fewer rows than the file declares */
 } barge_read_options;
 
 /* The same on all ranks, but for the seconds. The graph's summary accounts for the rows that were not filtered. */
@@ -48,6 +50,7 @@ typedef struct barge_read_report {
     char notes[1024];             /* what was assumed or looks odd, a sentence to a line */
     bool has_lengths;             /* as its weights, because of `lengths` */
     double read_seconds, build_seconds;
+    char first_edge[192];
 } barge_read_report;
 
 /* Collective. Reads one graph from all of `paths`: files, folders of parts, or "-" for rank 0's standard input. Every

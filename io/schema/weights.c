@@ -1,6 +1,5 @@
-#include "weights.h"
-
-#include "util/util.h"
+/* Numbers as people write them, with decimal commas and thousands separators. */
+#include "cells.h"
 
 enum { LONGEST_NUMBER = 400 };
 
@@ -40,6 +39,11 @@ bool barge_number_parse(barge_text text, decimal_mark mark, double *number, mark
     for (const char *next = text.bytes; next < text.bytes + text.size; next++)
         if (*next != thousands || (fraction && next > fraction)) plain[size++] = (char)(next == fraction ? '.' : *next);
     return barge_parse_double(plain, size, number);
+}
+
+bool barge_is_number(barge_text text) {
+    if (text.size == 0 || text.bytes[0] > '9') return false;
+    return is_integer(text) || barge_number_parse(text, MARK_UNSETTLED, &(double){0}, &(mark_sign){0});
 }
 
 barge_text barge_dict_weight(barge_text dict) {

@@ -1,0 +1,80 @@
+/* Vertices that are declared, so that they count even without edges: by a file of their own, or by their number. */
+#include "graph_reader.h"
+#include "runtime/runtime.h"
+
+#include <barge/detail/numbers.h>
+#include <barge/exchange.h>
+#include <barge/memory.h>
+#include <barge/names.h>
+
+void barge_add_numbered_vertices(const graph_reader *all) {
+    const uint64_t rank = (uint64_t)barge_rank(all->context), ranks = (uint64_t)barge_ranks(all->context);
+    const uint64_t first = 1 + barge_share_start(all->declared_vertices, rank, ranks);
+    const uint64_t count = 1 + barge_share_start(all->declared_vertices, rank + 1, ranks) - first;
+    const int workers = barge_workers(all->context, count);
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(all->context, count))
+    for (int worker = 0; worker < workers; worker++) {
+        const uint64_t end = first + barge_share_start(count, (uint64_t)worker + 1, (uint64_t)workers);
+        for (uint64_t id = first + barge_share_start(count, (uint64_t)worker, (uint64_t)workers); id < end; id++)
+            if (barge_builder_add_vertices(all->builder, worker, &id, 1) != BARGE_OK) break;
+    }
+}
+
+/* UINT64_MAX if every vertex on this rank is a whole number. */
+static uint64_t find_first_name(const graph_reader *all) {
+    const vertex_table *table = &all->vertices;
+    uint64_t line = UINT64_MAX;
+#pragma omp parallel for schedule(static) num_threads(barge_team(all->context, table->count)) reduction(min : line)
+    for (size_t i = 0; i < table->count; i++)
+        if (!is_whole_number(table->vertices[i])) line = barge_min(line, table->rows[i]->line);
+    return line;
+}
+
+static void add_listed_vertices(const graph_reader *all) {
+    const vertex_table *table = &all->vertices;
+    const int workers = barge_workers(all->context, table->count);
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(all->context, table->count))
+    for (int worker = 0; worker < workers; worker++) {
+        const size_t end = barge_share_start(table->count, (uint64_t)worker + 1, (uint64_t)workers);
+        for (size_t i = barge_share_start(table->count, (uint64_t)worker, (uint64_t)workers); i < end; i++) {
+            uint64_t id = 0;
+            if (all->options.ids != BARGE_IDS_TEXT && barge_text_to_integer(table->vertices[i], &id))
+                barge_builder_add_vertices(all->builder, worker, &id, 1);
+            else
+                barge_builder_add_named_vertices(all->builder, worker, &table->vertices[i], 1);
+        }
+    }
+}
+
+barge_status barge_read_declared_vertices(graph_reader *all) {
+    barge_context *context = all->context;
+    const barge_read_options *given = &all->options;
+    const barge_read_options options = {.label = given->label, .comment = given->comment};
+    file_reader model = {
+        .context = context, .options = &options, .path = given->vertices, .takes_any_id = given->ids == BARGE_IDS_TEXT};
+    if (all->builder && given->ids != BARGE_IDS_TEXT)
+        model.graph_ids = all->first.integers ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT;
+    BARGE_TRY(barge_vertex_table_read(&model, ROLE_VERTICES, &all->vertices));
+    all->has_pipes |= !all->vertices.is_rereadable;
+    if (!all->builder)
+        BARGE_TRY(
+            barge_builder_create(context, &(barge_graph_options){.arrangement = given->arrangement}, &all->builder));
+
+    uint64_t name_line = find_first_name(all);
+    BARGE_TRY(barge_reduce(context, &name_line, 1, BARGE_UINT64, BARGE_MIN));
+    if (name_line != UINT64_MAX && given->ids == BARGE_IDS_INTEGER)
+        barge_fail(context, BARGE_ERROR_INPUT, "%s:%llu: this vertex is not an integer; leave out --ids integer",
+                   given->vertices, (unsigned long long)name_line);
+    if (name_line != UINT64_MAX && !all->first_name_row.name)
+        all->first_name_row = (file_line){.name = given->vertices, .line = name_line};
+    if (!all->first_name_row.name && given->ids != BARGE_IDS_TEXT) barge_vertex_table_respell(context, &all->vertices);
+    add_listed_vertices(all);
+    return barge_agree(context, "barge_graph_read");
+}
+
+barge_status barge_label_vertices(const graph_reader *all, barge_graph *graph) {
+    const vertex_table *table = &all->vertices;
+    BARGE_SCOPED barge_address *addresses = barge_allocate(all->context, table->count, sizeof *addresses);
+    BARGE_TRY(barge_graph_find(graph, table->vertices, table->count, addresses));
+    return barge_graph_label(graph, addresses, table->labels, table->count);
+}

@@ -1,0 +1,155 @@
+/* Reads the files of a graph in turn, into one builder. Small and compressed parts are planned one by one and then
+ * parsed together, so that they keep all ranks and threads busy. */
+#include "graph_reader.h"
+#include "stored/stored.h"
+
+#include <barge/detail/numbers.h>
+#include <barge/memory.h>
+
+static barge_status create_builder(graph_reader *all, const file_reader *reader) {
+    const table_layout *layout = &reader->layout;
+    const barge_read_options *options = &all->options;
+    all->first = *layout;
+    all->first_name = barge_source_name(reader->path);
+    all->kind = (barge_graph_options){.undirected = options->direction == BARGE_UNDIRECTED,
+                                      .weighted = layout->weighted,
+                                      .drop_loops = options->drop_loops,
+                                      .repeats = options->repeats,
+                                      .arrangement = options->arrangement};
+    if (options->direction == BARGE_AS_DECLARED) all->kind.undirected = layout->declares_undirected;
+    if (layout->has_lengths && options->repeats != BARGE_KEEP_ALL) all->kind.repeats = BARGE_KEEP_SMALLEST;
+    all->report.has_lengths = layout->has_lengths;
+    BARGE_APPEND(all->report.description, "%s", layout->description);
+    BARGE_APPEND(all->report.notes, "%s", layout->notes);
+    return barge_builder_create(all->context, &all->kind, &all->builder);
+}
+
+static void check_like_first(const graph_reader *all, const file_reader *reader) {
+    const table_layout *layout = &reader->layout;
+    if (layout->declares_undirected && !all->kind.undirected && all->options.direction == BARGE_AS_DECLARED &&
+        layout->chosen.direction == NO_COLUMN)
+        barge_reader_refuse(reader, 0,
+                            "it says that it is undirected, but %s does not; give --undirected or --directed",
+                            all->first_name);
+    if (layout->weighted != all->kind.weighted && layout->has_rows)
+        barge_reader_refuse(reader, 0, "only one of this and %s has weights; give --unweighted", all->first_name);
+}
+
+static void note_first(file_line *place, const file_reader *reader, uint64_t line) {
+    if (place->name || line == 0 || line == UINT64_MAX) return;
+    *place = (file_line){.name = barge_source_name(reader->path), .line = line};
+}
+
+static void note_declarations(graph_reader *all, const file_reader *reader) {
+    const table_layout *layout = &reader->layout;
+    declared_count *declared = &all->declared_edges;
+    all->declared_vertices = barge_max(all->declared_vertices, layout->declared_vertices);
+    all->has_pipes |= !layout->is_rereadable;
+    if (layout->counts_are_binding || layout->declared_rows == UINT64_MAX) return;
+    if (!declared->name) {
+        declared->name = barge_source_name(reader->path);
+        declared->first = layout->declared_rows;
+    }
+    declared->differ |= layout->declared_rows != declared->first;
+    declared->sum += layout->declared_rows;
+}
+
+static void account_for(graph_reader *all, const file_reader *reader) {
+    const row_tally *tally = &reader->tally;
+    /* METIS lists an undirected edge at both its ends. */
+    const bool counts_twice = reader->layout.format == BARGE_FORMAT_METIS && all->kind.undirected;
+    all->report.rows += tally->counts[COUNT_ROWS] - (counts_twice ? tally->counts[COUNT_BELOW] : 0);
+    all->report.filtered_rows += tally->counts[COUNT_FILTERED];
+    if (!all->report.first_edge[0]) BARGE_APPEND(all->report.first_edge, "%s", tally->first_edge);
+    if (!reader->layout.counts_are_binding) all->declared_edges.rows += tally->counts[COUNT_ROWS];
+    all->recurrences += tally->counts[COUNT_RECURRENCES];
+    note_first(&all->first_name_row, reader, tally->first_lines[EVENT_NAME]);
+    note_first(&all->first_spelled_row, reader, tally->first_lines[EVENT_SPELLED]);
+    note_first(&all->doubtful, reader, tally->first_lines[EVENT_DOUBTFUL]);
+}
+
+static row_destination destination(const graph_reader *all) {
+    row_destination into = {.builder = all->builder, .undirected = all->kind.undirected};
+    if ((all->first.may_have_header || all->first.header_may_be_edge) && all->recurrences < 2) {
+        into.suspects[0] = all->first.header_source;
+        into.suspects[1] = all->first.header_target;
+    }
+    return into;
+}
+
+static barge_status parse_waiting(graph_reader *all) {
+    if (all->waiting_count == 0) return BARGE_OK;
+    const row_destination into = destination(all);
+    BARGE_TRY(barge_readers_parse(all->waiting, all->waiting_count, &into));
+    for (size_t i = 0; i < all->waiting_count; i++) {
+        account_for(all, &all->waiting[i]);
+        barge_reader_close(&all->waiting[i]);
+    }
+    all->waiting_count = 0;
+    return BARGE_OK;
+}
+
+static barge_status read_stored(graph_reader *all, const file_reader *reader, bool is_alone) {
+    if (is_alone)
+        return barge_stored_read(all->context, reader->path, reader->layout.print, &all->options, &all->stored,
+                                 &all->report);
+    barge_reader_refuse(reader, 0, "a stored graph must be the only input; convert all the parts together");
+    return barge_agree(all->context, "barge_graph_read");
+}
+
+static barge_status read_file(graph_reader *all, file_reader *reader, bool is_alone) {
+    const table_layout *layout = &reader->layout;
+    BARGE_TRY(barge_reader_open(reader, ROLE_EDGES));
+    all->report.files++;
+    if (layout->format == BARGE_FORMAT_STORED) return read_stored(all, reader, is_alone);
+    note_declarations(all, reader);
+    const bool is_empty = !layout->has_rows && layout->highest_id == 0;
+    if (layout->has_header || (!is_empty && !all->model.has_header)) {
+        all->model = *layout;
+        all->model_name = barge_source_name(reader->path);
+    }
+    if (is_empty) {
+        note_first(&all->doubtful, reader, layout->doubtful_line);
+        return BARGE_OK;
+    }
+
+    reader->ignores_suspect_row = all->builder != NULL;
+    if (!all->builder) BARGE_TRY(create_builder(all, reader));
+    check_like_first(all, reader);
+    if (!is_alone && barge_reader_set_aside(reader)) {
+        all->waiting[all->waiting_count++] = *reader;
+        return all->waiting_count == barge_readers_at_once(all->context) ? parse_waiting(all) : BARGE_OK;
+    }
+    BARGE_TRY(parse_waiting(all));
+    const row_destination into = destination(all);
+    BARGE_TRY(barge_reader_parse(reader, &into));
+    account_for(all, reader);
+    return BARGE_OK;
+}
+
+static barge_status read_each_file(graph_reader *all, const barge_text_list *files, const char *const *paths,
+                                   size_t count) {
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = files->items[i].bytes;
+        __attribute__((cleanup(barge_reader_close)))
+        file_reader reader = {.context = all->context,
+                              .options = &all->options,
+                              .path = path,
+                              .earlier = all->model.columns > 0 ? &all->model : NULL,
+                              .earlier_name = all->model_name,
+                              .is_in_folder = files->count != count || strcmp(path, paths[i]) != 0};
+        BARGE_TRY(read_file(all, &reader, files->count == 1));
+    }
+    return parse_waiting(all);
+}
+
+barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
+                                   size_t count) {
+    BARGE_SCOPED file_reader *waiting =
+        barge_allocate(all->context, barge_min(files->count, barge_readers_at_once(all->context)), sizeof *waiting);
+    all->waiting = waiting;
+    const barge_status status = read_each_file(all, files, paths, count);
+    while (all->waiting_count > 0) barge_reader_close(&waiting[--all->waiting_count]);
+    all->waiting = NULL;
+    return status;
+}

@@ -1,0 +1,56 @@
+/* The state of reading one graph from all its files. It is the same on all ranks, but for the rows that each holds. */
+#ifndef BARGE_GRAPH_READER_H
+#define BARGE_GRAPH_READER_H
+
+#include "text/reader.h"
+
+typedef struct file_line {
+    const char *name; /* null if there is none */
+    uint64_t line;
+} file_line;
+
+/* What comments say of the number of edges. Each part may count its own, or each may repeat the total. */
+typedef struct declared_count {
+    const char *name; /* of the first file that has one, or null */
+    uint64_t first, sum;
+    bool differ;
+    uint64_t rows; /* found in the files whose format does not check them itself */
+} declared_count;
+
+typedef struct graph_reader {
+    barge_context *context;
+    barge_read_options options;
+    barge_read_report report;
+    barge_builder *builder; /* made at the first row, when direction and weights are known */
+    barge_graph_options kind;
+    barge_graph *stored; /* in place of a builder */
+
+    table_layout first; /* of the files that have rows */
+    table_layout model; /* that later parts are compared with */
+    const char *first_name, *model_name;
+    file_reader *waiting; /* parts that will be read together */
+    size_t waiting_count;
+
+    /* What only all the files together can settle. */
+    file_line first_name_row, first_spelled_row, doubtful;
+    uint64_t recurrences; /* of the names in the first row */
+    declared_count declared_edges;
+    uint64_t declared_vertices; /* numbered from 1 */
+    bool has_pipes;             /* so it cannot be read again */
+
+    vertex_table vertices; /* from --vertices */
+} graph_reader;
+
+/* All of these are collective. `files` are `paths` with their folders listed. */
+barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
+                                   size_t count);
+
+/* Reads --vertices, and adds its vertices to the builder. */
+barge_status barge_read_declared_vertices(graph_reader *all);
+
+/* Adds the vertices that the edge files declare by their number. */
+void barge_add_numbered_vertices(const graph_reader *all);
+
+barge_status barge_label_vertices(const graph_reader *all, barge_graph *graph);
+
+#endif

@@ -1,0 +1,171 @@
+/* Adjacency lists: each row is a vertex and then its neighbours. Gephi separates them all with semicolons, and Hadoop
+ * jobs put a tab after the vertex and commas between the neighbours. Names may hold any of these, so the rows decide.
+ */
+#include "table.h"
+
+static barge_text without_colon(barge_text vertex) {
+    vertex.size -= vertex.size > 1 && vertex.bytes[vertex.size - 1] == ':';
+    return vertex;
+}
+
+/* Where a comma or a semicolon stands in rows that were split at blanks. */
+typedef struct separator_use {
+    size_t rows;            /* that have it */
+    size_t in_vertices;     /* rows whose first field has it */
+    size_t within_several;  /* rows where it is inside one of several neighbours */
+    size_t pairs;           /* of those, rows whose fields are all a number, it, and a number */
+    bool is_in_known_names; /* a neighbour that has it also starts a row */
+} separator_use;
+
+static bool is_pair_of_numbers(barge_text cell, char separator) {
+    const char *middle = memchr(cell.bytes, separator, cell.size);
+    if (!middle) return false;
+    const size_t before = (size_t)(middle - cell.bytes);
+    const barge_text after = {middle + 1, cell.size - before - 1};
+    return is_integer((barge_text){cell.bytes, before}) && barge_is_number(after);
+}
+
+static separator_use study_separator(const row_sample *sample, char separator) {
+    value_set vertices;
+    barge_values_gather(sample, 0, 0, &vertices);
+    separator_use use = {.rows = 0};
+    for (size_t row = 0; row < sample->count; row++) {
+        const cell_list cells = sample->rows[row].list;
+        const bool is_in_vertex = has_byte(cell_at(cells, 0), separator) && !cells.cells->is_quoted;
+        const uint32_t first = 1 + is_word(cell_at(cells, 1), ":");
+        bool has_it = is_in_vertex, is_within = false, has_only_pairs = true;
+        for (uint32_t column = first; column < cells.count; column++) {
+            const barge_text cell = cell_at(cells, column);
+            has_only_pairs &= is_pair_of_numbers(cell, separator);
+            if (!has_byte(cell, separator) || cells.cells[column].is_quoted) continue;
+            has_it = true;
+            is_within |= cells.count > first + 1 && has_byte((barge_text){cell.bytes, cell.size - 1}, separator);
+            use.is_in_known_names |= barge_values_have(&vertices, cell);
+        }
+        use.rows += has_it;
+        use.in_vertices += is_in_vertex;
+        use.within_several += is_within;
+        use.pairs += is_within && has_only_pairs && is_integer(without_colon(cell_at(cells, 0)));
+    }
+    return use;
+}
+
+static size_t count_split_rows(const row_sample *sample) {
+    size_t rows = 0;
+    for (size_t row = 0; row < sample->count; row++) rows += sample->rows[row].fields > 1;
+    return rows;
+}
+
+static void split_at(table_plan *plan, char delimiter) {
+    barge_use_delimiter(plan->layout, delimiter);
+    barge_sample_leading_rows(plan);
+}
+
+/* Tabs separate unless blanks split clearly more rows, as where a tab follows only the vertex. */
+static void choose_tabs_or_blanks(table_plan *plan) {
+    split_at(plan, ' ');
+    const size_t split_by_blanks = count_split_rows(plan->sample);
+    bool has_only_integers = true;
+    for (size_t row = 0; row < plan->sample->count; row++)
+        has_only_integers &= is_integer(without_colon(sample_text(plan->sample, row, 0)));
+    if (has_only_integers || !has_byte(plan->lines, '\t')) return;
+    split_at(plan, '\t');
+    if (2 * count_split_rows(plan->sample) < split_by_blanks) split_at(plan, ' ');
+}
+
+static void choose_list_delimiters(table_plan *plan) {
+    const char given = barge_given_delimiter(plan);
+    if (given)
+        split_at(plan, given);
+    else
+        choose_tabs_or_blanks(plan);
+    for (const char *separator = ";,"; *separator && is_blank(plan->layout->delimiter); separator++) {
+        const separator_use use = study_separator(plan->sample, *separator);
+        if (use.rows == 0 || use.is_in_known_names || use.pairs > 0) continue;
+        if (use.in_vertices == 0 && use.within_several == 0) {
+            plan->layout->list_separator = *separator;
+            return;
+        }
+        if (!given && plan->layout->delimiter == ' ' && 2 * use.rows > count_split_rows(plan->sample))
+            split_at(plan, *separator);
+    }
+}
+
+bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
+    __attribute__((cleanup(barge_table_release))) table_plan plan;
+    if (!barge_table_open(&plan, reader, comments, choose_list_delimiters)) return false;
+    table_layout *layout = plan.layout;
+    row_sample *sample = plan.sample;
+    if (sample->count == 0) return true;
+    if (reader->options->weight)
+        return barge_reader_refuse(reader, 0, "an adjacency list has no weights; leave out --weight");
+    if (reader->options->ids != BARGE_IDS_TEXT &&
+        study_separator(sample, ',').pairs + study_separator(sample, ':').pairs > 0) {
+        refusal why;
+        barge_refuse_sample(sample, &why,
+                            "the rows are adjacency lists with weights, which Barge does not read; write a "
+                            "row of source, target and weight for each edge");
+        return barge_table_refuse(&plan, &why);
+    }
+
+    sample->first = reader->options->header == BARGE_HEADER;
+    for (size_t row = 0; row < sample->count; row++) {
+        sample_cell *vertex = &sample->cells[sample->rows[row].list.cells - sample->cells];
+        vertex->size = (uint32_t)without_colon(sample_text(sample, row, 0)).size;
+    }
+    barge_study_ids(&plan, 0, 0);
+    /* Integers may have names as neighbours. */
+    for (size_t row = sample->first; row < sample->count && !layout->list_separator; row++) {
+        const barge_text last = sample_text(sample, row, sample->rows[row].filled - 1);
+        if (!is_whole_number(last) && !is_word(last, ":") && barge_classify_gap(last) == NO_GAP) {
+            layout->gaps[1] = GAPS_NEVER;
+            layout->takes_spelled_ids = false;
+        }
+    }
+    layout->columns = 2;
+    layout->declared_rows = UINT64_MAX; /* lists may give an edge at one end or at both */
+    barge_describe_delimiter(layout, "adjacency list");
+    if (layout->list_separator) BARGE_APPEND(layout->description, " and \"%c\"", layout->list_separator);
+    if (starts_with(text_of(comments->last_doubtful), "#source") ||
+        starts_with(text_of(comments->last_doubtful), "#from"))
+        layout->doubtful_line = 0;
+    if (sample->first > 0) barge_head_skip_to(reader, sample->rows[0].end);
+    return true;
+}
+
+static barge_text trim(barge_text text) {
+    while (text.size > 0 && text.bytes[0] == ' ') text = (barge_text){text.bytes + 1, text.size - 1};
+    while (text.size > 0 && text.bytes[text.size - 1] == ' ') text.size--;
+    return text;
+}
+
+/* Returns how many edges a field gave. */
+static uint64_t take_neighbours(row_parser *parser, barge_text vertex, field *listed) {
+    const char separator = (char)(listed->is_quoted ? '\0' : parser->layout->list_separator);
+    const barge_text text = barge_field_text(listed);
+    if (!separator) return barge_check_id(parser, listed, 1) && barge_take_edge(parser, vertex, text, 1);
+    uint64_t edges = 0;
+    for (const char *start = text.bytes, *end = text.bytes + text.size; start < end && !has_met_bad_line(parser);) {
+        const char *stop = memchr(start, separator, (size_t)(end - start));
+        if (!stop) stop = end;
+        const field neighbour = {.text = trim((barge_text){start, (size_t)(stop - start)})};
+        if (neighbour.text.size > 0)
+            edges += barge_check_id(parser, &neighbour, 1) && barge_take_edge(parser, vertex, neighbour.text, 1);
+        start = stop + 1;
+    }
+    return edges;
+}
+
+void barge_parse_adjacency_row(row_parser *parser, row_cursor *cursor) {
+    barge_text vertex;
+    if (!barge_row_next_filled(parser->layout, cursor, &vertex)) return;
+    vertex = without_colon(vertex);
+    if (!barge_check_id(parser, &(field){.text = vertex, .is_quoted = true}, 0)) return;
+    uint64_t edges = 0;
+    for (field listed; !has_met_bad_line(parser) && barge_row_next(parser->layout, cursor, &listed);)
+        if (listed.text.size > 0 && !(cursor->fields == 2 && is_word(listed.text, ":")))
+            edges += take_neighbours(parser, vertex, &listed);
+    if (cursor->unclosed) barge_refuse_row(parser, "a quote is not closed");
+    if (edges == 0) barge_take_vertex(parser, vertex);
+    parser->tally.counts[COUNT_ROWS] += edges;
+}
