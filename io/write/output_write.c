@@ -65,11 +65,14 @@ static barge_text make_piece(const writer *work, uint64_t piece) {
                         .size = barge_compress(work->output->context, compression, text, bytes, member)};
 }
 
+static int team_for(const writer *work, uint64_t pieces) {
+    return work->threads > 1 ? barge_team(work->output->context, pieces * work->piece_bytes) : 1;
+}
+
 /* Sends the pieces from `first` below `end` to the sink, and returns its next offset. */
 static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to) {
     const barge_output *output = work->output;
-    const int team = work->threads > 1 ? barge_team(output->context, (end - first) * work->piece_bytes) : 1;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(team)
+#pragma omp parallel for ordered schedule(dynamic) num_threads(team_for(work, end - first))
     for (uint64_t piece = first; piece < end; piece++) {
         if (barge_failed(output->context)) continue;
         const barge_text text = make_piece(work, piece);

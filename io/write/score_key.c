@@ -29,7 +29,7 @@ typedef struct decimal {
 static int mantissa_bits(int digits) { return (digits * 10 + 2) / 3; }
 
 static uint64_t pack(decimal number, int digits) {
-    const uint64_t exponent = (uint64_t)(number.exponent + EXPONENT_BIAS);
+    const uint64_t exponent = (uint64_t)((int64_t)number.exponent + EXPONENT_BIAS);
     return (digits == CROWDED_DIGITS ? exponent * crowded_base : exponent << mantissa_bits(digits)) + number.mantissa;
 }
 

@@ -91,6 +91,7 @@ static barge_status sort_rows(table_job *job) {
         BARGE_TRY(barge_sort_across(job->context, &job->pairs, rows, top > 0 ? top : UINT64_MAX));
     if (!job->options.by_vertex) return BARGE_OK;
     for (size_t row = 0; row < *rows; row++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the agreement fails if the allocation did
         job->pairs[row] = (barge_pair){.key = job->pairs[row].value, .value = job->pairs[row].key};
     return barge_sort_across(job->context, &job->pairs, rows, UINT64_MAX);
 }
@@ -175,7 +176,7 @@ static const char *find_mistake(const table_job *job) {
     const barge_scores_options *options = &job->options;
     if (!job->graph || !job->columns) return "an argument is null";
     if (options->digits < 0 || options->digits > MOST_DIGITS) return "digits is not from 1 to 17";
-    if ((size_t)options->format >= sizeof formats / sizeof *formats) return "there is no such format";
+    if ((size_t)options->format >= sizeof formats / sizeof(const table_format *)) return "there is no such format";
     if (options->sort_column >= job->column_count) return "there is no column to sort by";
     for (size_t i = 0; i < job->column_count; i++) {
         const barge_column *column = &job->columns[i];

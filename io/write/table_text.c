@@ -123,7 +123,7 @@ static barge_status write_text(barge_output *output, const sorted_table *table, 
     text_table work = {.table = table,
                        .dialect = chosen,
                        .headings = headings,
-                       .piece_rows = barge_divide_up(PIECE_CELLS, table->column_count)};
+                       .piece_rows = barge_divide_up(PIECE_CELLS, barge_max(table->column_count, 1))};
     const uint64_t pieces = barge_divide_up(table->rows, work.piece_rows);
     return barge_output_write(output, pieces, largest_piece(&work), format_piece, &work);
 }

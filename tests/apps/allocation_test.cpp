@@ -61,7 +61,9 @@ barge_status rank_file(barge_context *context, const std::string &input, const s
         options.teleport = options.start = scores.data();
     }
     if (status == BARGE_OK) status = barge_pagerank(graph, &options, scores.data(), nullptr);
-    if (status == BARGE_OK) status = barge_scores_write(output, graph, scores.data(), nullptr, nullptr);
+    const barge_column columns[] = {{"score", BARGE_COLUMN_DOUBLE, scores.data()},
+                                    {"itself", BARGE_COLUMN_VERTEX, graph ? barge_graph_ids(graph) : nullptr}};
+    if (status == BARGE_OK) status = barge_table_write(output, graph, columns, 2, nullptr, nullptr);
     if (status == BARGE_OK) status = barge_output_commit(output);
     barge_graph_destroy(graph);
     barge_output_destroy(output);

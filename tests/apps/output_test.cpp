@@ -32,7 +32,8 @@ TEST_P(Outputs, AwkwardNamesReadBackFromEveryDelimitedFormat) {
     const std::string expected = run("pagerank n.csv --digits 6 --sort vertex").out;
     ASSERT_EQ(std::count(expected.begin(), expected.end(), '\n'), 7);
     for (const std::string format : {"tsv", "csv", "ldbc"}) {
-        const Result result = run("pagerank n.csv -o scores --output-format " + format + "; " + steps + "scores");
+        run("pagerank n.csv -o scores --output-format " + format);
+        const Result result = run(steps + "scores");
         EXPECT_EQ(result.out, expected) << format << result.err;
     }
 }

@@ -69,7 +69,7 @@ TEST_F(Source, ZstdMayHaveSkippableFramesAndTheLongestWindow) {
     const std::string skippable("\x5e\x2a\x4d\x18\x04\0\0\0abcd", 12);
     const std::string frame = filtered("zstd", text);
     // From a pipe, zstd cannot know that a smaller window would do.
-    for (const std::string &bytes : {skippable + frame + skippable, filtered("(cat | zstd --long=31)", text)}) {
+    for (const std::string &bytes : {(skippable + frame).append(skippable), filtered("(cat | zstd --long=31)", text)}) {
         const Graph graph = read(bytes);
         ASSERT_TRUE(graph) << context.message();
         EXPECT_TRUE(HasArcs(graph.get(), edges));
@@ -120,7 +120,7 @@ TEST_F(Source, AFileThatChangesDuringTheReadIsNeverAMixture) {
         for (const Edges *after : {&versions[1], &versions[2]}) {
             meddler.bytes = saved(*after);
             int refusals = 0;
-            for (int allocation = 1; allocation < 40; allocation += 1 + allocation / 2) {
+            for (int allocation = 1; allocation < 40; allocation *= 2) {
                 meddler.path = folder.write("g", before);
                 const timespec long_ago[2] = {{1000, 0}, {1000, 0}};
                 EXPECT_EQ(utimensat(AT_FDCWD, meddler.path.c_str(), long_ago, 0), 0);

@@ -178,8 +178,8 @@ TEST_F(Table, ColumnsStayWithTheirVerticesInALongTable) {
     for (int64_t &value : negated) value = -value;
     std::string expected;
     for (uint64_t id = vertices; id-- > 0;) {
-        const std::string digits = std::to_string(id);
-        expected += "{\"vertex\":" + digits + ",\"id\":" + digits + ",\"minus\":" + (id ? "-" : "") + digits + "}\n";
+        expected += "{\"vertex\":" + std::to_string(id) + ",\"id\":" + std::to_string(id) +
+                    ",\"minus\":" + std::to_string(-static_cast<int64_t>(id)) + "}\n";
     }
     EXPECT_TRUE(saved(graph, "t.jsonl",
                       {{"id", BARGE_COLUMN_UINT64, ids}, {"minus", BARGE_COLUMN_INT64, negated.data()}}) == expected);
