@@ -199,7 +199,7 @@ void barge_source_close(byte_source *source) {
     *source = (byte_source){0};
 }
 
-uint64_t barge_source_print(int descriptor) {
+uint64_t barge_source_fingerprint(int descriptor) {
     struct stat file;
     if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) return 0;
     char ends[2][END_BYTES] = {0};
@@ -210,16 +210,16 @@ uint64_t barge_source_print(int descriptor) {
     return (hash + barge_mix((uint64_t)file.st_size)) | 1;
 }
 
-bool barge_source_is_same(const char *path, uint64_t print) {
+bool barge_source_is_same(const char *path, uint64_t fingerprint) {
     const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    const bool is_same = barge_source_print(descriptor) == print;
+    const bool is_same = barge_source_fingerprint(descriptor) == fingerprint;
     if (descriptor >= 0) close(descriptor);
     return is_same;
 }
 
-bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t print) {
+bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t fingerprint) {
     if (!barge_source_open(source, context, path)) return false;
-    if (barge_source_print(source->descriptor) == print) return true;
+    if (barge_source_fingerprint(source->descriptor) == fingerprint) return true;
     if (barge_rank(context) == 0) return refuse_changed(source);
     barge_fail(context, BARGE_ERROR_INPUT, "%s: it has changed, or is not the same file on rank %d as on rank 0",
                source->name, barge_rank(context));

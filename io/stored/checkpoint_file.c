@@ -51,7 +51,7 @@ typedef struct checkpoint_file {
     byte_source source;
     struct {
         checkpoint_header header; /* zeros if there was no file */
-        uint64_t print;
+        uint64_t file_fingerprint;
     } found;
 
     uint64_t fingerprint, question; /* of this computation */
@@ -188,9 +188,10 @@ static void destroy_mailbox(barge_mailbox **mailbox) { barge_mailbox_destroy(*ma
 static barge_status load_records(checkpoint_file *file, barge_snapshot *snapshot, uint64_t *checksum) {
     barge_context *context = file->context;
     const checkpoint_header *header = &file->found.header;
-    if (barge_rank(context) != 0 && barge_source_is_same(file->path, file->found.print))
+    if (barge_rank(context) != 0 && barge_source_is_same(file->path, file->found.file_fingerprint))
         barge_source_open(&file->source, context, file->path);
-    const bool reads = file->source.context && barge_source_print(file->source.descriptor) == file->found.print;
+    const bool reads =
+        file->source.context && barge_source_fingerprint(file->source.descriptor) == file->found.file_fingerprint;
     const size_t bytes = header->record_bytes, batch = barge_clamp(BATCH_BYTES / bytes, 1, header->records);
     BARGE_SCOPED char *records = barge_allocate(context, batch, bytes);
     uint64_t reader = 0, readers = 0;
@@ -276,7 +277,7 @@ static void examine(checkpoint_file *file) {
     const bool overflows = __builtin_mul_overflow(header->records, header->record_bytes, &bytes) ||
                            __builtin_add_overflow(bytes, long_head_bytes(header), &bytes);
     if (overflows || bytes != file->source.size - sizeof *header) barge_refuse_damaged(&file->source, &checkpoint_kind);
-    file->found.print = barge_source_print(file->source.descriptor);
+    file->found.file_fingerprint = barge_source_fingerprint(file->source.descriptor);
 }
 
 static barge_status open_file(checkpoint_file *file, const char *path) {

@@ -10,8 +10,8 @@
 /* The first 8 bytes of a stored graph. */
 #define STORED_MAGIC "\211BARGE\r\n"
 
-/* Collective. barge_graph_read for one stored graph, whose barge_source_print on rank 0 is `print`. */
-BARGE_INTERNAL barge_status barge_stored_read(barge_context *context, const char *path, uint64_t print,
+/* Collective. barge_graph_read for one stored graph, whose barge_source_fingerprint on rank 0 is `fingerprint`. */
+BARGE_INTERNAL barge_status barge_stored_read(barge_context *context, const char *path, uint64_t fingerprint,
                                               const barge_read_options *options, barge_graph **created,
                                               barge_read_report *report);
 

@@ -204,8 +204,8 @@ static const char *find_late_option(const stored_file *file, const barge_read_op
     return NULL;
 }
 
-static void open_file(stored_file *file, const char *path, uint64_t print, const barge_read_options *options) {
-    if (!barge_source_open_same(&file->source, file->context, path, print) || !read_header(file)) return;
+static void open_file(stored_file *file, const char *path, uint64_t fingerprint, const barge_read_options *options) {
+    if (!barge_source_open_same(&file->source, file->context, path, fingerprint) || !read_header(file)) return;
     const char *option = find_late_option(file, options);
     if (option)
         barge_fail(file->context, BARGE_ERROR_ARGUMENT, "%s: a stored graph cannot take %s; give that to barge convert",
@@ -216,10 +216,10 @@ static void open_file(stored_file *file, const char *path, uint64_t print, const
 
 static void destroy_graph(barge_graph **graph) { barge_graph_destroy(*graph); }
 
-barge_status barge_stored_read(barge_context *context, const char *path, uint64_t print,
+barge_status barge_stored_read(barge_context *context, const char *path, uint64_t fingerprint,
                                const barge_read_options *options, barge_graph **created, barge_read_report *report) {
     __attribute__((cleanup(close_file))) stored_file file = {.context = context};
-    open_file(&file, path, print, options);
+    open_file(&file, path, fingerprint, options);
     BARGE_TRY(barge_agree(context, "reading a stored graph"));
     BARGE_APPEND(report->description, "stored graph");
     report->has_lengths = has(&file, WEIGHTS_ARE_LENGTHS) && options->lengths && !options->unweighted;

@@ -31,7 +31,7 @@ barge_status barge_reader_open(file_reader *reader, table_role role) {
             reader->source.is_plain_file && role == ROLE_EDGES; /* rows that are kept need their line at once */
         reader->layout.is_rereadable = reader->source.is_shared;
         reader->layout.size = reader->source.size;
-        reader->layout.print = reader->source.is_shared ? barge_source_print(reader->source.descriptor) : 0;
+        reader->layout.print = reader->source.is_shared ? barge_source_fingerprint(reader->source.descriptor) : 0;
     }
     BARGE_TRY(barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout));
     return barge_share_matrix_names(reader);

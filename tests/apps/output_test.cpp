@@ -27,7 +27,7 @@ TEST_P(Outputs, ANameThatPromisesAnotherFormatIsRefusedBeforeTheWork) {
 }
 
 TEST_P(Outputs, AwkwardNamesReadBackFromEveryDelimitedFormat) {
-    run(R"(printf '%s\n' source,target '"A b",=a' "=a,'a" "'a,\"#c, d\"" '"#c, d","say ""x"" \t"' 'e|f,A b' > n.csv)");
+    run(R"(printf '%s\n' source,target '"A b",=a' "=a,'=a" "'=a,\"#c, d\"" '"#c, d","say ""x"" \t"' 'e|f,A b' > n.csv)");
     const std::string steps = "pagerank n.csv --quiet --digits 6 --damping 0 --sort vertex --personalize ";
     const std::string expected = run("pagerank n.csv --digits 6 --sort vertex").out;
     ASSERT_EQ(std::count(expected.begin(), expected.end(), '\n'), 7);
