@@ -175,6 +175,7 @@ static void run_round(barge_mailbox *mailbox, bool more_to_send) {
         meet_for_round(mailbox);
         return;
     }
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it
     const uint64_t work = WORK_PER_BYTE * barge_mailbox_plan_round(mailbox, more_to_send);
 #pragma omp parallel num_threads(barge_team(mailbox->context, work))
     barge_mailbox_run_round(mailbox);

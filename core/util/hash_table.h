@@ -32,8 +32,10 @@ static inline size_t barge_hash_home(barge_hash_shape shape, uint64_t hash) { re
 
 /* Sets the variable `at` to the first entry from the home of `hash` on for which `holds_another`, an expression in
  * `at`, is false: the key's own entry, or an empty one. The table must have an empty entry. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a statement
 #define BARGE_PROBE(at, shape, hash, holds_another)                                                                    \
     for ((at) = barge_hash_home(shape, hash); holds_another;) (at) = ((at) + 1) & (shape).mask
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* An entry is a key's place in the caller's array plus 1, or 0 while it is empty. */
 typedef struct barge_hash_index {

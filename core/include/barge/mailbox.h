@@ -1,4 +1,5 @@
-/* A mailbox serves irregular traffic: records are batched per rank, exchanged in rounds within a fixed budget, and
+/** \file
+ * A mailbox serves irregular traffic: records are batched per rank, exchanged in rounds within a fixed budget, and
  * given to a handler on the receiver, each exactly once.
  *
  * A rank whose buffer fills starts a round, which the others join when theirs fill or when they flush. So between the
@@ -8,6 +9,7 @@
 #define BARGE_MAILBOX_H
 
 #include <barge/context.h>
+#include <barge/detail/outbox.h>
 
 #include <string.h>
 
@@ -15,10 +17,10 @@ typedef struct barge_mailbox barge_mailbox;
 
 typedef struct barge_address {
     uint32_t rank;
-    uint32_t slot; /* 0 for a mailbox that is not `by_slot` */
+    uint32_t slot; /**< 0 for a mailbox that is not `by_slot` */
 } barge_address;
 
-/* A received record. `data` lasts until the handler returns, and is aligned for any type of that size, up to 8. */
+/** A received record. `data` lasts until the handler returns, and is aligned for any type of that size, up to 8. */
 typedef struct barge_record {
     uint32_t slot;
     size_t size;
@@ -27,48 +29,33 @@ typedef struct barge_record {
 
 #define BARGE_VARIABLE_SIZE SIZE_MAX
 
-/* How records lie in a buffer. Private; it is here so that sending and receiving can be inlined. */
-typedef struct barge_framing {
-    size_t record_size;
-    uint32_t header_bytes; /* the slot if there is one, then the size if it varies */
-    uint32_t padding_mask;
-    bool has_slot;
-} barge_framing;
-
-/* Records for one call of the handler; read them with barge_batch_next. Fixed-size records that are not `by_slot`
+/** Records for one call of the handler; read them with barge_batch_next. Fixed-size records that are not `by_slot`
  * are simply an array from `next` to `end`. */
 typedef struct barge_batch {
     const char *next;
     const char *end;
-    int worker; /* below barge_threads, and distinct among the handlers running at one time */
+    int worker; /**< below barge_threads, and distinct among the handlers running at one time */
     barge_framing framing;
 } barge_batch;
 
-/* Runs on several threads at once. It must not send or call a collective. Any status but BARGE_OK fails the flush on
+/** Runs on several threads at once. It must not send or call a collective. Any status but BARGE_OK fails the flush on
  * all ranks; return barge_fail(...) to give the message. */
 typedef barge_status barge_handler_fn(barge_batch batch, void *user);
 
 typedef struct barge_mailbox_spec {
-    size_t record_size; /* the same on all ranks; may be 0, or BARGE_VARIABLE_SIZE for any size below 4 GiB */
-    /* Records go to one of `slots` slots on the receiver. Handlers that run at one time never share a slot, so they
+    size_t record_size; /**< the same on all ranks; may be 0, or BARGE_VARIABLE_SIZE for any size below 4 GiB */
+    /** Records go to one of `slots` slots on the receiver. Handlers that run at one time never share a slot, so they
      * need no locks for per-slot data. */
     bool by_slot;
     uint32_t slots;
-    /* All of this rank's buffers together; default 8 to 64 MiB, growing with ranks and threads. A record that is too
+    /** All of this rank's buffers together; default 8 to 64 MiB, growing with ranks and threads. A record that is too
      * large for them enlarges them until the flush. */
     size_t budget_bytes;
     barge_handler_fn *handler;
     void *user;
 } barge_mailbox_spec;
 
-/* Private: where an outbox writes its next record for one rank. */
-typedef struct barge_lane {
-    char *next;
-    char *end;
-    uint32_t slots;
-} barge_lane;
-
-/* One thread's sending end. Only `worker`, which is below barge_threads, is public. */
+/** One thread's sending end. Only `worker`, which is below barge_threads, is public. */
 typedef struct barge_outbox {
     int worker;
     uint32_t ranks;
@@ -76,41 +63,33 @@ typedef struct barge_outbox {
     barge_framing framing;
 } barge_outbox;
 
-/* Sends the records of one item. It runs on several threads at once; failure is as for a handler. */
+/** Sends the records of one item. It runs on several threads at once; failure is as for a handler. */
 typedef barge_status barge_producer_fn(barge_outbox *outbox, uint64_t item, void *user);
 
-/* Collective. The caller owns the result. Errors: ARGUMENT, MEMORY. Cost: O(ranks x threads) and the budget. */
+/** Collective. The caller owns the result. Errors: ARGUMENT, MEMORY. Cost: O(ranks x threads) and the budget. */
 BARGE_API barge_status barge_mailbox_create(barge_context *context, const barge_mailbox_spec *spec,
                                             barge_mailbox **created);
 
-/* Local. Records that were not flushed are dropped. Null is ignored. */
+/** Local. Records that were not flushed are dropped. Null is ignored. */
 BARGE_API void barge_mailbox_destroy(barge_mailbox *mailbox);
 
-/* Local. The outbox of the context's own thread; the mailbox owns it. */
+/** Local. The outbox of the context's own thread; the mailbox owns it. */
 BARGE_API barge_outbox *barge_mailbox_outbox(barge_mailbox *mailbox);
 
-/* Calls `producer` for items 0 to `count` - 1 on all threads, joining rounds as buffers fill. Ranks may call it any
+/** Calls `producer` for items 0 to `count` - 1 on all threads, joining rounds as buffers fill. Ranks may call it any
  * number of times. Its errors are those of barge_send, and the flush is due all the same. */
 BARGE_API barge_status barge_mailbox_produce(barge_mailbox *mailbox, uint64_t count, barge_producer_fn *producer,
                                              void *user);
 
-/* Collective. When it returns BARGE_OK, every record that any rank sent has been handled. The mailbox can then be
+/** Collective. When it returns BARGE_OK, every record that any rank sent has been handled. The mailbox can then be
  * used again, also after a failure. Errors: any from a send, a producer or a handler. */
 BARGE_API barge_status barge_flush(barge_mailbox *mailbox);
 
-/* Collective. Creates a mailbox, produces, flushes and destroys it. The producer gets the spec's `user`. */
+/** Collective. Creates a mailbox, produces, flushes and destroys it. The producer gets the spec's `user`. */
 BARGE_API barge_status barge_post(barge_context *context, const barge_mailbox_spec *spec, uint64_t count,
                                   barge_producer_fn *producer);
 
-/* Private: the slow paths of barge_send. */
-BARGE_API barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size_t size);
-BARGE_API barge_status barge_outbox_refuse_null(barge_outbox *outbox);
-
-static inline size_t barge_framed_size(barge_framing framing, size_t size) {
-    return (framing.header_bytes + size + framing.padding_mask) & ~(size_t)framing.padding_mask;
-}
-
-/* Like barge_send, but points `*record` at `size` bytes in the outbox, to be filled before its next use. */
+/** Like barge_send, but points `*record` at `size` bytes in the outbox, to be filled before its next use. */
 static inline barge_status barge_send_in_place(barge_outbox *outbox, barge_address to, size_t size, void **record) {
     const barge_framing framing = outbox->framing;
     const bool varies = framing.record_size == BARGE_VARIABLE_SIZE;
@@ -131,7 +110,7 @@ static inline barge_status barge_send_in_place(barge_outbox *outbox, barge_addre
     return BARGE_OK;
 }
 
-/* Copies a record into the outbox; a few nanoseconds, unless it starts a round. Errors: ARGUMENT for an unknown
+/** Copies a record into the outbox; a few nanoseconds, unless it starts a round. Errors: ARGUMENT for an unknown
  * address or a wrong size, or another rank's failure. The flush returns them too, so checking here only saves time. */
 static inline barge_status barge_send(barge_outbox *outbox, barge_address to, const void *record, size_t size) {
     if (size > 0 && !record) return barge_outbox_refuse_null(outbox);
@@ -141,7 +120,7 @@ static inline barge_status barge_send(barge_outbox *outbox, barge_address to, co
     return status;
 }
 
-/* barge_send for `count` records that lie one after another, in a mailbox of fixed size that is not `by_slot`. */
+/** barge_send for `count` records that lie one after another, in a mailbox of fixed size that is not `by_slot`. */
 static inline barge_status barge_send_array(barge_outbox *outbox, uint32_t rank, const void *records, size_t count) {
     const size_t size = outbox->framing.record_size;
     const barge_address to = {rank, 0};
@@ -159,7 +138,7 @@ static inline barge_status barge_send_array(barge_outbox *outbox, uint32_t rank,
     return BARGE_OK;
 }
 
-/* Takes the next record from a batch, or returns false at its end. */
+/** Takes the next record from a batch, or returns false at its end. */
 static inline bool barge_batch_next(barge_batch *batch, barge_record *record) {
     if (batch->next == batch->end) return false;
     record->slot = 0;

@@ -24,7 +24,7 @@ BARGE_API void barge_gpu_clear(barge_context *context, void *device, size_t byte
 /* Records the error, unless `code` is cudaSuccess. False if the GPU has failed. */
 BARGE_API bool barge_gpu_check(barge_context *context, int code, const char *doing);
 
-/* A kernel gets copies of two structures: what it is to do, and the user's data. See <barge/kernel.h>. */
+/* A kernel gets copies of two structures: what it is to do, and the user's data. See <barge/detail/kernel.h>. */
 enum { BARGE_JOB_BYTES = 256, BARGE_USER_BYTES = 512 };
 
 typedef struct __attribute__((aligned(16))) barge_kernel_arguments {
