@@ -9,6 +9,7 @@ option(BARGE_CUDA "Build for GPUs too, if nvcc is there" ${barge_is_top_level})
 option(BARGE_WERROR "Treat warnings as errors" OFF)
 option(BARGE_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 option(BARGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BARGE_SANITIZE_THREADS "Build with ThreadSanitizer, with Clang" OFF)
 
 if(barge_is_top_level AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

@@ -265,7 +265,7 @@ TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
 }
 
 TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
-    const Context context;
+    const Context context(3); // the pass is serial, so it is not taken with many threads
     if (barge_has_gpu(context)) GTEST_SKIP() << "that pass is for the CPU";
     const uint64_t vertices = 200000;
     const auto scrambled = [&](uint64_t age) { return age * 100003 % vertices; };

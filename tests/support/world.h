@@ -21,9 +21,15 @@ extern barge_context_options on_test_device;
 #define ASSERT_OK(call) ASSERT_EQ(call, BARGE_OK) << barge_context_message(context)
 #define EXPECT_OK(call) EXPECT_EQ(call, BARGE_OK) << barge_context_message(context)
 
+#ifdef BARGE_SANITIZE_THREADS
+constexpr int usual_threads = 8;
+#else
+constexpr int usual_threads = 3;
+#endif
+
 class Context {
   public:
-    explicit Context(int threads = 3, size_t message_limit = 0, barge_simd simd = BARGE_SIMD_BEST) {
+    explicit Context(int threads = usual_threads, size_t message_limit = 0, barge_simd simd = BARGE_SIMD_BEST) {
         barge_context_options options = on_test_device;
         options.threads = threads;
         options.message_limit = message_limit;
