@@ -1,7 +1,7 @@
 /* Making graphs and destroying them: from edges (<barge/graph.h>), from CSR (<barge/rows.h>), and from another graph.
  *
- * A place numbers a vertex among all, from 0 and rank after rank. A graph whose ids are places is partitioned by
- * ranges whoever its owners are, so that is how graphs are built again for other owners. */
+ * A graph whose ids are places (see ids/ids.h) is partitioned by ranges whoever its owners are, so that is how graphs
+ * are built again for other owners. */
 #ifndef BARGE_GRAPH_BUILD_H
 #define BARGE_GRAPH_BUILD_H
 
@@ -11,6 +11,13 @@
 #define SCOPED_GRAPH __attribute__((cleanup(destroy_graph_variable)))
 
 static inline void destroy_graph_variable(barge_graph **variable) { barge_graph_destroy(*variable); }
+
+/* Hands the graph on, and leaves the variable null. */
+static inline barge_graph *take_graph(barge_graph **variable) {
+    barge_graph *graph = *variable;
+    *variable = NULL;
+    return graph;
+}
 
 typedef struct relabel_rule {
     barge_graph_options options; /* undirected, if the old graph is */

@@ -1,13 +1,15 @@
+/* Takes in edges from many threads, and runs the stages that make them a graph. */
 #include "runtime/runtime.h"
 #include "stages.h"
 
+#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
 #include <stdio.h>
 
-enum { BATCH_EDGES = 512 };
+enum { BATCH_EDGES = 512 }; /* few enough for the stack and the first cache */
 
 typedef struct edge_tally {
     _Alignas(64) uint64_t edges, dropped_loops;
@@ -19,59 +21,110 @@ struct barge_builder {
     edge_tally *given; /* per worker */
 };
 
-barge_status barge_builder_create(barge_context *context, const barge_graph_options *options, barge_builder **created) {
-    if (!context) return BARGE_ERROR_ARGUMENT;
-    if (!created) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `created` is null", __func__);
-    const barge_graph_options chosen = options ? *options : (barge_graph_options){0};
+void barge_build_release(graph_build *build) {
+    barge_store_release(&build->store);
+    barge_store_release(&build->declared);
+    barge_store_release(&build->named);
+    barge_free(build->pages.pages);
+    barge_free(build->declared_pages.pages);
+    barge_name_table_destroy(build->name_table);
+    barge_text_list_release(&build->sorted_names);
+    barge_free(build->first_name_ids);
+    barge_free(build->id_of_key);
+    barge_free(build->present);
+    barge_free(build->cursors);
+    barge_free(build->ghost_keys);
+    barge_free(build->ghost_counts);
+    barge_free(build->wanted_keys);
+    barge_free(build->wanted_counts);
+    barge_free(build->target_of_key);
+    *build = (graph_build){.context = build->context, .graph = build->graph};
+}
+
+void barge_builder_destroy(barge_builder *builder) {
+    if (!builder) return;
+    barge_build_release(&builder->build);
+    barge_graph_destroy(builder->build.graph);
+    barge_free(builder->given);
+    barge_free(builder);
+}
+
+static void destroy_variable(barge_builder **builder) { barge_builder_destroy(*builder); }
+
+static barge_builder *allocate_builder(barge_context *context, barge_graph_options options) {
     barge_builder *builder = barge_allocate_zeroed(context, 1, sizeof *builder);
-    if (builder) {
-        builder->options = chosen;
-        builder->build.context = context;
-        builder->given = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(edge_tally));
-        barge_store_init(&builder->build.store, context, chosen.weighted, true);
-        barge_store_init(&builder->build.named, context, chosen.weighted, false);
-        barge_store_init(&builder->build.declared, context, false, false);
-        builder->build.name_table = barge_name_table_create(context);
-    }
+    if (!builder) return NULL;
+    builder->options = options;
+    builder->given = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(edge_tally));
+    graph_build *build = &builder->build;
+    build->context = context;
+    barge_store_init(&build->store, context, (store_kind){.weighted = options.weighted, .binned = true});
+    barge_store_init(&build->named, context, (store_kind){.weighted = options.weighted});
+    barge_store_init(&build->declared, context, (store_kind){0});
+    build->name_table = barge_name_table_create(context);
+    return builder;
+}
+
+barge_status barge_builder_create(barge_context *context, const barge_graph_options *options, barge_builder **created) {
+    if (created) *created = NULL;
+    if (!context) return BARGE_ERROR_ARGUMENT;
+    const barge_graph_options chosen = options ? *options : (barge_graph_options){0};
+    /* Ranks whose options differ are then in different calls. */
     char call[96];
     snprintf(call, sizeof call, "%s with options %d, %d, %d, %d, %u, %d", __func__, chosen.undirected, chosen.weighted,
              chosen.drop_loops, chosen.repeats, chosen.arrangement.layouts, chosen.arrangement.partitioner != NULL);
-    const barge_status status = barge_agree(context, call);
-    if (created) *created = status == BARGE_OK ? builder : NULL;
-    if (status != BARGE_OK) barge_builder_destroy(builder);
-    return status;
+    if (!created) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `created` is null", __func__);
+        return barge_agree(context, call);
+    }
+    __attribute__((cleanup(destroy_variable))) barge_builder *builder = allocate_builder(context, chosen);
+    BARGE_TRY(barge_agree(context, call));
+    *created = builder;
+    builder = NULL;
+    return BARGE_OK;
 }
 
-/* Stores the edges that are not loops, as they are or turned round. Returns how many, or SIZE_MAX on failure. */
-static size_t store_without_loops(edge_store *store, int worker, const barge_edge *edges, const double *weights,
-                                  size_t count, bool reversed) {
+/* Stores the edges that are not loops, as they are or turned round, and counts them in `*stored`. */
+static bool store_without_loops(edge_store *store, int worker, const barge_edge *edges, const double *weights,
+                                size_t count, bool reversed, size_t *stored) {
     barge_edge kept_edges[BATCH_EDGES];
     double kept_weights[BATCH_EDGES];
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        kept_edges[kept] = reversed ? (barge_edge){edges[i].target, edges[i].source} : edges[i];
+        const barge_edge edge = edges[i];
+        kept_edges[kept] = reversed ? (barge_edge){.source = edge.target, .target = edge.source} : edge;
         if (weights) kept_weights[kept] = weights[i];
-        kept += edges[i].source != edges[i].target;
+        kept += edge.source != edge.target;
     }
-    return barge_store_append(store, worker, kept_edges, kept_weights, kept) ? kept : SIZE_MAX;
+    *stored = kept;
+    return barge_store_append(store, worker, kept_edges, kept_weights, kept);
+}
+
+/* The vertex of a dropped loop stays. */
+static bool declare_loops(graph_build *build, const edge_store *store, int worker, const barge_edge *edges,
+                          size_t count) {
+    if (store == &build->named) {
+        build->declares_names = true;
+        return true;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (edges[i].source == edges[i].target && !barge_store_declare(&build->declared, worker, edges[i].source))
+            return false;
+    return true;
 }
 
 static bool store_batch(barge_builder *builder, edge_store *store, int worker, const barge_edge *edges,
                         const double *weights, size_t count) {
-    graph_build *build = &builder->build;
+    BARGE_ASSERT(count <= BATCH_EDGES);
     size_t kept = count;
-    if (builder->options.drop_loops)
-        kept = store_without_loops(store, worker, edges, weights, count, false);
-    else if (!barge_store_append(store, worker, edges, weights, count))
-        return false;
-    if (kept == SIZE_MAX) return false;
+    const bool is_stored = builder->options.drop_loops
+                               ? store_without_loops(store, worker, edges, weights, count, false, &kept)
+                               : barge_store_append(store, worker, edges, weights, count);
+    if (!is_stored) return false;
     builder->given[worker].edges += kept;
     builder->given[worker].dropped_loops += count - kept;
-    if (kept < count && store == &build->named) build->declares_names = true;
-    for (size_t i = 0; kept < count && store == &build->store && i < count; i++)
-        if (edges[i].source == edges[i].target && !barge_store_append(&build->declared, worker, &edges[i], NULL, 1))
-            return false;
-    return !builder->options.undirected || store_without_loops(store, worker, edges, weights, count, true) != SIZE_MAX;
+    if (kept < count && !declare_loops(&builder->build, store, worker, edges, count)) return false;
+    return !builder->options.undirected || store_without_loops(store, worker, edges, weights, count, true, &kept);
 }
 
 static barge_status check_batch(const barge_builder *builder, int worker, const void *items, bool lacks_weights,
@@ -89,132 +142,117 @@ static barge_status check_batch(const barge_builder *builder, int worker, const 
 
 barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
                                size_t count) {
-    barge_status status = check_batch(builder, worker, edges, !weights, count);
-    for (size_t first = 0; first < count && status == BARGE_OK; first += BATCH_EDGES)
-        if (!store_batch(builder, &builder->build.store, worker, edges + first,
-                         builder->options.weighted ? weights + first : NULL, barge_min(count - first, BATCH_EDGES)))
-            status = BARGE_ERROR_MEMORY;
-    return status;
+    BARGE_TRY(check_batch(builder, worker, edges, !weights, count));
+    for (size_t first = 0; first < count; first += BATCH_EDGES) {
+        const size_t batch = barge_min(count - first, BATCH_EDGES);
+        const double *batch_weights = builder->options.weighted ? weights + first : NULL;
+        if (!store_batch(builder, &builder->build.store, worker, edges + first, batch_weights, batch))
+            return BARGE_ERROR_MEMORY;
+    }
+    return BARGE_OK;
 }
 
 barge_status barge_builder_add_named(barge_builder *builder, int worker, const barge_text *ends, const double *weights,
                                      size_t count) {
-    barge_status status = check_batch(builder, worker, ends, !weights, count);
-    for (size_t first = 0; first < count && status == BARGE_OK; first += BATCH_EDGES) {
+    BARGE_TRY(check_batch(builder, worker, ends, !weights, count));
+    for (size_t first = 0; first < count; first += BATCH_EDGES) {
         const size_t batch = barge_min(count - first, BATCH_EDGES);
+        const double *batch_weights = builder->options.weighted ? weights + first : NULL;
         union {
             uint64_t numbers[2 * BATCH_EDGES];
             barge_edge edges[BATCH_EDGES];
         } named;
-        if (!barge_name_table_intern(builder->build.name_table, worker, ends + 2 * first, 2 * batch, named.numbers) ||
-            !store_batch(builder, &builder->build.named, worker, named.edges,
-                         builder->options.weighted ? weights + first : NULL, batch))
-            status = BARGE_ERROR_MEMORY;
+        if (!barge_name_table_intern(builder->build.name_table, worker, ends + 2 * first, 2 * batch, named.numbers))
+            return BARGE_ERROR_MEMORY;
+        if (!store_batch(builder, &builder->build.named, worker, named.edges, batch_weights, batch))
+            return BARGE_ERROR_MEMORY;
     }
-    return status;
+    return BARGE_OK;
 }
 
 barge_status barge_builder_add_vertices(barge_builder *builder, int worker, const uint64_t *ids, size_t count) {
-    barge_status status = check_batch(builder, worker, ids, false, count);
-    for (size_t i = 0; i < count && status == BARGE_OK; i++)
-        if (!barge_store_append(&builder->build.declared, worker, &(barge_edge){ids[i], ids[i]}, NULL, 1))
-            status = BARGE_ERROR_MEMORY;
-    return status;
+    BARGE_TRY(check_batch(builder, worker, ids, false, count));
+    for (size_t i = 0; i < count; i++)
+        if (!barge_store_declare(&builder->build.declared, worker, ids[i])) return BARGE_ERROR_MEMORY;
+    return BARGE_OK;
 }
 
 barge_status barge_builder_add_named_vertices(barge_builder *builder, int worker, const barge_text *names,
                                               size_t count) {
-    barge_status status = check_batch(builder, worker, names, false, count);
+    BARGE_TRY(check_batch(builder, worker, names, false, count));
     uint64_t numbers[NAME_BATCH];
-    for (size_t first = 0; first < count && status == BARGE_OK; first += NAME_BATCH)
-        if (!barge_name_table_intern(builder->build.name_table, worker, names + first,
-                                     barge_min(count - first, NAME_BATCH), numbers))
-            status = BARGE_ERROR_MEMORY;
-    if (status == BARGE_OK && count > 0 && !builder->build.declares_names) builder->build.declares_names = true;
-    return status;
+    for (size_t first = 0; first < count; first += NAME_BATCH) {
+        const size_t batch = barge_min(count - first, NAME_BATCH);
+        if (!barge_name_table_intern(builder->build.name_table, worker, names + first, batch, numbers))
+            return BARGE_ERROR_MEMORY;
+    }
+    /* Reading first keeps the threads from fighting over the flag. */
+    if (count > 0 && !builder->build.declares_names) builder->build.declares_names = true;
+    return BARGE_OK;
 }
 
-void barge_build_release(graph_build *build) {
-    barge_store_release(&build->store);
-    barge_store_release(&build->declared);
-    barge_store_release(&build->named);
-    barge_name_table_destroy(build->name_table);
-    barge_text_list_release(&build->directory);
-    void *arrays[] = {build->pages.pages, build->declared_pages.pages, build->directory_first_ids, build->id_of_key,
-                      build->present,     build->row_cursors,          build->ghost_keys,          build->ghost_counts,
-                      build->wanted_keys, build->wanted_counts,        build->target_of_key};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    *build = (graph_build){.context = build->context, .graph = build->graph};
-}
-
-void barge_builder_destroy(barge_builder *builder) {
-    if (!builder) return;
-    barge_build_release(&builder->build);
-    barge_graph_destroy(builder->build.graph);
-    barge_free(builder->given);
-    barge_free(builder);
-}
-
-static barge_status summarize(const barge_builder *builder, barge_graph *graph) {
-    enum { COLLAPSED, COLLAPSED_LOOPS, HASHED, GIVEN, DROPPED, SUMS };
+static barge_status summarize(const barge_builder *builder, collapsed_counts collapsed) {
+    barge_graph *graph = builder->build.graph;
     barge_graph_summary *summary = &graph->summary;
-    uint64_t sums[SUMS] = {builder->build.collapsed_arcs, builder->build.collapsed_loops, summary->hashed_ids};
+    enum { COLLAPSED, COLLAPSED_LOOPS, HASHED, GIVEN, DROPPED, SUMS };
+    uint64_t sums[SUMS] = {
+        [COLLAPSED] = collapsed.arcs, [COLLAPSED_LOOPS] = collapsed.loops, [HASHED] = summary->hashed_ids};
     for (int worker = 0; worker < barge_threads(graph->context); worker++) {
         sums[GIVEN] += builder->given[worker].edges;
         sums[DROPPED] += builder->given[worker].dropped_loops;
     }
-    const barge_status status = barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM);
+    BARGE_TRY(barge_reduce(graph->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
+    /* An undirected edge is two arcs, unless it is a loop. */
     summary->collapsed_edges = summary->undirected ? (sums[COLLAPSED] + sums[COLLAPSED_LOOPS]) / 2 : sums[COLLAPSED];
     summary->edges = sums[GIVEN] - summary->collapsed_edges;
     summary->dropped_loops = sums[DROPPED];
-    summary->named = graph->names.items != NULL;
     summary->hashed_ids = sums[HASHED] > 0;
-    return status == BARGE_OK ? barge_graph_take_stock(graph) : status;
+    return barge_graph_take_stock(graph);
 }
 
 static barge_status run_stages(barge_builder *builder, const uint64_t *first_ids) {
     graph_build *build = &builder->build;
+    barge_context *context = build->context;
     const barge_graph_options *options = &builder->options;
-    build->graph->context = build->context;
+    build->graph = barge_allocate_zeroed(context, 1, sizeof *build->graph);
+    BARGE_TRY(barge_agree(context, "barge_builder_finish"));
+    build->graph->context = context;
     build->graph->summary =
         (barge_graph_summary){.method = "range", .undirected = options->undirected, .weighted = options->weighted};
-    barge_progress(build->context, "building", 0);
-    barge_status status = barge_build_directory(build);
-    if (status == BARGE_OK) status = barge_build_distribute(build, first_ids);
-    if (status == BARGE_OK) status = barge_build_keys(build);
-    if (status != BARGE_OK) return status;
-    barge_progress(build->context, "building", 0.25);
+
+    barge_progress(context, "building", 0);
+    BARGE_TRY(barge_build_name_ids(build));
+    BARGE_TRY(barge_build_distribute(build, first_ids));
+    BARGE_TRY(barge_build_keys(build));
+    barge_progress(context, "building", 0.25);
     barge_build_slots(build);
-    status = barge_build_ghosts(build);
-    if (status == BARGE_OK) status = barge_build_names(build);
-    if (status != BARGE_OK) return status;
-    const bool has_rows = barge_build_csr(build);
+    BARGE_TRY(barge_build_ghosts(build));
+    BARGE_TRY(barge_build_names(build));
+    barge_build_csr(build);
     barge_build_release(build);
-    if (has_rows && options->repeats != BARGE_KEEP_ALL) barge_build_collapse(build, options->repeats);
-    barge_progress(build->context, "building", 0.75);
-    return summarize(builder, build->graph);
+
+    collapsed_counts collapsed = {0};
+    if (options->repeats != BARGE_KEEP_ALL) collapsed = barge_graph_collapse(build->graph, options->repeats);
+    barge_progress(context, "building", 0.75);
+    return summarize(builder, collapsed);
 }
 
-static barge_status finish_rows(barge_builder *builder, const uint64_t *first_ids, barge_graph **created) {
-    graph_build *build = &builder->build;
-    build->graph = barge_allocate_zeroed(build->context, 1, sizeof *build->graph);
-    barge_status status = barge_agree(build->context, "barge_builder_finish");
-    if (status == BARGE_OK) status = run_stages(builder, first_ids);
-    *created = status == BARGE_OK ? build->graph : NULL;
-    if (status == BARGE_OK) build->graph = NULL;
+/* Destroys the builder. */
+static barge_status finish_as_csr(barge_builder *builder, const uint64_t *first_ids, barge_graph **created) {
+    const barge_status status = run_stages(builder, first_ids);
+    if (status == BARGE_OK) *created = take_graph(&builder->build.graph);
     barge_builder_destroy(builder);
     return status;
 }
 
 barge_status barge_builder_finish_placed(barge_builder *builder, const uint64_t *first_places, barge_graph **created) {
-    const int rank = barge_rank(builder->build.context);
+    const barge_context *context = builder->build.context;
+    const int rank = barge_rank(context);
     for (uint64_t place = first_places[rank]; place < first_places[rank + 1]; place++)
-        if (barge_builder_add_vertices(builder, 0, &place, 1) != BARGE_OK) break;
-    const barge_status status = finish_rows(builder, first_places, created);
-    if (status != BARGE_OK || barge_ranks((*created)->context) == 1) return status;
-    barge_free((*created)->first_ids);
-    (*created)->first_ids = NULL;
-    (*created)->owners = OWNERS_BY_DIRECTORY;
+        if (!barge_store_declare(&builder->build.declared, 0, place)) break;
+    BARGE_TRY(finish_as_csr(builder, first_places, created));
+    /* The ranges are of places, which are about to give way to the real ids. */
+    if (barge_ranks(context) > 1) (*created)->owners = OWNERS_BY_DIRECTORY;
     return BARGE_OK;
 }
 
@@ -223,15 +261,14 @@ barge_status barge_builder_finish(barge_builder *builder, barge_graph **created)
     if (!builder) return BARGE_ERROR_ARGUMENT;
     if (!created) barge_fail(builder->build.context, BARGE_ERROR_ARGUMENT, "the place for the new graph is null");
     const barge_arrangement wanted = builder->options.arrangement;
-    barge_graph *graph = NULL;
-    barge_status status = finish_rows(builder, NULL, &graph);
-    if (status == BARGE_OK) status = barge_graph_arrange(&graph, wanted);
-    if (created) *created = graph;
-    return status;
+    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_TRY(finish_as_csr(builder, NULL, &graph));
+    BARGE_TRY(barge_graph_arrange(&graph, wanted));
+    if (created) *created = take_graph(&graph);
+    return BARGE_OK;
 }
 
 typedef struct edge_arrays {
-    barge_context *context;
     barge_builder *builder;
     const barge_edge *edges;
     const double *weights;
@@ -240,21 +277,20 @@ typedef struct edge_arrays {
 
 static void add_batch_of_arrays(int worker, uint64_t batch, void *user) {
     const edge_arrays *given = user;
+    if (barge_failed(given->builder->build.context)) return;
     const size_t first = batch * BATCH_EDGES;
-    if (barge_failed(given->context)) return;
-    barge_builder_add(given->builder, worker, given->edges ? given->edges + first : NULL,
-                      given->weights ? given->weights + first : NULL, barge_min(given->count - first, BATCH_EDGES));
+    const barge_edge *edges = given->edges ? given->edges + first : NULL;
+    const double *weights = given->weights ? given->weights + first : NULL;
+    barge_builder_add(given->builder, worker, edges, weights, barge_min(given->count - first, BATCH_EDGES));
 }
 
 barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights, size_t count,
                                 const barge_graph_options *options, barge_graph **created) {
     if (created) *created = NULL;
-    barge_builder *builder = NULL;
-    const barge_status status = barge_builder_create(context, options, &builder);
-    if (status != BARGE_OK) return status;
-    edge_arrays given = {.context = context, .builder = builder, .edges = edges, .weights = weights, .count = count};
+    edge_arrays given = {.edges = edges, .weights = weights, .count = count};
+    BARGE_TRY(barge_builder_create(context, options, &given.builder));
     const uint64_t batches = barge_divide_up(count, BATCH_EDGES);
-    barge_deal(context, count, batches, batches / (uint64_t)barge_workers(context, count) + 1, add_batch_of_arrays,
-               &given);
-    return barge_builder_finish(builder, created);
+    const uint64_t batches_per_worker = batches / (uint64_t)barge_workers(context, count) + 1;
+    barge_deal(context, count, batches, batches_per_worker, add_batch_of_arrays, &given);
+    return barge_builder_finish(given.builder, created);
 }

@@ -5,8 +5,12 @@
 
 #include <barge/graph.h>
 
-enum { STORE_BINS = 256, MOST_PAGE_EDGES = 1024 };
+enum {
+    STORE_BINS = 256,      /* enough to share out, and few enough for the line that each is filling to stay in cache */
+    MOST_PAGE_EDGES = 1024 /* few enough to be unpacked on the stack */
+};
 
+/* The low or the high 32 bits of an edge's ids. */
 typedef struct half_edge {
     uint32_t source, target;
 } half_edge;
@@ -40,17 +44,31 @@ typedef struct page_list {
     uint64_t lowest_id, highest_id;
 } page_list;
 
-bool barge_store_init(edge_store *store, barge_context *context, bool weighted, bool binned);
+typedef struct store_kind {
+    bool weighted, binned;
+} store_kind;
+
+/* All these calls are local, and record their failure. */
+void barge_store_init(edge_store *store, barge_context *context, store_kind kind);
 void barge_store_release(edge_store *store);
 bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, const double *weights, size_t count);
+
+/* A vertex is stored as a loop, in a store without weights. */
+static inline bool barge_store_declare(edge_store *store, int worker, uint64_t id) {
+    return barge_store_append(store, worker, &(barge_edge){.source = id, .target = id}, NULL, 1);
+}
 
 /* Replaces `list` by all the pages appended since the last call. */
 bool barge_store_take(edge_store *store, page_list *list);
 
-/* Appends the edges of narrow `pages` from `from` to `into`, with each number replaced by its entry in whichever of the
- * two tables is given. */
-void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, const uint32_t *narrow,
-                          const uint64_t *wide);
+/* One of the two is given. */
+typedef struct number_table {
+    const uint32_t *narrow;
+    const uint64_t *wide;
+} number_table;
+
+/* Appends the edges of narrow `pages` from `from` to `into`, with each number replaced by its entry in the table. */
+void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, number_table table);
 
 /* Lets `worker` fill a taken page again. */
 void barge_store_recycle(edge_store *store, int worker, edge_page *page);
@@ -70,8 +88,9 @@ static inline const double *page_weights(const edge_store *store, const edge_pag
 
 static inline barge_edge page_edge(const edge_store *store, const edge_page *page, size_t index) {
     const half_edge *low = page_low_halves(page) + index;
-    const half_edge high = page->wide ? low[(1U + store->weighted) * store->page_edges] : (half_edge){0, 0};
-    return (barge_edge){(uint64_t)high.source << 32 | low->source, (uint64_t)high.target << 32 | low->target};
+    const half_edge high = page->wide ? low[(1U + store->weighted) * store->page_edges] : (half_edge){0};
+    return (barge_edge){.source = (uint64_t)high.source << 32 | low->source,
+                        .target = (uint64_t)high.target << 32 | low->target};
 }
 
 /* Unpacks a page's ids into `edges`, which holds MOST_PAGE_EDGES. */

@@ -1,7 +1,8 @@
-/* Builds a graph from rows. Places are dense keys, so the edges go straight from the reader to their slots' rows. A
- * rank that has too few edges for a table of all places takes the builder's way. */
+/* Builds a graph from the caller's CSR. Places are dense keys, so the edges go straight from the reader to where they
+ * will stay. If some rank has too few edges for a table of all places, all go through a builder instead. */
 #include "runtime/runtime.h"
 #include "stages.h"
+#include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -10,34 +11,42 @@
 
 #include <omp.h>
 
-enum { CHUNK_ARCS = 1 << 14, CHUNKS_AT_A_TIME = 8, SAMPLED_CHUNKS = 32, LOOK_AHEAD = 96 };
+enum {
+    CHUNK_ARCS = 1 << 14, /* read at once, into the cache */
+    CHUNKS_AT_A_TIME = 8, /* for one worker, so that its reads are long */
+    SAMPLED_CHUNKS = 32,  /* enough to tell whether the ids have locality */
+    LOOK_AHEAD = 96,      /* a target's number is usually out of cache, so it is asked for this many arcs ahead */
+    WRITE_AHEAD = 64
+};
 
-typedef struct row_build {
+typedef struct csr_build {
     graph_build build;
-    barge_rows *rows;
-    uint64_t *first_places;
+    barge_rows *given;
+    uint64_t *first_places; /* per rank, and the end */
+    uint64_t *first_ids;    /* per rank, of the real ids */
     uint64_t first_place, vertices, arcs;
     barge_builder *builder;
     span_tally tally;
     _Atomic uint64_t loops, sampled, short_edges;
-} row_build;
+} csr_build;
 
+/* Consecutive arcs, as read. */
 typedef struct chunk {
-    uint64_t first, first_vertex;
+    uint64_t first;
     size_t count;
+    barge_range sources; /* the vertices that they may come from, numbered within this rank */
     int worker;
     uint64_t targets[CHUNK_ARCS + LOOK_AHEAD];
     barge_edge edges[CHUNK_ARCS];
     double weights[CHUNK_ARCS];
 } chunk;
 
-typedef void chunk_fn(row_build *work, chunk *arcs);
-
-/* `from` and `to` are each row's part of the chunk. */
-#define FOR_ROWS_IN(arcs, rows)                                                                                        \
-    for (uint64_t vertex = (arcs)->first_vertex, from = 0, to = 0;                                                     \
-         from < (arcs)->count && (to = barge_min((rows)->starts[vertex + 1] - (arcs)->first, (arcs)->count), true);    \
-         vertex++, from = to)
+/* Where in the chunk the arcs of one of its sources are. */
+static inline barge_range arcs_of(const csr_build *work, const chunk *arcs, uint64_t source) {
+    const uint64_t *starts = work->given->starts;
+    return (barge_range){.first = barge_max(starts[source], arcs->first) - arcs->first,
+                         .end = barge_min(starts[source + 1] - arcs->first, arcs->count)};
+}
 
 BARGE_VECTORIZED static uint64_t largest(const uint64_t *numbers, size_t count) {
     uint64_t most = 0;
@@ -45,211 +54,254 @@ BARGE_VECTORIZED static uint64_t largest(const uint64_t *numbers, size_t count) 
     return most;
 }
 
-static void for_chunks(row_build *work, uint64_t stride, bool for_good, chunk_fn *take) {
+static bool read_chunk(const csr_build *work, uint64_t first, bool for_good, chunk *arcs) {
     barge_context *context = work->build.context;
-    const barge_rows *rows = work->rows;
-    /* Runs of chunks go to the workers in turn, so that the builder gets the same order on any team. */
+    const barge_rows *given = work->given;
+    arcs->first = first;
+    arcs->count = barge_min(work->arcs - first, CHUNK_ARCS);
+    uint64_t source;
+    BARGE_BISECT(source, 0, given->count, given->starts[source + 1] <= first);
+    arcs->sources.first = source;
+    BARGE_BISECT(source, arcs->sources.first, given->count, given->starts[source] < first + arcs->count);
+    arcs->sources.end = source;
+
+    double *weights = for_good && given->weighted ? arcs->weights : NULL;
+    given->read_arcs(first, arcs->count, arcs->targets, weights, for_good, given->user);
+    if (barge_failed(context)) return false;
+    if (largest(arcs->targets, arcs->count) < work->vertices) return true;
+    barge_fail(context, BARGE_ERROR_ARGUMENT, "an arc leads to a vertex that is not there");
+    return false;
+}
+
+typedef void chunk_fn(csr_build *work, chunk *arcs);
+
+/* Shows `take` every `stride`th chunk. Runs of chunks go to the workers in turn, so that a builder gets the same order
+ * on any team. */
+static void for_chunks(csr_build *work, uint64_t stride, bool for_good, chunk_fn *take) {
+    barge_context *context = work->build.context;
+    if (barge_failed(context)) return;
     const uint64_t workers = (uint64_t)barge_workers(context, work->arcs);
+    const uint64_t chunks = barge_divide_up(work->arcs, stride * CHUNK_ARCS);
 #pragma omp parallel for schedule(static, 1) num_threads(barge_team(context, work->arcs))
     for (uint64_t worker = 0; worker < workers; worker++) {
-        chunk *arcs = barge_allocate(context, 1, sizeof *arcs);
-        for (uint64_t first = 0, index = 0; first < work->arcs; first += stride * CHUNK_ARCS, index++) {
-            if (index / CHUNKS_AT_A_TIME % workers != worker || !arcs || barge_failed(context)) continue;
-            arcs->worker = (int)worker;
-            arcs->first = first;
-            arcs->count = barge_min(work->arcs - first, CHUNK_ARCS);
-            BARGE_BISECT(arcs->first_vertex, 0, rows->count, rows->starts[arcs->first_vertex + 1] <= first);
-            rows->read_arcs(first, arcs->count, arcs->targets, for_good && rows->weighted ? arcs->weights : NULL,
-                            for_good, rows->user);
-            if (!barge_failed(context) && largest(arcs->targets, arcs->count) >= work->vertices)
-                barge_fail(context, BARGE_ERROR_ARGUMENT, "an arc leads to a vertex that is not there");
-            if (!barge_failed(context)) take(work, arcs);
+        BARGE_SCOPED chunk *arcs = barge_allocate(context, 1, sizeof *arcs);
+        if (!arcs) continue;
+        arcs->worker = (int)worker;
+        for (uint64_t index = 0; index < chunks; index++) {
+            if (index / CHUNKS_AT_A_TIME % workers != worker) continue;
+            if (!read_chunk(work, index * stride * CHUNK_ARCS, for_good, arcs)) break;
+            take(work, arcs);
         }
-        barge_free(arcs);
     }
 }
 
-static void sample_locality(row_build *work, chunk *arcs) {
+static void sample_locality(csr_build *work, chunk *arcs) {
     uint64_t short_edges = 0;
-    FOR_ROWS_IN(arcs, work->rows) {
-        for (uint64_t i = from; i < to; i++)
-            short_edges += is_short_edge((uint32_t)(work->first_place + vertex), (uint32_t)arcs->targets[i]);
+    for (uint64_t source = arcs->sources.first; source < arcs->sources.end; source++) {
+        const barge_range own = arcs_of(work, arcs, source);
+        for (uint64_t i = own.first; i < own.end; i++)
+            short_edges += is_short_edge((uint32_t)(work->first_place + source), (uint32_t)arcs->targets[i]);
     }
     work->sampled += arcs->count;
     work->short_edges += short_edges;
 }
 
-static size_t present_words(const row_build *work) { return (work->vertices / 512 + 1) * 8; }
-
-static void mark_targets(row_build *work, chunk *arcs) {
-    uint64_t *seen = work->build.present + (size_t)omp_get_thread_num() * present_words(work);
-    for (size_t i = 0; i < arcs->count; i++) seen[arcs->targets[i] / 64] |= (uint64_t)1 << arcs->targets[i] % 64;
+static void mark_targets(csr_build *work, chunk *arcs) {
+    uint64_t *seen = barge_present_of_worker(&work->build, omp_get_thread_num());
+    const size_t count = arcs->count;
+    for (size_t i = 0; i < count; i++) barge_bits_set(seen, arcs->targets[i]);
 }
 
-static void count_loops(row_build *work, const chunk *arcs) {
+static void count_loops(csr_build *work, const chunk *arcs) {
     uint64_t loops = 0;
-    FOR_ROWS_IN(arcs, work->rows) {
-        for (uint64_t i = from; i < to; i++) loops += arcs->targets[i] == work->first_place + vertex;
+    for (uint64_t source = arcs->sources.first; source < arcs->sources.end; source++) {
+        const barge_range own = arcs_of(work, arcs, source);
+        for (uint64_t i = own.first; i < own.end; i++) loops += arcs->targets[i] == work->first_place + source;
     }
     work->loops += loops;
 }
 
-static void place_arcs(row_build *work, chunk *arcs) {
+static void place_arcs(csr_build *work, chunk *arcs) {
     const graph_build *build = &work->build;
     const graph_csr *out = &build->graph->out;
-    uint64_t *restrict into_span = work->tally.counts + (size_t)omp_get_thread_num() * work->tally.stride;
-    const uint32_t *restrict table = build->target_of_key;
-    const uint64_t *restrict targets = arcs->targets;
-    memset(arcs->targets + arcs->count, 0, LOOK_AHEAD * sizeof *targets);
-    FOR_ROWS_IN(arcs, work->rows) {
-        const uint64_t place = build->row_cursors[vertex] + (arcs->first + from - work->rows->starts[vertex]);
-        uint32_t *restrict row = out->targets + place;
-        __builtin_prefetch(row + 64, 1);
-        for (uint64_t i = from; i < to; i++) {
-            __builtin_prefetch(&table[targets[i + LOOK_AHEAD]]);
-            into_span[(*row++ = table[targets[i]]) / BARGE_SPAN_SLOTS]++;
+    uint64_t *restrict into_span = tally_of_thread(&work->tally, omp_get_thread_num());
+    const uint32_t *restrict target_of_key = build->target_of_key;
+    memset(arcs->targets + arcs->count, 0, LOOK_AHEAD * sizeof *arcs->targets);
+    const uint64_t *keys = arcs->targets;
+    for (uint64_t source = arcs->sources.first; source < arcs->sources.end; source++) {
+        const barge_range own = arcs_of(work, arcs, source);
+        const uint64_t in_earlier_chunks = arcs->first + own.first - work->given->starts[source];
+        const uint64_t place = build->cursors[source] + in_earlier_chunks;
+        uint32_t *restrict next = out->targets + place;
+        __builtin_prefetch(next + WRITE_AHEAD, 1);
+        for (uint64_t i = own.first; i < own.end; i++) {
+            __builtin_prefetch(&target_of_key[keys[i + LOOK_AHEAD]]);
+            const uint32_t target = target_of_key[keys[i]];
+            *next++ = target;
+            into_span[target / BARGE_SPAN_SLOTS]++;
         }
-        if (out->weights) memcpy(out->weights + place, arcs->weights + from, (to - from) * sizeof *out->weights);
+        if (out->weights)
+            memcpy(out->weights + place, arcs->weights + own.first, (own.end - own.first) * sizeof *out->weights);
     }
-    if (work->rows->undirected) count_loops(work, arcs);
+    if (work->given->undirected) count_loops(work, arcs);
 }
 
-static void survey(row_build *work) {
+/* Sets up the keys, their out-degrees and which are present, as barge_build_keys would. */
+static void survey(csr_build *work) {
     graph_build *build = &work->build;
-    const barge_rows *rows = work->rows;
-    const size_t threads = (size_t)barge_team(build->context, work->arcs), words = present_words(work);
+    const barge_rows *given = work->given;
+    const int threads = barge_team(build->context, work->arcs);
+    const bool may_have_ghosts = given->count < work->vertices;
+    build->first_ids = work->first_places;
     build->keys = work->vertices;
     build->first_own_key = work->first_place;
-    build->own_keys = rows->count;
-    build->row_cursors = barge_allocate(build->context, rows->count, sizeof *build->row_cursors);
-    build->present = barge_allocate_zeroed(build->context, threads * words, sizeof *build->present);
+    build->own_keys = given->count;
+    build->cursors = barge_allocate(build->context, given->count, sizeof *build->cursors);
+    barge_present_allocate(build, may_have_ghosts ? threads : 1);
     if (barge_failed(build->context)) return;
+
     for_chunks(work, work->arcs / CHUNK_ARCS / SAMPLED_CHUNKS + 1, false, sample_locality);
-    build->graph->has_locality = 3 * work->short_edges > work->sampled;
-    if (rows->count < work->vertices) for_chunks(work, 1, false, mark_targets);
-    for (size_t word = 0; word < words; word++)
-        for (size_t thread = 1; thread < threads; thread++)
-            build->present[word] |= build->present[thread * words + word];
+    build->graph->has_locality = shows_locality(work->short_edges, work->sampled);
+    if (may_have_ghosts) {
+        for_chunks(work, 1, false, mark_targets);
+        barge_present_merge(build, threads);
+    }
+    barge_bits_set_range(build->present, work->first_place, work->first_place + given->count);
 #pragma omp parallel for schedule(static) num_threads(threads)
-    for (uint64_t i = 0; i < rows->count; i++) build->row_cursors[i] = rows->starts[i + 1] - rows->starts[i];
-    for (uint64_t key = work->first_place, end = key + rows->count; key < end; key = (key | 63) + 1)
-        build->present[key / 64] |= UINT64_MAX >> (64 - barge_min(end - key, 64)) << key % 64;
+    for (uint64_t i = 0; i < given->count; i++) build->cursors[i] = given->starts[i + 1] - given->starts[i];
 }
 
-static barge_status build_directly(row_build *work) {
+static barge_status build_directly(csr_build *work) {
     graph_build *build = &work->build;
     barge_context *context = build->context;
-    barge_graph *graph = build->graph = barge_allocate_zeroed(context, 1, sizeof *graph);
-    barge_status status = barge_agree(context, "barge_graph_from_rows");
-    if (status != BARGE_OK || !graph) return status;
+    build->graph = barge_allocate_zeroed(context, 1, sizeof *build->graph);
+    BARGE_TRY(barge_agree(context, "barge_graph_from_rows"));
+    barge_graph *graph = build->graph;
     *graph = (barge_graph){
         .context = context,
-        .summary = {.method = "range", .undirected = work->rows->undirected, .weighted = work->rows->weighted},
+        .summary = {.method = "range", .undirected = work->given->undirected, .weighted = work->given->weighted},
         .arcs = work->arcs,
-        .owners = OWNERS_BY_DIRECTORY,
-        .first_ids = work->first_places};
+        .owners = OWNERS_BY_DIRECTORY};
     survey(work);
-    status = barge_build_dense_boundary(build);
-    graph->first_ids = NULL;
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_build_dense_boundary(build));
     barge_build_slots(build);
-    status = barge_build_ghosts(build);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_build_ghosts(build));
     work->tally = barge_build_begin_csr(graph);
     for_chunks(work, 1, true, place_arcs);
     if (!barge_failed(context)) barge_tally_finish(work->tally);
     return barge_graph_take_stock(graph);
 }
 
-static void add_arcs(row_build *work, chunk *arcs) {
-    FOR_ROWS_IN(arcs, work->rows) {
-        for (uint64_t i = from; i < to; i++)
-            arcs->edges[i] = (barge_edge){work->first_place + vertex, arcs->targets[i]};
+static void add_arcs(csr_build *work, chunk *arcs) {
+    for (uint64_t source = arcs->sources.first; source < arcs->sources.end; source++) {
+        const barge_range own = arcs_of(work, arcs, source);
+        for (uint64_t i = own.first; i < own.end; i++)
+            arcs->edges[i] = (barge_edge){.source = work->first_place + source, .target = arcs->targets[i]};
     }
     barge_builder_add(work->builder, arcs->worker, arcs->edges, arcs->weights, arcs->count);
     count_loops(work, arcs);
 }
 
-static barge_status build_by_builder(row_build *work) {
-    const barge_status status = barge_builder_create(
-        work->build.context, &(barge_graph_options){.weighted = work->rows->weighted}, &work->builder);
-    if (status != BARGE_OK) return status;
+static barge_status build_by_builder(csr_build *work) {
+    const barge_graph_options options = {.weighted = work->given->weighted};
+    BARGE_TRY(barge_builder_create(work->build.context, &options, &work->builder));
     for_chunks(work, 1, true, add_arcs);
     return barge_builder_finish_placed(work->builder, work->first_places, &work->build.graph);
 }
 
-/* Returns each rank's first id, for the caller to free; one that has no vertices shares the next one's. */
-static barge_status check_order(const row_build *work, uint64_t **first_ids) {
+static bool is_in_order(const barge_context *context, const barge_rows *given) {
+    bool ascends = given->starts[0] == 0;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, given->count)) reduction(&& : ascends)
+    for (uint64_t i = 0; i < given->count; i++) {
+        if (given->starts[i] > given->starts[i + 1]) ascends = false;
+        if (i > 0 && given->ids[i - 1] >= given->ids[i]) ascends = false;
+    }
+    return ascends;
+}
+
+/* Finds each rank's first id, where one without vertices shares the next one's, and records a failure if the caller's
+ * arrays are out of order. */
+static barge_status find_first_ids(csr_build *work) {
     barge_context *context = work->build.context;
-    const barge_rows *rows = work->rows;
-    bool is_ordered = rows->starts[0] == 0;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, rows->count)) reduction(&& : is_ordered)
-    for (uint64_t i = 0; i < rows->count; i++)
-        is_ordered =
-            is_ordered && rows->starts[i] <= rows->starts[i + 1] && (i == 0 || rows->ids[i - 1] < rows->ids[i]);
-    const size_t ranks = (size_t)barge_ranks(context), own = (size_t)barge_rank(context);
+    const barge_rows *given = work->given;
+    const uint64_t first_id = given->count > 0 ? given->ids[0] : UINT64_MAX;
     void *gathered = NULL;
-    const uint64_t first = rows->count > 0 ? rows->ids[0] : UINT64_MAX;
-    const barge_status status = barge_allgather(context, &first, sizeof first, &gathered, NULL);
-    uint64_t *firsts = *first_ids = gathered;
-    if (status != BARGE_OK) return status;
-    for (size_t rank = ranks - 1; rank-- > 0;)
-        if (work->first_places[rank] == work->first_places[rank + 1]) firsts[rank] = firsts[rank + 1];
-    const bool is_last = work->first_places[own + 1] == work->vertices;
-    if (!is_ordered || (rows->count > 0 && !is_last && rows->ids[rows->count - 1] >= firsts[own + 1]))
+    BARGE_TRY(barge_allgather(context, &first_id, sizeof first_id, &gathered, NULL));
+    work->first_ids = gathered;
+    for (int rank = barge_ranks(context) - 2; rank >= 0; rank--)
+        if (work->first_places[rank] == work->first_places[rank + 1]) work->first_ids[rank] = work->first_ids[rank + 1];
+
+    const int next_rank = barge_rank(context) + 1;
+    const bool has_successor = given->count > 0 && work->first_places[next_rank] < work->vertices;
+    const bool overlaps = has_successor && given->ids[given->count - 1] >= work->first_ids[next_rank];
+    if (overlaps || !is_in_order(context, given))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "the vertices' ids or arcs are out of order");
     return BARGE_OK;
 }
 
-static barge_status build_rows(row_build *work, uint64_t **first_ids) {
+/* Turns the graph of places into the caller's. */
+static barge_status adopt(csr_build *work) {
     barge_context *context = work->build.context;
-    barge_rows *rows = work->rows;
-    barge_status status = barge_first_places(context, rows->count, &work->first_places);
-    if (status != BARGE_OK) return status;
-    work->first_place = work->first_places[barge_rank(context)];
-    work->vertices = work->first_places[barge_ranks(context)];
-    work->arcs = rows->starts[rows->count];
-    status = check_order(work, first_ids);
-    uint64_t is_sparse = work->vertices >= barge_min(most_keys, 4 * work->arcs + 2 * rows->count + 4096);
-    if (status == BARGE_OK) status = barge_reduce(context, &is_sparse, 1, BARGE_UINT64, BARGE_MAX);
-    if (status == BARGE_OK) status = is_sparse ? build_by_builder(work) : build_directly(work);
-    if (status != BARGE_OK) return status;
+    barge_rows *given = work->given;
     barge_graph *graph = work->build.graph;
-    barge_graph_adopt(graph, work->first_place, rows->ids, &rows->names, &rows->labels);
-    uint64_t facts[] = {work->loops, rows->count > 0 && rows->ids[rows->count - 1] == UINT64_MAX};
-    status = barge_reduce(context, facts, 2, BARGE_UINT64, BARGE_SUM);
-    graph->summary.undirected = rows->undirected;
-    graph->summary.edges = rows->undirected ? (graph->summary.arcs + facts[0]) / 2 : graph->summary.arcs;
-    /* The highest id would be taken for one of the empty ranks after its owner. */
-    if (facts[1] == 0 || barge_ranks(context) == 1) {
+    barge_graph_adopt(graph, work->first_place, given->ids, &given->names, &given->labels);
+    enum { SELF_LOOPS, HAS_HIGHEST_ID, SUMS };
+    uint64_t sums[SUMS] = {
+        [SELF_LOOPS] = work->loops, [HAS_HIGHEST_ID] = given->count > 0 && given->ids[given->count - 1] == UINT64_MAX};
+    BARGE_TRY(barge_reduce(context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
+    graph->summary.undirected = given->undirected;
+    graph->summary.edges = given->undirected ? (graph->summary.arcs + sums[SELF_LOOPS]) / 2 : graph->summary.arcs;
+    /* By ranges, the highest id would be taken for one of the empty ranks after its owner. */
+    if (sums[HAS_HIGHEST_ID] == 0 || barge_ranks(context) == 1) {
         barge_free(graph->first_ids);
-        graph->first_ids = *first_ids;
+        graph->first_ids = work->first_ids;
         graph->owners = OWNERS_BY_RANGE;
-        *first_ids = NULL;
+        work->first_ids = NULL;
     }
-    return status;
+    check_graph(graph);
+    return BARGE_OK;
+}
+
+static void release(csr_build *work) {
+    barge_build_release(&work->build);
+    barge_graph_destroy(work->build.graph);
+    barge_free(work->first_places);
+    barge_free(work->first_ids);
+    if (!work->given) return;
+    barge_text_list_release(&work->given->names);
+    barge_text_list_release(&work->given->labels);
+}
+
+static barge_status build_as_csr(barge_context *context, barge_rows *given, barge_graph **created) {
+    const char *call = "barge_graph_from_rows";
+    __attribute__((cleanup(release))) csr_build work = {.build = {.context = context}, .given = given};
+    if (!created || !given || !given->starts || !given->read_arcs || (given->count > 0 && !given->ids)) {
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", call);
+        return barge_agree(context, call);
+    }
+    BARGE_TRY(barge_agree(context, call));
+    BARGE_TRY(barge_first_places(context, given->count, &work.first_places));
+    work.first_place = work.first_places[barge_rank(context)];
+    work.vertices = work.first_places[barge_ranks(context)];
+    work.arcs = given->starts[given->count];
+    BARGE_TRY(find_first_ids(&work));
+
+    uint64_t any_is_sparse = work.vertices >= most_keys || !is_dense_range(work.vertices, work.arcs, given->count);
+    BARGE_TRY(barge_reduce(context, &any_is_sparse, 1, BARGE_UINT64, BARGE_MAX));
+    BARGE_TRY(any_is_sparse ? build_by_builder(&work) : build_directly(&work));
+    BARGE_TRY(adopt(&work));
+    *created = take_graph(&work.build.graph);
+    return BARGE_OK;
 }
 
 barge_status barge_graph_from_rows(barge_context *context, barge_rows *rows, barge_arrangement arrangement,
                                    barge_graph **created) {
     if (created) *created = NULL;
     if (!context) return BARGE_ERROR_ARGUMENT;
-    if (!created || !rows || !rows->starts || !rows->read_arcs || (rows->count > 0 && !rows->ids))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", __func__);
-    row_build work = {.build = {.context = context}, .rows = rows};
-    uint64_t *first_ids = NULL;
     barge_progress(context, "building", 0);
-    barge_status status = barge_agree(context, __func__);
-    if (status == BARGE_OK && rows) status = build_rows(&work, &first_ids);
-    barge_build_release(&work.build);
-    barge_free(work.first_places);
-    barge_free(first_ids);
-    if (rows) barge_text_list_release(&rows->names);
-    if (rows) barge_text_list_release(&rows->labels);
-    if (status == BARGE_OK) status = barge_graph_arrange(&work.build.graph, arrangement);
-    if (status == BARGE_OK && created)
-        *created = work.build.graph;
-    else
-        barge_graph_destroy(work.build.graph);
-    return status;
+    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_TRY(build_as_csr(context, rows, created ? &graph : NULL));
+    BARGE_TRY(barge_graph_arrange(&graph, arrangement));
+    if (created) *created = take_graph(&graph);
+    return BARGE_OK;
 }

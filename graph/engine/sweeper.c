@@ -80,8 +80,7 @@ static barge_status create(barge_graph *graph, const barge_combiner *combiner, b
     }
     __attribute__((cleanup(destroy_variable))) barge_sweeper *sweeper = allocate_sweeper(graph, combiner);
     if (!sweeper) return barge_agree(graph->context, call);
-    /* The name holds the values' size, by which the tiles are chosen. */
-    BARGE_TRY(barge_agree(graph->context, sweeper->call));
+    BARGE_TRY(barge_agree(graph->context, call));
     if (on_gpu) {
         BARGE_TRY(barge_gpu_sweeper_create(graph, combiner, &sweeper->gpu));
     } else {

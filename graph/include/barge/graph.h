@@ -29,8 +29,15 @@ typedef enum barge_repeats {
  * and moves the work to the build. */
 enum { BARGE_TILES = 1, BARGE_OUT_ROWS = 2, BARGE_IN_ROWS = 4, BARGE_NEIGHBORHOODS = 8, BARGE_GPU_BINS = 16 };
 
+/* What a partitioner is asked for, and its answer. */
+typedef struct barge_assignment {
+    uint32_t parts;
+    uint32_t *owners; /* per slot, for the partitioner to set below `parts`; they start as the present owners */
+    const void *user;
+    const char *method; /* for the summary; a static string that starts as "custom" */
+} barge_assignment;
+
 /* Chooses the vertices' owners; see partition.h. */
-typedef struct barge_assignment barge_assignment;
 typedef barge_status barge_partitioner_fn(barge_graph *graph, barge_assignment *assignment);
 
 /* Zero means the default in every field. The same on all ranks. */
@@ -91,6 +98,22 @@ BARGE_API void barge_builder_destroy(barge_builder *builder);
 /* Collective. Creates, adds and finishes, on all threads, for edges that are already in an array. */
 BARGE_API barge_status barge_graph_create(barge_context *context, const barge_edge *edges, const double *weights,
                                           size_t count, const barge_graph_options *options, barge_graph **created);
+
+/* Collective. Moves the vertices to the owners that `partitioner` gives them. Slots change, so whatever was made from
+ * the graph must be made again; after a failure it is as it was. Errors: the partitioner's, and those of
+ * barge_builder_finish. Cost: building the graph again, beside the old one. */
+BARGE_API barge_status barge_graph_partition(barge_graph *graph, barge_partitioner_fn *partitioner, const void *user);
+
+/* Changes to a graph's edges. */
+typedef struct barge_edit {
+    bool reverse, undirected, drop_loops;
+    barge_repeats repeats;
+} barge_edit;
+
+/* Collective. Makes a new graph of the same vertices, with the edges changed, which the caller owns. The old owners
+ * stay, unless `arrangement` has a partitioner. Errors and cost: as barge_graph_partition. */
+BARGE_API barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrangement arrangement,
+                                        barge_graph **created);
 
 /* Collective. Adds `layouts` to those that the graph has. Errors: ARGUMENT, MEMORY. Cost: linear for each new one. */
 BARGE_API barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts);

@@ -6,18 +6,6 @@
 
 #include <barge/graph.h>
 
-struct barge_assignment {
-    uint32_t parts;
-    uint32_t *owners; /* per slot, for the partitioner to set below `parts`; they start as the present owners */
-    const void *user;
-    const char *method; /* for the summary; a static string that starts as "custom" */
-};
-
-/* Collective. Moves the vertices to the owners that `partitioner` gives them. Slots change, so whatever was made from
- * the graph must be made again; after a failure it is as it was. Errors: the partitioner's, and those of
- * barge_builder_finish. Cost: building the graph again, beside the old one. */
-BARGE_API barge_status barge_graph_partition(barge_graph *graph, barge_partitioner_fn *partitioner, const void *user);
-
 /* Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
 BARGE_API barge_status barge_partition_range(barge_graph *graph, barge_assignment *assignment);
 
@@ -42,16 +30,5 @@ typedef struct barge_partition_quality {
 /* Collective. Judges owners without moving anything. Errors: ARGUMENT, MEMORY. Cost: a sweep per 64 parts. */
 BARGE_API barge_status barge_partition_measure(barge_graph *graph, const uint32_t *owners, uint32_t parts,
                                                barge_partition_quality *quality);
-
-/* Changes to a graph's edges. */
-typedef struct barge_edit {
-    bool reverse, undirected, drop_loops;
-    barge_repeats repeats;
-} barge_edit;
-
-/* Collective. Makes a new graph of the same vertices, with the edges changed, which the caller owns. The old owners
- * stay, unless `arrangement` has a partitioner. Errors and cost: as barge_graph_partition. */
-BARGE_API barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrangement arrangement,
-                                        barge_graph **created);
 
 #endif

@@ -1,0 +1,201 @@
+/* Turns names into ids, by a sample sort across the ranks. Each rank gets a range of the names in byte order and
+ * numbers them, so ids are dense, the same on any number of ranks, and close together for names that are, such as the
+ * pages of one site. */
+#include "runtime/runtime.h"
+#include "sort/sort.h"
+#include "stages.h"
+#include "util/util.h"
+
+#include <barge/detail/numbers.h>
+#include <barge/exchange.h>
+#include <barge/memory.h>
+
+enum {
+    SAMPLES_PER_RANK = 128, /* gives ranges that are even to about a tenth */
+    SAMPLE_BYTES = 127,     /* a name's start is enough to split by */
+    BATCH_EDGES = 256       /* few enough for their digits to fit the stack */
+};
+
+typedef struct naming {
+    graph_build *build;
+    edge_store *store;
+} naming;
+
+static barge_text in_decimal(uint64_t id, char *digits) {
+    const char *end = barge_format_integer(digits, id);
+    return (barge_text){.bytes = digits, .size = (size_t)(end - digits)};
+}
+
+static void name_page(int worker, uint64_t index, void *user) {
+    const naming *work = user;
+    graph_build *build = work->build;
+    edge_page *page = build->pages.pages[index];
+    const double *weights = page_weights(work->store, page);
+    const bool holds_edges = work->store == &build->store;
+    for (size_t first = 0; first < page->count; first += BATCH_EDGES) {
+        if (barge_failed(build->context)) break;
+        const size_t count = barge_min(page->count - first, BATCH_EDGES);
+        char digits[2 * BATCH_EDGES][BARGE_INTEGER_DIGITS];
+        barge_text ends[2 * BATCH_EDGES];
+        for (size_t i = 0; i < count; i++) {
+            const barge_edge edge = page_edge(work->store, page, first + i);
+            ends[2 * i] = in_decimal(edge.source, digits[2 * i]);
+            ends[2 * i + 1] = in_decimal(edge.target, digits[2 * i + 1]);
+        }
+        union {
+            uint64_t numbers[2 * BATCH_EDGES];
+            barge_edge edges[BATCH_EDGES];
+        } named;
+        if (!barge_name_table_intern(build->name_table, worker, ends, 2 * count, named.numbers)) break;
+        if (holds_edges)
+            barge_store_append(&build->named, worker, named.edges, weights ? weights + first : NULL, count);
+    }
+    barge_store_recycle(work->store, worker, page);
+}
+
+/* Moves what was given as integers over to the names. Returns whether there was any. */
+static bool name_integers(graph_build *build, edge_store *store) {
+    if (!barge_store_take(store, &build->pages)) return false;
+    naming work = {.build = build, .store = store};
+    barge_deal(build->context, build->pages.edges, build->pages.count, PAGES_AT_A_TIME, name_page, &work);
+    return build->pages.edges > 0;
+}
+
+typedef struct sample {
+    char bytes[SAMPLE_BYTES];
+    uint8_t size;
+} sample;
+
+typedef struct name_ranges {
+    const barge_text *names;
+    barge_text *splitters; /* per rank: the first name of its range */
+    uint32_t ranks;
+} name_ranges;
+
+static uint32_t rank_of_name(size_t index, const void *user) {
+    const name_ranges *ranges = user;
+    uint32_t next;
+    BARGE_BISECT(next, 1, ranges->ranks, barge_text_compare(ranges->splitters[next], ranges->names[index]) <= 0);
+    return next - 1;
+}
+
+static void choose_splitters(barge_context *context, const sample *samples, uint64_t count, const name_ranges *ranges) {
+    BARGE_SCOPED barge_text *texts = barge_allocate(context, count, sizeof *texts);
+    if (!texts || count == 0) return;
+    for (size_t i = 0; i < count; i++) texts[i] = (barge_text){.bytes = samples[i].bytes, .size = samples[i].size};
+    BARGE_SCOPED barge_pair *order = barge_sort_texts(context, texts, count);
+    if (!order) return;
+    for (size_t rank = 0; rank < ranges->ranks; rank++)
+        ranges->splitters[rank] = texts[order[barge_share_start(count, rank, ranges->ranks)].value];
+}
+
+/* Sends each of the `count` names in the table to the rank of its range, by `*path`. They arrive in `sorted_names`. */
+static barge_status send_names(graph_build *build, size_t count, route *path) {
+    barge_context *context = build->context;
+    const uint32_t ranks = (uint32_t)barge_ranks(context);
+    BARGE_SCOPED barge_text *names = barge_failed(context) ? NULL : barge_name_table_list(build->name_table);
+    BARGE_SCOPED barge_text *splitters = barge_allocate_zeroed(context, ranks, sizeof *splitters);
+
+    sample own[SAMPLES_PER_RANK] = {0};
+    const size_t taken = names ? barge_min(count, SAMPLES_PER_RANK) : 0;
+    for (size_t i = 0; i < taken; i++) {
+        const barge_text name = names[barge_mix(i) % count];
+        own[i].size = (uint8_t)barge_min(name.size, SAMPLE_BYTES);
+        memcpy(own[i].bytes, name.bytes, own[i].size);
+    }
+    uint64_t total = taken;
+    BARGE_TRY(barge_reduce(context, &total, 1, BARGE_UINT64, BARGE_SUM));
+    BARGE_SCOPED void *samples = NULL;
+    BARGE_TRY(barge_allgather(context, own, taken * sizeof *own, &samples, NULL));
+
+    const name_ranges ranges = {.names = names, .splitters = splitters, .ranks = ranks};
+    choose_splitters(context, samples, total, &ranges);
+    *path = barge_route_plan(context, count, rank_of_name, &ranges);
+    return barge_route_ask_texts(path, names, &build->sorted_names);
+}
+
+/* Leaves the names sorted and without repeats, and sets the place that each has among them. */
+static void sort_names(barge_context *context, barge_text_list *names, uint64_t *places) {
+    BARGE_SCOPED barge_pair *order = barge_sort_texts(context, names->items, names->count);
+    if (barge_failed(context)) return;
+    barge_text *distinct = barge_allocate(context, names->count, sizeof *distinct);
+    if (!distinct) return;
+    const bool may_repeat = barge_ranks(context) > 1;
+    size_t count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const barge_text name = names->items[order[i].value];
+        const bool repeats = may_repeat && count > 0 && barge_text_equal(name, distinct[count - 1]);
+        if (!repeats) distinct[count++] = name;
+        places[order[i].value] = count - 1;
+    }
+    barge_free(names->items);
+    names->items = distinct;
+    names->count = count;
+}
+
+/* Fills `ids`, by the names' numbers on this rank, and frees the table. */
+static barge_status number_names(graph_build *build, size_t count, uint64_t *ids) {
+    barge_context *context = build->context;
+    SCOPED_ROUTE route path = {0};
+    BARGE_TRY(send_names(build, count, &path));
+    barge_name_table_destroy(build->name_table);
+    build->name_table = NULL;
+
+    BARGE_SCOPED uint64_t *places = barge_allocate(context, path.asked, sizeof *places);
+    sort_names(context, &build->sorted_names, places);
+    BARGE_TRY(barge_first_places(context, build->sorted_names.count, &build->first_name_ids));
+    for (size_t i = 0; i < path.asked; i++) places[i] += build->first_name_ids[barge_rank(context)];
+    return barge_route_answer(&path, places, sizeof *places, ids);
+}
+
+static barge_status store_by_ids(graph_build *build) {
+    const size_t count = barge_name_table_count(build->name_table);
+    BARGE_SCOPED uint64_t *ids = barge_allocate(build->context, count, sizeof *ids);
+    BARGE_TRY(number_names(build, count, ids));
+    if (barge_store_take(&build->named, &build->pages))
+        barge_store_renumber(&build->named, &build->pages, &build->store, (number_table){.wide = ids});
+    barge_store_release(&build->named);
+    return BARGE_OK;
+}
+
+barge_status barge_build_name_ids(graph_build *build) {
+    barge_context *context = build->context;
+    uint64_t most_names = barge_name_table_count(build->name_table);
+    BARGE_TRY(barge_reduce(context, &most_names, 1, BARGE_UINT64, BARGE_MAX));
+    if (most_names == 0) return BARGE_OK;
+
+    name_integers(build, &build->store);
+    const bool declared_integers = name_integers(build, &build->declared);
+    uint64_t anyone_declares = declared_integers || build->declares_names;
+    BARGE_TRY(barge_reduce(context, &anyone_declares, 1, BARGE_UINT64, BARGE_MAX));
+    BARGE_TRY(store_by_ids(build));
+    if (!anyone_declares) return BARGE_OK;
+
+    /* Every name is a vertex, whether or not it has an edge. */
+    const uint64_t first_id = build->first_name_ids[barge_rank(context)];
+    for (size_t i = 0; i < build->sorted_names.count; i++)
+        if (!barge_store_declare(&build->declared, 0, first_id + i)) break;
+    return BARGE_OK;
+}
+
+static uint32_t rank_with_name(size_t slot, const void *user) {
+    const graph_build *build = user;
+    return barge_range_owner(build->first_name_ids, (uint32_t)barge_ranks(build->context), build->graph->ids[slot]);
+}
+
+barge_status barge_build_names(graph_build *build) {
+    if (!build->first_name_ids) return BARGE_OK;
+    barge_context *context = build->context;
+    barge_graph *graph = build->graph;
+    SCOPED_ROUTE route path = barge_route_plan(context, graph->slots, rank_with_name, build);
+    BARGE_SCOPED void *received = NULL;
+    BARGE_TRY(barge_route_ask(&path, graph->ids, sizeof *graph->ids, &received));
+    const uint64_t *asked = received;
+    const uint64_t first_id = build->first_name_ids[barge_rank(context)];
+    BARGE_SCOPED barge_text *names = barge_allocate(context, path.asked, sizeof *names);
+    if (names)
+        for (size_t i = 0; i < path.asked; i++) names[i] = build->sorted_names.items[asked[i] - first_id];
+    BARGE_TRY(barge_route_answer_texts(&path, names, &graph->names));
+    graph->summary.named = true;
+    return BARGE_OK;
+}
