@@ -8,6 +8,7 @@
 
 #include <random>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace {
@@ -108,7 +109,14 @@ TEST(Team, AForkedChildGetsTheSameBitsWithoutThreads) {
         alarm(60);
         const Context own(3);
         if (barge_threads(own) != 1 || scores_of(own, path).size() != expected.size()) _exit(1);
-        _exit(scores_of(context, path) == expected ? 0 : 2);
+        if (scores_of(context, path) != expected) _exit(2);
+#ifndef BARGE_SANITIZE_THREADS // which allows no new threads here
+        std::thread([&] {
+            const Context fresh(3);
+            if (barge_threads(fresh) != 3 || scores_of(fresh, path) != expected) _exit(3);
+        }).join();
+#endif
+        _exit(0);
     }
     int status = -1;
     waitpid(child, &status, 0);
