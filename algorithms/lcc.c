@@ -1,6 +1,7 @@
 /* Each triangle is found once, from its corner with the fewest neighbours. A vertex looks only at its neighbours that
  * have more, so even a hub's list is short. The list goes to the owners of its members, which meet it with their own.
  */
+#include "layout/layout.h"
 #include "runtime/runtime.h"
 
 #include <barge/algorithms.h>

@@ -1,3 +1,4 @@
+#include "partition/partition.h"
 #include "commands.h"
 #include "runtime/runtime.h"
 #include "util/util.h"

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 #include "util/util.h"
 
+#include "base/base.h"
 #include "job.h"
 
 #include <barge/detail/launch.h>

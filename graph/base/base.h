@@ -72,6 +72,10 @@ struct barge_graph {
     struct id_lookup *id_lookup; /* made for the first question about an id */
 };
 
+/* Local, constant time. The arcs that this rank works on. In a sweep, some may be other ranks' edges to its vertices.
+ */
+BARGE_INTERNAL uint64_t barge_graph_load(const barge_graph *graph);
+
 /* Local, with the same answer on all ranks. */
 static inline bool graph_has(const barge_graph *graph, unsigned layout) { return (graph->layouts & layout) != 0; }
 

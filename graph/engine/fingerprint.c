@@ -39,15 +39,16 @@ barge_status barge_graph_fingerprint(barge_graph *graph, uint64_t *fingerprint) 
     if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_context *context = barge_graph_context(graph);
     const barge_text *names = barge_graph_names(graph);
-    uint64_t *of_vertices = barge_allocate(context, barge_graph_slots(graph), sizeof *of_vertices);
-    for (uint32_t slot = 0; of_vertices && slot < barge_graph_slots(graph); slot++)
+    const uint32_t slots = barge_graph_slots(graph);
+    BARGE_SCOPED uint64_t *of_vertices = barge_allocate(context, slots, sizeof *of_vertices);
+    barge_sweeper *sweeper = NULL;
+    BARGE_TRY(barge_sweeper_create(graph, &print_combiner, &sweeper));
+    for (uint32_t slot = 0; slot < slots; slot++)
         of_vertices[slot] = barge_mix(barge_graph_ids(graph)[slot] + 1) + (names ? barge_text_hash(names[slot]) : 0);
     printing work = {.of_vertices = of_vertices};
-    barge_sweeper *sweeper = NULL;
-    barge_status status = barge_sweeper_create(graph, &print_combiner, &sweeper);
-    if (status == BARGE_OK) status = barge_sweep(sweeper, of_vertices, add_span, &work, NULL);
+    const barge_status status = barge_sweep(sweeper, of_vertices, add_span, &work, NULL);
     barge_sweeper_destroy(sweeper);
-    barge_free(of_vertices);
+    if (status != BARGE_OK) return status;
     if (fingerprint) *fingerprint = work.sum;
-    return status == BARGE_OK ? barge_reduce(context, fingerprint, 1, BARGE_UINT64, BARGE_SUM) : status;
+    return barge_reduce(context, fingerprint, 1, BARGE_UINT64, BARGE_SUM);
 }

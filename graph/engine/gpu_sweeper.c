@@ -1,3 +1,4 @@
+/* Launches the kernels of a sweep, and of the passes that follow it; <barge/detail/gpu_bins.h> tells the method. */
 #include "gpu_sweeper.h"
 
 #include "engine_kernels.h"
@@ -23,27 +24,31 @@ struct gpu_sweeper {
 
 static barge_status plan_exchanges(gpu_sweeper *sweeper) {
     barge_context *context = sweeper->graph->context;
-    const size_t ranks = (size_t)barge_ranks(context), size = sweeper->combiner.value_size;
+    const size_t ranks = (size_t)barge_ranks(context);
+    const size_t size = sweeper->combiner.value_size;
     const barge_halo *halo = sweeper->graph->out.halo;
     sweeper->arrived = barge_gpu_allocate(context, barge_halo_incoming(halo).starts[ranks], size);
-    uint64_t *one_each = barge_allocate(context, ranks + 1, sizeof *one_each);
-    for (size_t rank = 0; one_each && rank <= ranks; rank++) one_each[rank] = rank;
-    barge_status status = barge_gpu_plan_create(context, one_each, sizeof(barge_totals), &sweeper->totals_plan);
-    if (status == BARGE_OK) status = barge_gpu_plan_create(context, barge_halo_outgoing(halo), size, &sweeper->halo);
-    barge_free(one_each);
-    return status;
+    /* Each rank gets one set of totals. */
+    BARGE_SCOPED uint64_t *starts = barge_allocate(context, ranks + 1, sizeof *starts);
+    if (starts)
+        for (size_t rank = 0; rank <= ranks; rank++) starts[rank] = rank;
+    BARGE_TRY(barge_gpu_plan_create(context, starts, sizeof(barge_totals), &sweeper->totals_plan));
+    return barge_gpu_plan_create(context, barge_halo_outgoing(halo), size, &sweeper->halo);
 }
 
 barge_status barge_gpu_sweeper_create(barge_graph *graph, const barge_combiner *combiner, gpu_sweeper **created) {
     barge_context *context = graph->context;
-    const size_t ranks = (size_t)barge_ranks(context), size = combiner->value_size;
-    gpu_sweeper *sweeper = *created = barge_allocate_zeroed(context, 1, sizeof *sweeper);
+    const size_t ranks = (size_t)barge_ranks(context);
+    const size_t size = combiner->value_size;
+    gpu_sweeper *sweeper = barge_allocate(context, 1, sizeof *sweeper);
+    *created = sweeper;
     if (sweeper) *sweeper = (gpu_sweeper){.graph = graph, .combiner = *combiner};
     const gpu_layout *layout = NULL;
-    const barge_status status = barge_gpu_layout(graph, size, &layout);
-    if (status != BARGE_OK || !sweeper) return status;
+    BARGE_TRY(barge_gpu_layout(graph, size, &layout));
+    if (!sweeper) return BARGE_ERROR_MEMORY;
     sweeper->layout = layout;
-    sweeper->job = (barge_sweep_job){layout->edges, .combined = barge_gpu_allocate(context, target_count(graph), size),
+    sweeper->job = (barge_sweep_job){.edges = layout->edges,
+                                     .combined = barge_gpu_allocate(context, target_count(graph), size),
                                      .leftovers = barge_gpu_allocate(context, layout->chunks, size)};
     sweeper->recent =
         barge_gpu_allocate(context, BARGE_RECENT_PASSES + MOST_PASS_BLOCKS + 2 * ranks, sizeof(barge_totals));
@@ -62,9 +67,12 @@ void barge_gpu_sweeper_destroy(gpu_sweeper *sweeper) {
     if (!sweeper) return;
     barge_gpu_plan_destroy(sweeper->halo);
     barge_gpu_plan_destroy(sweeper->totals_plan);
-    void *arrays[] = {sweeper->job.combined, sweeper->job.leftovers, sweeper->own_weights, sweeper->arrived,
-                      sweeper->recent};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_gpu_free(sweeper->graph->context, arrays[i]);
+    barge_context *context = sweeper->graph->context;
+    barge_gpu_free(context, sweeper->job.combined);
+    barge_gpu_free(context, sweeper->job.leftovers);
+    barge_gpu_free(context, sweeper->own_weights);
+    barge_gpu_free(context, sweeper->arrived);
+    barge_gpu_free(context, sweeper->recent);
     barge_free(sweeper);
 }
 
@@ -77,8 +85,9 @@ void barge_gpu_sweeper_set_weights(gpu_sweeper *sweeper, const double *weights) 
 }
 
 static void launch_sweep(const gpu_sweeper *sweeper, barge_kernel_fn *kernel, uint64_t blocks, size_t shared_bytes) {
-    barge_gpu_launch(sweeper->graph->context, kernel, blocks,
-                     &(barge_launch){&sweeper->job, .job_bytes = sizeof sweeper->job, .shared_bytes = shared_bytes});
+    barge_gpu_launch(
+        sweeper->graph->context, kernel, blocks,
+        &(barge_launch){.job = &sweeper->job, .job_bytes = sizeof sweeper->job, .shared_bytes = shared_bytes});
 }
 
 /* Completes these targets, if the chunks after `end_chunk` have been collected. */
@@ -99,11 +108,12 @@ static void merge_arrivals(const gpu_sweeper *sweeper) {
     barge_context *context = sweeper->graph->context;
     const uint64_t *starts = barge_gpu_plan_incoming(sweeper->halo);
     for (int rank = 0; rank < barge_ranks(context); rank++) {
-        const barge_merge_job job = {sweeper->graph->gpu.arrival_slots + starts[rank],
-                                     sweeper->arrived + starts[rank] * sweeper->combiner.value_size,
-                                     starts[rank + 1] - starts[rank], sweeper->job.combined};
+        const barge_merge_job job = {.slots = sweeper->graph->gpu.arrival_slots + starts[rank],
+                                     .arrived = sweeper->arrived + starts[rank] * sweeper->combiner.value_size,
+                                     .count = starts[rank + 1] - starts[rank],
+                                     .combined = sweeper->job.combined};
         barge_gpu_launch(context, sweeper->combiner.kernels->merge, barge_divide_up(job.count, BARGE_PASS_THREADS),
-                         &(barge_launch){&job, .job_bytes = sizeof job});
+                         &(barge_launch){.job = &job, .job_bytes = sizeof job});
     }
 }
 
@@ -114,9 +124,12 @@ void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user
     const size_t size = sweeper->combiner.value_size;
     void *stream = barge_gpu_stream(graph->context);
     sweeper->job.values = values;
-    barge_gpu_launch(
-        graph->context, sweeper->combiner.kernels->spread, layout->piece_count,
-        &(barge_launch){&sweeper->job, user, sizeof sweeper->job, user_size, layout->strip_sources * size});
+    barge_gpu_launch(graph->context, sweeper->combiner.kernels->spread, layout->piece_count,
+                     &(barge_launch){.job = &sweeper->job,
+                                     .user = user,
+                                     .job_bytes = sizeof sweeper->job,
+                                     .user_bytes = user_size,
+                                     .shared_bytes = layout->strip_sources * size});
     collect(sweeper, layout->first_ghost_chunk, layout->chunks, graph->first_ghost, (uint32_t)target_count(graph));
     if (sweeper->halo)
         barge_gpu_plan_begin(sweeper->halo, (char *)sweeper->job.combined + graph->first_ghost * size, sweeper->arrived,
@@ -129,24 +142,33 @@ static const size_t totals_bytes = BARGE_PASS_THREADS * sizeof(barge_totals);
 
 static void fold(barge_context *context, fold_job job) {
     barge_gpu_launch(context, barge_engine_kernels.fold_totals, 1,
-                     &(barge_launch){&job, .job_bytes = sizeof job, .shared_bytes = totals_bytes});
+                     &(barge_launch){.job = &job, .job_bytes = sizeof job, .shared_bytes = totals_bytes});
 }
 
 void barge_gpu_pass(gpu_sweeper *sweeper, const barge_pass *pass, const void *user) {
     barge_context *context = sweeper->graph->context;
-    const uint32_t slots = sweeper->graph->slots, ranks = (uint32_t)barge_ranks(context);
+    const uint32_t slots = sweeper->graph->slots;
+    const uint32_t ranks = (uint32_t)barge_ranks(context);
     const uint32_t blocks = (uint32_t)barge_min(barge_divide_up(slots, BARGE_PASS_THREADS), MOST_PASS_BLOCKS);
-    const barge_pass_job job = {sweeper->job.combined, sweeper->combiner.value_size, slots,
-                                &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES], sweeper->block_totals};
+    const barge_pass_job job = {.combined = sweeper->job.combined,
+                                .value_size = sweeper->combiner.value_size,
+                                .slots = slots,
+                                .before = &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES],
+                                .totals = sweeper->block_totals};
     barge_totals *result = &sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES];
     barge_gpu_launch(context, pass->on_gpu, blocks,
-                     &(barge_launch){&job, user, sizeof job, pass->user_size, totals_bytes});
-    fold(context, (fold_job){sweeper->block_totals, ranks > 1 ? sweeper->own_totals : result, blocks, ranks});
+                     &(barge_launch){.job = &job,
+                                     .user = user,
+                                     .job_bytes = sizeof job,
+                                     .user_bytes = pass->user_size,
+                                     .shared_bytes = totals_bytes});
+    barge_totals *of_rank = ranks > 1 ? sweeper->own_totals : result;
+    fold(context, (fold_job){.from = sweeper->block_totals, .to = of_rank, .count = blocks, .copies = ranks});
     if (ranks == 1) return;
     void *stream = barge_gpu_stream(context);
     barge_gpu_plan_begin(sweeper->totals_plan, sweeper->own_totals, sweeper->rank_totals, stream);
     barge_gpu_plan_end(sweeper->totals_plan, stream);
-    fold(context, (fold_job){sweeper->rank_totals, result, ranks, 1});
+    fold(context, (fold_job){.from = sweeper->rank_totals, .to = result, .count = ranks, .copies = 1});
 }
 
 uint64_t barge_gpu_recall(const gpu_sweeper *sweeper, barge_totals *recent) {

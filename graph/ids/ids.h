@@ -19,6 +19,14 @@ barge_status barge_graph_locate_any(barge_graph *graph, const uint64_t *ids, siz
  * this gives each rank's first place, and their total. The caller frees `*firsts`, on failure too. */
 barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts);
 
+/* Collective. Sets each slot's place among all vertices in order of id. Errors: ARGUMENT, MEMORY. Cost: a sort. */
+BARGE_INTERNAL barge_status barge_graph_places(const barge_graph *graph, uint64_t *places);
+
+/* Collective. What to print for each of `ids`: its label, if `labels` may be used, or else its name, or else nothing.
+ * The caller owns `texts`. Errors and cost: as barge_graph_lookup. */
+BARGE_INTERNAL barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, bool labels,
+                                                 barge_text_list *texts);
+
 /* Local. Null is ignored. */
 void barge_id_lookup_destroy(struct id_lookup *lookup);
 

@@ -7,7 +7,6 @@
 #include <barge/detail/check.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/rows.h>
 
 barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t **firsts) {
     const size_t ranks = (size_t)barge_ranks(context);

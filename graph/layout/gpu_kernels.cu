@@ -19,14 +19,15 @@
     }                                                                                                                  \
     static __device__ __forceinline__ void name##_one(const layout_job *job, uint64_t i)
 
-FOR_EACH_KERNEL(widen_degrees) { job->row_starts[i] = i + 1 < job->count ? job->degrees[i] : 0; }
+FOR_EACH_KERNEL(widen_degrees) { job->starts[i] = i + 1 < job->count ? job->degrees[i] : 0; }
 FOR_EACH_KERNEL(count_marks) { job->next_items[i] = 1; }
 FOR_EACH_KERNEL(count_items) { atomicAdd((unsigned long long *)&job->next_items[job->targets[i]], 1ULL); }
 FOR_EACH_KERNEL(count_up) { job->counting[i] = (uint32_t)i; }
 
 /* While `next_items` holds each target's first. */
 FOR_EACH_KERNEL(cut_lanes) {
-    const uint64_t length = job->edges.lane_items, first = barge_min(i * length, job->edges.items);
+    const uint64_t length = job->edges.lane_items;
+    const uint64_t first = barge_min(i * length, job->edges.items);
     const uint64_t *ends = job->next_items + 1;
     uint64_t target;
     BARGE_BISECT(target, 0, job->target_count, ends[target] <= first);
@@ -59,11 +60,11 @@ FOR_EACH_KERNEL(open_targets) {
 }
 
 FOR_EACH_KERNEL(number_items) {
-    const uint64_t *row_ends = job->row_starts + job->rows.first_source + 1,
-                   edge = job->rows.first_edge + job->order[i];
+    const uint64_t *ends = job->starts + job->current.first_source + 1;
+    const uint64_t edge = job->current.first_edge + job->order[i];
     uint32_t source;
-    BARGE_BISECT(source, 0, job->rows.source_count, row_ends[source] <= edge);
-    job->edges.sources[job->rows.first_edge + i] = (uint16_t)source;
+    BARGE_BISECT(source, 0, job->current.source_count, ends[source] <= edge);
+    job->edges.sources[job->current.first_edge + i] = (uint16_t)source;
     job->items[i] = job->next_items[job->sorted_targets[i]] + i;
 }
 
@@ -78,7 +79,7 @@ FOR_EACH_KERNEL(place_edges) {
     job->edges.places[edge] = (uint16_t)(job->items[i] % (BARGE_CHUNK_LANES * job->edges.lane_items));
     if (!opens_chunk(job, i)) return;
     atomicOr(&job->edges.run_heads[edge / 32], 1U << edge % 32);
-    ((uint64_t *)job->edges.bins)[edge] = job->rows.first_edge + i - edge;
+    ((uint64_t *)job->edges.bins)[edge] = job->current.first_edge + i - edge;
 }
 
 FOR_EACH_KERNEL(close_chunks) {
@@ -92,7 +93,7 @@ FOR_EACH_KERNEL(list_runs) {
         job->edges.run_shifts[barge_run_of(&job->edges, i)] = ((const uint64_t *)job->edges.bins)[i];
 }
 
-FOR_EACH_KERNEL(pick_weights) { job->weights[job->rows.first_edge + i] = job->row_weights[job->order[i]]; }
+FOR_EACH_KERNEL(pick_weights) { job->weights[job->current.first_edge + i] = job->csr_weights[job->order[i]]; }
 
 static int sort(void *scratch, size_t *bytes, const layout_job *job, const uint32_t *targets, void *stream) {
     return barge_private::cub::DeviceRadixSort::SortPairs(

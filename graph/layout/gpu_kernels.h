@@ -11,15 +11,15 @@ typedef struct layout_job {
     uint64_t count;
     barge_gpu_edges edges;
     uint32_t target_count;
-    const uint32_t *targets, *degrees; /* as in the rows */
-    uint64_t *row_starts;
+    const uint32_t *targets, *degrees; /* as in the CSR */
+    uint64_t *starts;
     uint64_t *next_items;  /* per target, and one more */
     uint64_t *next_places; /* per chunk */
     /* One strip. Sorting it by target gives the first two arrays. */
-    strip rows;
+    strip current;
     uint32_t *sorted_targets, *order, *counting;
     uint64_t *items;
-    const double *row_weights;
+    const double *csr_weights;
     double *weights;
 } layout_job;
 

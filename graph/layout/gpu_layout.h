@@ -15,7 +15,7 @@ typedef struct gpu_layout {
 /* Collective. The layout for values of this size, which the graph owns and builds on first use. */
 barge_status barge_gpu_layout(barge_graph *graph, size_t value_size, const gpu_layout **layout);
 
-/* Local. Puts weights from the order of the rows into that of the bins. The caller frees them; null on failure. */
+/* Local. Puts weights from the order of the CSR into that of the bins. The caller frees them; null on failure. */
 double *barge_gpu_layout_weights(const barge_graph *graph, const gpu_layout *layout, const double *weights);
 
 /* For each lane: its items, two rests and their target. */

@@ -51,6 +51,10 @@ BARGE_INTERNAL barge_status barge_csr_fetch_apart(const barge_graph *graph, cons
 BARGE_INTERNAL barge_status barge_csr_send_back(const barge_graph *graph, const graph_csr *csr, const void *picked,
                                                 size_t size, void *of_ghosts);
 
+/* Local. The target number of the vertex at `address`, or BARGE_NOWHERE if it has none here. Cost: constant, or a
+ * bisection if few of that rank's vertices are ghosts. */
+BARGE_INTERNAL uint32_t barge_target_at(const barge_adjacency *adjacency, barge_address address);
+
 /* Local. Sets `picked[i]` to `values[slots[i]]`, on all threads. */
 BARGE_INTERNAL void barge_pick(const barge_context *context, const void *values, size_t size, const uint32_t *slots,
                                size_t count, void *picked);

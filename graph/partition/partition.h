@@ -5,4 +5,15 @@
 
 #include <barge/partition.h>
 
+typedef struct barge_partition_quality {
+    uint64_t cut_arcs;
+    double imbalance;         /* the most out-edges in a part, over the mean */
+    uint64_t values_per_step; /* at most: one for each vertex and other part that has an edge to it */
+} barge_partition_quality;
+
+/* Collective. Judges owners without moving anything. Errors: ARGUMENT, MEMORY. Cost: a pass over the edges, and a halo
+ * exchange for each 64 parts. */
+BARGE_INTERNAL barge_status barge_partition_measure(barge_graph *graph, const uint32_t *owners, uint32_t parts,
+                                                    barge_partition_quality *quality);
+
 #endif

@@ -1,5 +1,6 @@
 /* Owners from a file: rows of a vertex and its part, or, as gpmetis writes them, just the parts in order of id. */
 #include "comm/comm.h"
+#include "ids/ids.h"
 #include "sort/sort.h"
 #include "text/reader.h"
 #include "util/util.h"
@@ -7,7 +8,6 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/partition.h>
-#include <barge/rows.h>
 
 static const uint32_t no_part = UINT32_MAX;
 

@@ -4,13 +4,13 @@
 #include "stored_format.h"
 
 #include "comm/comm.h"
+#include "ids/ids.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/names.h>
 #include <barge/partition.h>
-#include <barge/rows.h>
 #include <barge/vertices.h>
 
 typedef struct ordered_graph {

@@ -5,6 +5,7 @@
  * that finds them. */
 #include "sorted_table.h"
 
+#include "ids/ids.h"
 #include "runtime/runtime.h"
 #include "score_key.h"
 #include "sort/sort.h"

@@ -1,3 +1,4 @@
+#include "partition/partition.h"
 #include "support/fingerprint.h"
 
 #include <barge/barge.h>

@@ -1,6 +1,7 @@
 // A fixture that writes a file, reads it, and compares the graph with arcs between names.
 #pragma once
 
+#include "ids/ids.h"
 #include "support/graphs.h"
 #include "support/world.h"
 

@@ -1,4 +1,5 @@
-/* Vertices that go by text.
+/** \file
+ * Vertices that go by text.
  *
  * If any rank gives a builder a name, all vertices are named, integers by their decimal digits. Each vertex's id is
  * then its name's place in byte order. Labels are a second text per vertex, for display, and need not be unique. */
@@ -8,33 +9,30 @@
 #include <barge/texts.h>
 #include <barge/vertices.h>
 
-/* Local. Like barge_builder_add; `ends` holds each edge's source and then its target. Names are copied, and may have up
- * to 4 GiB. Errors: also LIMIT for 2^32 names on one rank. */
+/** Local. Like barge_builder_add; `ends` holds each edge's source and then its target. Names are copied, and may have
+ * up to 4 GiB. Errors: also LIMIT for 2^32 names on one rank. */
 BARGE_API barge_status barge_builder_add_named(barge_builder *builder, int worker, const barge_text *ends,
                                                const double *weights, size_t count);
 
-/* Local. Like barge_builder_add_vertices. */
+/** Local. Like barge_builder_add_vertices. */
 BARGE_API barge_status barge_builder_add_named_vertices(barge_builder *builder, int worker, const barge_text *names,
                                                         size_t count);
 
-/* Local, constant time. By slot, or null if the graph has none; the graph owns them. */
+/** Local, constant time. The names by slot, or null if the graph has none; the graph owns them. */
 BARGE_API const barge_text *barge_graph_names(const barge_graph *graph);
+
+/** Local, constant time. The same for the labels. */
 BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 
-/* Collective. Finds the vertices with these names, or these ids in decimal, or else these labels; the rank of one that
+/** Collective. Finds the vertices with these names, or these ids in decimal, or else these labels; the rank of one that
  * is not there is BARGE_NOWHERE. Errors: ARGUMENT, MEMORY. Cost: in a graph of unlabelled integers as
  * barge_graph_locate; otherwise an alltoallv of all the graph's names, so ask for many at once. */
 BARGE_API barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count,
                                         barge_address *addresses);
 
-/* Collective. Replaces the graph's labels by copies of `labels`, for the vertices at `addresses`; any rank may label
+/** Collective. Replaces the graph's labels by copies of `labels`, for the vertices at `addresses`; any rank may label
  * any vertex. Errors: ARGUMENT, MEMORY. Cost: an alltoallv. */
 BARGE_API barge_status barge_graph_label(barge_graph *graph, const barge_address *addresses, const barge_text *labels,
                                          size_t count);
-
-/* Collective. What to print for each of `ids`: its label, if `labels` may be used, or else its name, or else nothing.
- * The caller owns `texts`. Errors and cost: as barge_graph_lookup. */
-BARGE_API barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, bool labels,
-                                            barge_text_list *texts);
 
 #endif

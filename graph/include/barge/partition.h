@@ -1,4 +1,5 @@
-/* A partitioner only says who should own each vertex. Give one in a graph's options, or call barge_graph_partition. It
+/** \file
+ * A partitioner only says who should own each vertex. Give one in a graph's options, or call barge_graph_partition. It
  * runs on all ranks at once, on a complete graph, and may make any collective call. To fail, it returns what a
  * collective returned, or barge_fail(...). */
 #ifndef BARGE_PARTITION_H
@@ -6,29 +7,19 @@
 
 #include <barge/graph.h>
 
-/* Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
+/** Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
 BARGE_API barge_status barge_partition_range(barge_graph *graph, barge_assignment *assignment);
 
-/* Equal numbers of vertices, whatever the edges. */
+/** Equal numbers of vertices, whatever the edges. */
 BARGE_API barge_status barge_partition_hash(barge_graph *graph, barge_assignment *assignment);
 
-/* Few cut edges, by METIS on rank 0; a larger graph is first coarsened on all ranks. `user` is null, or points to a
+/** Few cut edges, by METIS on rank 0; a larger graph is first coarsened on all ranks. `user` is null, or points to a
  * uint64_t with the most arcs to give METIS (default 2^22). METIS runs in a child process. Errors: MEMORY;
  * LIMIT if METIS fails, or in a build without it. */
 BARGE_API barge_status barge_partition_metis(barge_graph *graph, barge_assignment *assignment);
 
-/* METIS where that is likely to save more time than it takes, and otherwise no change. `user` is null, or points to a
+/** METIS where that is likely to save more time than it takes, and otherwise no change. `user` is null, or points to a
  * uint64_t with the number of steps that the job expects (default 50). `parts` must be the number of ranks. */
 BARGE_API barge_status barge_partition_auto(barge_graph *graph, barge_assignment *assignment);
-
-typedef struct barge_partition_quality {
-    uint64_t cut_arcs;
-    double imbalance;         /* the most out-edges in a part, over the mean */
-    uint64_t values_per_step; /* at most: one for each vertex and other part that has an edge to it */
-} barge_partition_quality;
-
-/* Collective. Judges owners without moving anything. Errors: ARGUMENT, MEMORY. Cost: a sweep per 64 parts. */
-BARGE_API barge_status barge_partition_measure(barge_graph *graph, const uint32_t *owners, uint32_t parts,
-                                               barge_partition_quality *quality);
 
 #endif
