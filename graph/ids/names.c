@@ -11,6 +11,9 @@
 
 static const barge_address nowhere = {.rank = BARGE_NOWHERE};
 
+/* The answer for a label that several vertices have. */
+static const barge_address several = {.rank = BARGE_NOWHERE, .slot = 1};
+
 typedef struct text_spread {
     const barge_text *texts;
     uint32_t ranks;
@@ -29,7 +32,7 @@ static route plan_by_hash(barge_context *context, const barge_text *texts, size_
 
 static void destroy_table_variable(name_table **table) { barge_name_table_destroy(*table); }
 
-/* Answers `asked` from the vertices `offered`. Of several with one text, the first answers. */
+/* Answers `asked` from the vertices `offered`. */
 static void match(barge_context *context, const barge_text_list *asked, const barge_text_list *offered,
                   const barge_address *offered_at, barge_address *answers) {
     const size_t questions = asked->count;
@@ -49,7 +52,9 @@ static void match(barge_context *context, const barge_text_list *asked, const ba
     for (size_t number = 0; number < questions; number++) by_number[number] = nowhere;
     for (size_t i = 0; i < offered->count; i++) {
         const uint64_t number = offered_numbers[i];
-        if (number < questions && by_number[number].rank == BARGE_NOWHERE) by_number[number] = offered_at[i];
+        if (number >= questions) continue;
+        const bool is_first = by_number[number].rank == BARGE_NOWHERE && by_number[number].slot != several.slot;
+        by_number[number] = is_first ? offered_at[i] : several;
     }
     for (size_t i = 0; i < questions; i++) answers[i] = by_number[asked_numbers[i]];
 }
@@ -94,9 +99,15 @@ static barge_status find_rest_by_label(const barge_graph *graph, const barge_tex
                                        barge_address *addresses) {
     BARGE_SCOPED barge_address *by_label = barge_allocate(graph->context, count, sizeof *by_label);
     BARGE_TRY(join(graph, graph->labels.items, texts, count, by_label));
-    for (size_t i = 0; i < count; i++)
-        if (addresses[i].rank == BARGE_NOWHERE) addresses[i] = by_label[i];
-    return BARGE_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (addresses[i].rank != BARGE_NOWHERE || texts[i].size == 0) continue;
+        addresses[i] = by_label[i];
+        if (by_label[i].rank == BARGE_NOWHERE && by_label[i].slot == several.slot)
+            barge_fail(graph->context, BARGE_ERROR_INPUT,
+                       "\"%.*s\" is the label of several vertices; give the id of one",
+                       (int)barge_min(texts[i].size, BARGE_MESSAGE_BYTES / 2), texts[i].bytes);
+    }
+    return barge_agree(graph->context, "barge_graph_find");
 }
 
 barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count, barge_address *addresses) {

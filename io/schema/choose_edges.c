@@ -61,10 +61,18 @@ static bool is_interval(const row_sample *sample, named_pair pair) {
     return true;
 }
 
+/* "n1" and "n2" are no twins beside "n3". */
+static bool is_series(const row_sample *sample, named_pair pair) {
+    const barge_text first = cell_at(sample->names, pair.source), third = cell_at(sample->names, pair.target + 1);
+    return pair.kind == PAIR_TWINS && third.size == first.size && has_byte(third, '3') &&
+           third.bytes[0] == first.bytes[0];
+}
+
 /* Names such as start and end, or count1 and count2, may describe an edge between the first two columns instead. */
 static bool can_be_ends(const row_sample *sample, named_pair pair, uint32_t first) {
     const bool keeps_first = pair.source < first + 2 || pair.target < first + 2;
     if (pair.kind == PAIR_CERTAIN || data_rows(sample) == 0) return true;
+    if (is_series(sample, pair)) return false;
     if (pair.source < first + 2 && pair.target < first + 2 && sample->columns == first + 2) return true;
     const column_kind kind = barge_column_kind(sample, pair.source);
     const barge_text name = cell_at(sample->names, pair.source);

@@ -5,8 +5,11 @@
 
 #include <barge/detail/numbers.h>
 
+#include <math.h>
+
 enum {
     COMPARED_COLUMNS = 10,
+    RATING_LEVELS = 5,
     SHARED_NAMES = 4,       /* names do not coincide by chance, so this many show a common set */
     VALUES_FOR_RANGES = 60, /* with fewer, the distance between two columns is mostly noise */
     ROWS_PER_VERTEX = 3     /* a column that counts rows runs this far past the vertices */
@@ -25,37 +28,33 @@ typedef struct evidence {
     bool repeats_pairs;  /* many rows have the same two values as another */
 } evidence;
 
-static bool is_relation_word(barge_text text) {
-    bool has_name = false;
-    for (size_t i = 0; i < text.size; i++)
-        has_name |= is_letter(text.bytes[i]) || is_digit(text.bytes[i]) || (text.bytes[i] & 0x80);
-    return !has_name ||
-           barge_is_among(text, "pp pd pr edge arc link links interacts interacts_with interacts-with is_a "
-                                "isa part_of knows follows cites likes activates inhibits binds regulates");
-}
-
 /* A relation is a known word or an arrow. Between two columns of ids, so is any one of a few words that are no ids. */
 static bool holds_relations(const evidence *facts, uint32_t end) {
     const row_sample *sample = facts->sample;
     const column_profile *own = &facts->columns[end], *other = &facts->columns[!end], *third = &facts->columns[2];
     if (own->kind != HOLDS_NAMES || facts->guess.shared > 0 || !can_hold_ids(third->kind)) return false;
-    size_t known = 0;
-    for (size_t row = sample->first; row < sample->count; row++)
-        known += is_relation_word(sample_text(sample, row, own->column));
-    if (2 * known > data_rows(sample)) return true;
-    const bool is_repeated = own->has_few_values && 2 * own->values.count < other->values.count;
-    return end == 1 && is_repeated && other->kind == third->kind && !third->has_few_values && !other->is_unique &&
-           third->kind == HOLDS_NAMES && sample->columns == 3 && sample->names.count == 0;
+    if (barge_holds_relation_words(sample, own->column)) return true;
+    if (end == 1 && is_word(sample_text(sample, sample->first, own->column + 2), ".")) return true; /* N-Triples */
+    if (!own->has_few_values || 2 * own->values.count >= other->values.count || other->kind != third->kind)
+        return false;
+    /* A star has each leaf once. */
+    if (other->is_unique) return false;
+    if (third->kind == HOLDS_INTEGERS)
+        return own->values.count == 1 && barge_likeness(other, third).of_larger >= much_overlap;
+    return end == 1 && !third->has_few_values && sample->columns == 3 && sample->names.count == 0;
 }
 
 static bool holds_stamps(const evidence *facts, uint32_t end) {
     const column_profile *own = &facts->columns[end], *other = &facts->columns[!end];
-    if (own->kind == HOLDS_TIMES) return facts->guess.shared == 0 || other->kind == HOLDS_TIMES;
+    if (own->kind == HOLDS_TIMES) return facts->guess.of_smaller < much_overlap || !facts->columns[2].has_few_values;
+    if (own->kind == HOLDS_NAMES) return false;
     if (facts->guess.of_smaller < much_overlap && barge_names_time(cell_at(facts->sample->names, own->column)))
         return true;
     if (facts->guess.shared > 0) return false;
     if (own->kind == HOLDS_FRACTIONS) return other->kind != HOLDS_FRACTIONS;
-    return own->is_unix_time && !other->is_unix_time;
+    /* Two columns in the range of seconds may well be ids, but hardly two in that of milliseconds. */
+    return own->is_unix_time && own->values.count > 2 &&
+           (!other->is_unix_time || highest_key(&own->values) > UINT32_MAX);
 }
 
 static bool repeats_pairs(const row_sample *sample, uint32_t source, uint32_t target) {
@@ -88,23 +87,83 @@ static bool outdoes_stamp(const evidence *facts, const column_profile *stamp, co
         return pair.of_larger >= much_overlap &&
                3 * barge_count_loops(facts->sample, a->column, b->column) <= data_rows(facts->sample);
     /* Long ids can fall in the range of Unix times, but are then seldom in order. */
-    if (stamp->is_unix_time && (!stamp->is_sorted || stamp->values.count < 3))
+    if (stamp->is_unix_time && !stamp->is_sorted)
         return a->kind == b->kind && (a->kind == HOLDS_NAMES || are_alike(a, b, pair));
     return true;
 }
 
-/* The first column numbers the rows, or the moments, and the next two are alike. */
-static bool outdoes_counter(const evidence *facts, likeness pair) {
+/* Two columns of integers that only happen to have one range, such as users and counts, are now and then equal in a
+ * row. The ends of edges seldom are. */
+typedef enum loop_evidence { AVOID_LOOPS, NO_LOOPS, SOME_LOOPS } loop_evidence;
+
+static loop_evidence study_loops(const evidence *facts, const column_profile *a, const column_profile *b,
+                                 likeness pair) {
+    enum { TELLING_LOOPS = 8 }; /* where chance would give this many, it gives none once in 3,000 files */
+    if (barge_count_loops(facts->sample, a->column, b->column) > 0) return SOME_LOOPS;
+    const bool would_have_loops =
+        data_rows(facts->sample) * pair.shared >= TELLING_LOOPS * a->values.count * b->values.count;
+    return would_have_loops ? AVOID_LOOPS : NO_LOOPS;
+}
+
+static double mean_gap(const row_sample *sample, uint32_t column, uint32_t other) {
+    double sum = 0;
+    for (size_t row = sample->first; row < sample->count; row++)
+        sum += fabs((double)barge_value_key(sample_text(sample, row, column)) -
+                    (double)barge_value_key(sample_text(sample, row, other)));
+    return sum / (double)data_rows(sample);
+}
+
+/* The first column numbers the rows, or gives their year, and the next two are alike. */
+static bool outdoes_counter(const evidence *facts, loop_evidence loops) {
+    enum { FIRST_YEAR = 1900, LAST_YEAR = 2040, NEARER = 8 };
+    const row_sample *sample = facts->sample;
     const column_profile *counter = &facts->columns[0], *a = &facts->columns[1], *b = &facts->columns[2];
-    if (!counter->is_sorted || !are_alike(a, b, pair) ||
-        highest_key(&counter->values) / ROWS_PER_VERTEX < highest_key(&a->values))
-        return false;
-    const bool has_loops = barge_count_loops(facts->sample, a->column, b->column) > 0;
-    /* An item with a rating, or a parent with a weight, is now and then equal to it; ends rarely are. */
-    if (a->has_few_values || b->has_few_values)
-        return !has_loops && a->values.count > 2 &&
-               (counter->is_unique || data_rows(facts->sample) > VALUES_FOR_RANGES);
-    return counter->is_unique && !(has_loops && a->is_sorted);
+    if (counter->kind != HOLDS_INTEGERS) return false;
+    const bool has_few_values = a->has_few_values || b->has_few_values;
+    const bool may_be_ends = loops != SOME_LOOPS && a->values.count > 2;
+    if (counter->values.keys[0] >= FIRST_YEAR && highest_key(&counter->values) <= LAST_YEAR && facts->guess.shared == 0)
+        return may_be_ends;
+    if (!counter->is_sorted) return false;
+    /* A road network has hardly more edges than vertices, but its ends have close numbers. */
+    if (counter->is_unique && !has_few_values && may_be_ends && !a->is_unix_time &&
+        NEARER * mean_gap(sample, a->column, b->column) < mean_gap(sample, counter->column, a->column) &&
+        facts->guess.shared > 0)
+        return true;
+    if (highest_key(&counter->values) / ROWS_PER_VERTEX < highest_key(&a->values)) return false;
+    if (has_few_values) return may_be_ends && counter->is_unique;
+    return counter->is_unique && !(loops == SOME_LOOPS && a->is_sorted); /* that would be a tree, with weights */
+}
+
+static bool outdoes_among_names(const evidence *facts, const column_profile *a, const column_profile *b) {
+    const likeness pair = barge_likeness(a, b);
+    return (pair.of_larger >= much_overlap || pair.shared >= SHARED_NAMES) &&
+           facts->guess.of_smaller <= little_overlap * pair.of_smaller;
+}
+
+static bool outdoes_among_integers(const evidence *facts, uint32_t i, uint32_t j) {
+    const column_profile *a = &facts->columns[i], *b = &facts->columns[j];
+    const column_profile *source = &facts->columns[0], *target = &facts->columns[1];
+    const likeness pair = barge_likeness(a, b);
+    if (!are_alike(a, b, pair)) return false;
+    const loop_evidence loops = study_loops(facts, a, b, pair);
+    if (i == 1 && j == 2 && outdoes_counter(facts, loops)) return true;
+    if (facts->guess.distance <= far_distance) return false;
+    if (i < 2 && loops == AVOID_LOOPS && a->values.count > RATING_LEVELS && b->values.count > RATING_LEVELS)
+        return true;
+    if (a->has_few_values || b->has_few_values) return false;
+    if (i >= 2) return facts->guess.of_smaller <= little_overlap;
+
+    /* A layer or a numbered relation has a few of the vertices' own numbers. So has the hub of a star, but that seldom
+     * has the same neighbour twice. */
+    const column_profile *left_out = &facts->columns[!i];
+    if (left_out->has_few_values && facts->repeats_pairs && loops != SOME_LOOPS) return true;
+    if (left_out->values.count == 1 || (a->is_unique && pair.of_larger >= much_overlap)) return false;
+    if (loops == SOME_LOOPS && !left_out->is_sorted) return false;
+    /* The start of a sorted file shows only the lowest sources. */
+    const bool may_be_lowest = source->is_sorted && !source->is_unique && target->kind == HOLDS_INTEGERS &&
+                               highest_key(&source->values) <= highest_key(&target->values);
+    if (may_be_lowest && (!facts->sample->is_whole || !facts->repeats_pairs)) return false;
+    return facts->guess.of_smaller <= little_overlap || (left_out->has_few_values && !a->is_sorted);
 }
 
 /* Whether columns i < j of the evidence look much more like the ends than the first two. */
@@ -119,39 +178,12 @@ static bool is_rival(const evidence *facts, uint32_t i, uint32_t j) {
         if (facts->is_stamp[end]) return outdoes_stamp(facts, &facts->columns[end], a, b);
     }
     if (a->kind != b->kind) return false;
-    /* Further columns often describe the two ends, such as the town of each. */
-    if (!keeps_an_end && source->kind == target->kind && can_hold_ids(source->kind) && !facts->repeats_pairs)
-        return false;
-
-    const likeness pair = barge_likeness(a, b);
-    const bool has_few_values = a->has_few_values || b->has_few_values;
-    if (a->kind == HOLDS_NAMES) {
-        if (has_few_values && !keeps_an_end) return false;
-        if (2 * barge_count_loops(facts->sample, a->column, b->column) > data_rows(facts->sample)) return false;
-        return (pair.of_larger >= much_overlap || pair.shared >= SHARED_NAMES) &&
-               facts->guess.of_smaller <= little_overlap * pair.of_smaller;
-    }
-    if (i == 1 && j == 2 && outdoes_counter(facts, pair)) return true;
-    if (has_few_values || !are_alike(a, b, pair)) return false;
-    if (2 * barge_count_loops(facts->sample, a->column, b->column) > data_rows(facts->sample)) return false;
-    if (keeps_an_end) {
-        /* A layer or a numbered relation has a few of the vertices' own numbers. A hub does too, but seldom has the
-         * same neighbour twice. */
-        const column_profile *left_out = &facts->columns[!i];
-        if (left_out->has_few_values && left_out->kind == HOLDS_INTEGERS) return facts->repeats_pairs;
-        if (left_out->values.count == 1 && left_out->kind == HOLDS_NAMES) return !a->is_unique;
-        /* Beside a two-sided list, a count may have the range of one side. It then equals that end as often as chance
-         * has it, which the other end of an edge seldom does. */
-        const size_t loops = barge_count_loops(facts->sample, a->column, b->column);
-        if (!left_out->is_sorted && 3 * loops * barge_max(a->values.count, b->values.count) > data_rows(facts->sample))
-            return false;
-        /* The start of a sorted file shows only the lowest sources. */
-        if (source->is_sorted && !source->is_unique && !facts->sample->is_whole && target->kind == HOLDS_INTEGERS &&
-            highest_key(&source->values) <= highest_key(&target->values) &&
-            (i == 0 || source->values.keys[0] <= highest_key(&target->values)))
-            return false;
-    }
-    return facts->guess.of_smaller <= little_overlap * pair.of_smaller && facts->guess.distance > far_distance;
+    if (2 * barge_count_loops(facts->sample, a->column, b->column) > data_rows(facts->sample))
+        return false; /* a copy */
+    /* Further columns often describe the two ends, such as the town or the port of each. */
+    const bool guess_is_plausible = source->kind == target->kind && can_hold_ids(source->kind);
+    if (!keeps_an_end && (guess_is_plausible || a->has_few_values || b->has_few_values)) return false;
+    return a->kind == HOLDS_NAMES ? outdoes_among_names(facts, a, b) : outdoes_among_integers(facts, i, j);
 }
 
 static void gather_evidence(const row_sample *sample, const column_choice *chosen, evidence *facts) {
@@ -181,7 +213,7 @@ static bool check_rivals(const row_sample *sample, const column_choice *chosen, 
             if (!is_rival(&facts, i, j)) continue;
             const likeness pair = barge_likeness(a, b);
             /* The nearest pair is advised, unless a later one is clearly better. */
-            const double support = pair.of_larger + (1 - pair.distance) / 2 + (a->kind == b->kind) -
+            const double support = fmax(pair.of_larger, (1 - pair.distance) / 2) + (a->kind == b->kind) -
                                    (a->has_few_values || b->has_few_values) - j * little_overlap;
             if (best.source != NO_COLUMN && support <= best_support) continue;
             best = (named_pair){.source = a->column, .target = b->column};
@@ -191,6 +223,12 @@ static bool check_rivals(const row_sample *sample, const column_choice *chosen, 
     if (best.source == NO_COLUMN) return true;
 
     const uint32_t first = facts.columns[0].column + 1;
+    const bool is_ragged = barge_sample_usual_width(sample, sample->first).rows < data_rows(sample);
+    if (facts.is_relation[1] && is_ragged && barge_column_kind(sample, best.target) == HOLDS_NAMES)
+        return barge_refuse_sample(sample, why,
+                                   "column %u holds a relation, and some rows have several targets after it; "
+                                   "write a row for each edge, and give --source %u --target %u",
+                                   first + 1, first, first + 2);
     char cause[120] = "";
     if (facts.is_relation[0] || facts.is_relation[1])
         BARGE_APPEND(cause, "column %u holds a relation, not a vertex", first + facts.is_relation[1]);
@@ -237,8 +275,8 @@ bool barge_check_ends(const row_sample *sample, const barge_read_options *option
     if (options->ids != BARGE_IDS_TEXT && !barge_check_brackets(sample, chosen, why)) return false;
     if (are_ends_given(options)) return true;
     if (!check_one_space(sample, chosen, why)) return false;
-    if (chosen->names_ends) return true;
     if (!barge_check_shape(sample, chosen, by_blanks, why)) return false;
+    if (chosen->names_ends) return true;
     return sample->columns <= barge_max(chosen->source, chosen->target) + 1 || check_rivals(sample, chosen, why);
 }
 

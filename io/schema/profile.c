@@ -109,3 +109,20 @@ size_t barge_count_loops(const row_sample *sample, uint32_t column, uint32_t oth
         loops += barge_text_equal(sample_text(sample, row, column), sample_text(sample, row, other));
     return loops;
 }
+
+static bool is_relation_word(barge_text text) {
+    size_t last_word = text.size;
+    while (last_word > 0 && text.bytes[last_word - 1] != '_' && text.bytes[last_word - 1] != '-') last_word--;
+    if (last_word > 0 && barge_is_among((barge_text){text.bytes + last_word, text.size - last_word}, "of to by with"))
+        return true;
+    return barge_is_among(
+        text, "-> --> => -- <-> <- - = > \u2192 pp pd pr edge arc link links interacts interaction is_a isa "
+              "knows follows cites likes targets treats activates inhibits binds regulates");
+}
+
+bool barge_holds_relation_words(const row_sample *sample, uint32_t column) {
+    size_t words = 0;
+    for (size_t row = sample->first; row < sample->count; row++)
+        words += is_relation_word(sample_text(sample, row, column));
+    return 2 * words > data_rows(sample);
+}

@@ -34,10 +34,13 @@ typedef struct likeness {
 
 likeness barge_likeness(const column_profile *a, const column_profile *b);
 
+/* Whether most of a column is arrows, or words such as "pp" and "part_of" that say what an edge is. */
+bool barge_holds_relation_words(const row_sample *sample, uint32_t column);
+
 /* The rows in which two columns have the same text. */
 size_t barge_count_loops(const row_sample *sample, uint32_t column, uint32_t other);
 
-/* Refuse rows that are no edges at all. `first` is the first column after any row numbers. */
+/* Refuse rows that are no edges at all. */
 bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bool by_blanks, refusal *why);
 bool barge_check_brackets(const row_sample *sample, const column_choice *chosen, refusal *why);
 

@@ -7,6 +7,7 @@
 enum {
     STUDIED_COLUMNS = 32,
     SURELY_SQUARE = 12, /* a list of edges has this many rows and columns only by a rare chance */
+    LIKELY_SQUARE = 6,  /* or this many, with no column unlike the others */
     WIDE = 8
 };
 
@@ -28,13 +29,14 @@ bool barge_looks_like_matrix(const row_sample *sample, uint32_t first) {
     const uint32_t breadth = (uint32_t)barge_min(width, STUDIED_COLUMNS);
     size_t zeros = 0, bits = 0, odd_ends = 0;
     bool is_symmetric = true, has_plain_diagonal = true;
-    double corner = 0;
+    double corner = 0, largest[STUDIED_COLUMNS] = {0};
     for (size_t row = 0; row < height; row++) {
         if (sample->rows[sample->first + row].fields != sample->columns) return false;
         bool ends_are_bits = true, ends_are_whole = true;
         for (uint32_t column = 0; column < breadth; column++) {
             double value = 0, mirrored = 0;
             if (!number_at(sample, row, first + column, &value)) return false;
+            if (value > largest[column]) largest[column] = value;
             zeros += value == 0;
             bits += value == 0 || value == 1;
             if (row == 0 && column == 0) corner = value;
@@ -51,7 +53,11 @@ bool barge_looks_like_matrix(const row_sample *sample, uint32_t first) {
     if (!is_square) return rows > 4 && (bits == cells || (2 * odd_ends > height && 2 * zeros > cells));
     if (bits == cells || 2 * zeros > cells || 2 * odd_ends > height) return true;
     if (has_plain_diagonal && (corner == 0 || width > 3)) return true;
-    return (is_symmetric && width > 3) || (sample->is_whole && width >= SURELY_SQUARE);
+    bool has_one_scale = true;
+    for (uint32_t column = 1; column < breadth; column++)
+        has_one_scale &= largest[column] < 2 * largest[0] && largest[0] < 2 * largest[column];
+    return (is_symmetric && width > 3) ||
+           (sample->is_whole && width >= (has_one_scale ? LIKELY_SQUARE : SURELY_SQUARE));
 }
 
 static bool has_only_integers(cell_list row) {
@@ -154,12 +160,16 @@ static bool has_lists_in_rows(const row_sample *sample, uint32_t first) {
         }
     }
     if (heads.kind == HOLDS_NAMES) {
+        if (barge_holds_relation_words(sample, first + 1))
+            return narrowest != widest && is_word(sample_text(sample, sample->first, first + 1), "->");
         const bool ends_overlap = barge_sample_overlap(sample, first, first + 1) > 0;
         if (narrowest == widest && !ends_overlap) return false;
         return 4 * repeats < cells && (sample->is_whole ? 2 * known >= cells : known >= WIDE);
     }
+    const bool is_padded = barge_sample_usual_width(sample, sample->first).rows == data_rows(sample);
     /* Small integers are often weights, so they must vary in number, or else be spread just like the vertices. */
-    if (narrowest != widest) return widest - narrowest > 1 || narrowest < 2 || (repeats == 0 && known == cells);
+    if (narrowest != widest)
+        return widest - narrowest > 1 || narrowest < 2 || (repeats == 0 && known == cells && !is_padded);
     return widest > 3 && data_rows(sample) >= WIDE && repeats == 0 && in_range == cells && 3 * in_upper_half > cells;
 }
 
@@ -205,7 +215,7 @@ static bool has_split_names(const row_sample *sample, uint32_t first) {
         while (other < rows && (other == row || sources[other] != target)) other++;
         recurring += other < rows;
     }
-    return 3 * recurring > rows && barge_sample_overlap(sample, first, first + 1) < 0.5;
+    return 4 * recurring >= rows && barge_sample_overlap(sample, first, first + 1) < 0.5;
 }
 
 bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bool by_blanks, refusal *why) {
@@ -213,8 +223,17 @@ bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bo
     char flags[80] = "";
     BARGE_APPEND(flags, "if they are edges after all, give --source %u --target %u", chosen->source + 1,
                  chosen->target + 1);
+    /* Under "source,target" only lists of integers are beyond doubt. */
+    if (chosen->names_ends) {
+        const bool has_lists = chosen->source == 0 && chosen->target == 1 && sample->columns == 2 &&
+                               barge_column_kind(sample, 0) == HOLDS_INTEGERS && has_lists_in_cells(sample, 0, 1);
+        return !has_lists ||
+               barge_refuse_sample(
+                   sample, why, "the targets are lists of neighbours; give --format adjacency --header, or %s", flags);
+    }
     const bool has_labels = sample->columns > 3 && barge_column_kind(sample, first) == HOLDS_NAMES;
-    if (barge_looks_like_matrix(sample, first + has_labels))
+    const bool is_narrow_table = sample->names.count > 0 && sample->columns == 3;
+    if (!is_narrow_table && barge_looks_like_matrix(sample, first + has_labels))
         return barge_refuse_sample(sample, why, "the rows look like a matrix; give --format matrix, or %s", flags);
     if (is_transposed(sample))
         return barge_refuse_sample(sample, why,
@@ -230,11 +249,11 @@ bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bo
                                    "the names seem to hold spaces, and were split at them; write the file "
                                    "with a tab or another --delimiter between the columns, or %s",
                                    flags);
-    if (has_lists_in_rows(sample, first) || has_lists_in_cells(sample, first, first + 1) ||
-        has_lists_in_cells(sample, first + 1, first))
-        return barge_refuse_sample(sample, why,
-                                   "the rows look like lists of neighbours; give --format adjacency, or %s", flags);
-    return true;
+    if (!has_lists_in_rows(sample, first) && !has_lists_in_cells(sample, first, first + 1) &&
+        !has_lists_in_cells(sample, first + 1, first))
+        return true;
+    return barge_refuse_sample(sample, why, "the rows look like lists of neighbours; give --format adjacency%s, or %s",
+                               sample->first > 0 ? " --header" : " (and --header if the first row is one)", flags);
 }
 
 /* Opening brackets less closing ones. */

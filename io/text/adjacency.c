@@ -8,6 +8,9 @@ static barge_text without_colon(barge_text vertex) {
     return vertex;
 }
 
+/* The second field may only point from the vertex to its neighbours. */
+static bool is_pointer(barge_text text) { return is_word(text, ":") || is_word(text, "->"); }
+
 /* Where a comma or a semicolon stands in rows that were split at blanks. */
 typedef struct separator_use {
     size_t rows;            /* that have it */
@@ -32,7 +35,7 @@ static separator_use study_separator(const row_sample *sample, char separator) {
     for (size_t row = 0; row < sample->count; row++) {
         const cell_list cells = sample->rows[row].list;
         const bool is_in_vertex = has_byte(cell_at(cells, 0), separator) && !cells.cells->is_quoted;
-        const uint32_t first = 1 + is_word(cell_at(cells, 1), ":");
+        const uint32_t first = 1 + is_pointer(cell_at(cells, 1));
         bool has_it = is_in_vertex, is_within = false, has_only_pairs = true;
         for (uint32_t column = first; column < cells.count; column++) {
             const barge_text cell = cell_at(cells, column);
@@ -73,12 +76,44 @@ static void choose_tabs_or_blanks(table_plan *plan) {
     if (2 * count_split_rows(plan->sample) < split_by_blanks) split_at(plan, ' ');
 }
 
+/* A table of two columns may keep each list in one cell, as "1:2,3" and a,"b,c" do. Its pieces must then be vertices.
+ */
+static bool separates_within_cells(const row_sample *sample, char separator) {
+    value_set vertices;
+    barge_values_gather(sample, 0, 0, &vertices);
+    size_t lists = 0, with_vertices = 0;
+    for (size_t row = 0; row < sample->count; row++) {
+        const barge_text cell = sample_text(sample, row, 1);
+        const char *end = memchr(cell.bytes, separator, cell.size);
+        if (sample->rows[row].filled > 2 || has_byte(sample_text(sample, row, 0), separator)) return false;
+        if (!end) continue;
+        const barge_text piece = {cell.bytes, (size_t)(end - cell.bytes)};
+        lists++;
+        with_vertices += is_integer(piece) || barge_values_have(&vertices, piece);
+    }
+    return 2 * with_vertices > lists;
+}
+
+static bool has_colons_in_vertices(const row_sample *sample) {
+    size_t with_colon = 0;
+    for (size_t row = 0; row < sample->count; row++) {
+        const barge_text first = sample_text(sample, row, 0);
+        const char *colon = memchr(first.bytes, ':', first.size);
+        if (!colon || !is_integer((barge_text){first.bytes, (size_t)(colon - first.bytes)}) ||
+            has_byte(sample_text(sample, row, 1), ':'))
+            return false;
+        with_colon += colon + 1 < first.bytes + first.size;
+    }
+    return with_colon > 0;
+}
+
 static void choose_list_delimiters(table_plan *plan) {
     const char given = barge_given_delimiter(plan);
     if (given)
         split_at(plan, given);
     else
         choose_tabs_or_blanks(plan);
+    if (!given && has_colons_in_vertices(plan->sample)) split_at(plan, ':');
     for (const char *separator = ";,"; *separator && is_blank(plan->layout->delimiter); separator++) {
         const separator_use use = study_separator(plan->sample, *separator);
         if (use.rows == 0 || use.is_in_known_names || use.pairs > 0) continue;
@@ -86,9 +121,22 @@ static void choose_list_delimiters(table_plan *plan) {
             plan->layout->list_separator = *separator;
             return;
         }
-        if (!given && plan->layout->delimiter == ' ' && 2 * use.rows > count_split_rows(plan->sample))
+        const bool is_commonest = *separator == ',' || use.rows >= study_separator(plan->sample, ',').rows;
+        if (!given && plan->layout->delimiter == ' ' && is_commonest && 2 * use.rows > count_split_rows(plan->sample))
             split_at(plan, *separator);
     }
+    for (const char *separator = ";,| "; *separator && !is_blank(plan->layout->delimiter); separator++) {
+        if (!separates_within_cells(plan->sample, *separator)) continue;
+        plan->layout->list_separator = *separator;
+        return;
+    }
+}
+
+static bool has_header(const table_plan *plan) {
+    const row_sample *sample = plan->sample;
+    if (plan->reader->options->header != BARGE_HEADER_AUTO) return plan->reader->options->header == BARGE_HEADER;
+    return sample->rows[0].filled == 2 && barge_is_among(sample_text(sample, 0, 0), "source from node vertex id") &&
+           barge_is_among(sample_text(sample, 0, 1), "target targets to neighbors neighbours links");
 }
 
 bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
@@ -108,7 +156,7 @@ bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
         return barge_table_refuse(&plan, &why);
     }
 
-    sample->first = reader->options->header == BARGE_HEADER;
+    sample->first = has_header(&plan);
     for (size_t row = 0; row < sample->count; row++) {
         sample_cell *vertex = &sample->cells[sample->rows[row].list.cells - sample->cells];
         vertex->size = (uint32_t)without_colon(sample_text(sample, row, 0)).size;
@@ -117,7 +165,7 @@ bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
     /* Integers may have names as neighbours. */
     for (size_t row = sample->first; row < sample->count && !layout->list_separator; row++) {
         const barge_text last = sample_text(sample, row, sample->rows[row].filled - 1);
-        if (!is_whole_number(last) && !is_word(last, ":") && barge_classify_gap(last) == NO_GAP) {
+        if (!is_whole_number(last) && !is_pointer(last) && barge_classify_gap(last) == NO_GAP) {
             layout->gaps[1] = GAPS_NEVER;
             layout->takes_spelled_ids = false;
         }
@@ -141,7 +189,8 @@ static barge_text trim(barge_text text) {
 
 /* Returns how many edges a field gave. */
 static uint64_t take_neighbours(row_parser *parser, barge_text vertex, field *listed) {
-    const char separator = (char)(listed->is_quoted ? '\0' : parser->layout->list_separator);
+    const char separator =
+        (char)(listed->is_quoted && is_blank(parser->layout->delimiter) ? '\0' : parser->layout->list_separator);
     const barge_text text = barge_field_text(listed);
     if (!separator) return barge_check_id(parser, listed, 1) && barge_take_edge(parser, vertex, text, 1);
     uint64_t edges = 0;
@@ -163,7 +212,7 @@ void barge_parse_adjacency_row(row_parser *parser, row_cursor *cursor) {
     if (!barge_check_id(parser, &(field){.text = vertex, .is_quoted = true}, 0)) return;
     uint64_t edges = 0;
     for (field listed; !has_met_bad_line(parser) && barge_row_next(parser->layout, cursor, &listed);)
-        if (listed.text.size > 0 && !(cursor->fields == 2 && is_word(listed.text, ":")))
+        if (listed.text.size > 0 && !(cursor->fields == 2 && is_pointer(listed.text)))
             edges += take_neighbours(parser, vertex, &listed);
     if (cursor->unclosed) barge_refuse_row(parser, "a quote is not closed");
     if (edges == 0) barge_take_vertex(parser, vertex);

@@ -69,6 +69,7 @@ static const struct foreign_format {
     {.start = "Creator \"", .problem = gml},
     {.start = "*Vertices", .endings = "paj", .problem = pajek},
     {.start = "*Network", .problem = pajek},
+    {.start = "nodedef>", .endings = "gdf tgf", .problem = "a list of vertices followed by one of edges; " AS_CSV},
     {.start = "digraph ", .endings = "dot gv", .problem = "a Graphviz file; " AS_CSV},
     {.start = "strict digraph ", .problem = "a Graphviz file; " AS_CSV},
     {.start = "graph {", .problem = "a Graphviz file; " AS_CSV},

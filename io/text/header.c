@@ -201,6 +201,10 @@ static header_sign sign_of_header(const table_plan *plan, size_t row) {
                        target = barge_find_familiar(names, MEANS_TARGET);
     if (source.column != NO_COLUMN && target.column != NO_COLUMN && (source.has_equal || target.has_equal))
         return SURE_SIGN;
+    if (row == 0 && barge_find_familiar(names, MEANS_USER).column == 0 &&
+        barge_find_familiar(names, MEANS_ITEM).column == 1 &&
+        !recurs(sample, 0, (named_pair){.source = 0, .target = 1}))
+        return UNLESS_IT_RECURS;
     return sign_of_pair(plan, row);
 }
 
@@ -321,16 +325,23 @@ static bool check_title(const table_plan *plan, size_t header) {
     return true;
 }
 
+static bool has_only_sizes(cell_list row) {
+    for (uint32_t column = 0; column < row.count; column++)
+        if (!is_integer(cell_at(row, column)) &&
+            !barge_is_among(cell_at(row, column), "nodes nodes, vertices vertices, edges"))
+            return false;
+    return has_numbers(row);
+}
+
 /* Many files of puzzles and benchmarks open with a row or two of counts, which are narrower or wider than the edges. */
 static size_t count_size_rows(const row_sample *sample) {
     enum { MOST_SIZE_ROWS = 3, MOST_SIZES = 4 };
     const usual_width usual = barge_sample_usual_width(sample, 1);
     size_t rows = 0;
     while (rows < MOST_SIZE_ROWS && rows + 1 < sample->count && sample->rows[rows].fields <= MOST_SIZES &&
-           has_only_integers(sample->rows[rows].list) && sample->rows[rows].filled == sample->rows[rows].fields &&
+           has_only_sizes(sample->rows[rows].list) && sample->rows[rows].filled == sample->rows[rows].fields &&
            sample->rows[rows].fields != usual.fields && (rows == 0 || sample->rows[rows].fields == 1))
         rows++;
-    if (rows == 0 && sample->count > 2 && sample->rows[0].fields == 1 && sample->rows[1].fields == 1) return 0;
     return usual.fields > 1 && usual.rows >= 2 && rows + usual.rows == sample->count ? rows : 0;
 }
 
@@ -357,11 +368,13 @@ static void find_unfamiliar_header(table_plan *plan) {
 }
 
 static bool refuse_size_rows(const table_plan *plan) {
+    const char *other =
+        plan->sample->rows[0].fields > 1 ? ", or --format metis if line i lists the neighbours of i" : "";
+    if (barge_opens_with_matrix_size(plan->sample)) other = ", or --format matrix if the rest is a matrix";
     refusal why;
     barge_refuse_sample(plan->sample, &why,
                         "the file seems to open with the counts of its vertices or edges; give --header to skip them%s",
-                        plan->sample->rows[0].fields > 1 ? ", or --format metis if line i lists the neighbours of i"
-                                                         : "");
+                        other);
     return barge_table_refuse(plan, &why);
 }
 

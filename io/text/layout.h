@@ -70,6 +70,7 @@ typedef struct table_layout {
     bool may_have_header;    /* the first row is one, unless its names come again */
     bool header_may_be_edge; /* it is one if its names come again */
     uint64_t stated_rows;    /* the first row gives the counts if this many follow it; or 0 */
+    bool has_reversed_rows;  /* so the count may be half of them */
     text_print header_source, header_target;
     uint64_t doubtful_line; /* above the first row, or 0 */
 

@@ -45,6 +45,16 @@ static bool looks_like_matrix_below_header(row_sample *sample, uint32_t first_co
     return looks_so;
 }
 
+static bool is_mostly_zeros(const row_sample *sample) {
+    size_t cells = 0, zeros = 0;
+    for (size_t row = 1; row < sample->count; row++) {
+        cells += sample->rows[row].list.count;
+        for (uint32_t column = 0; column < sample->rows[row].list.count; column++)
+            zeros += barge_value_key(sample_text(sample, row, column)) == 0;
+    }
+    return 2 * zeros > cells;
+}
+
 bool barge_is_named_matrix(const table_plan *plan) {
     row_sample *sample = plan->sample;
     const barge_read_options *options = plan->reader->options;
@@ -58,8 +68,10 @@ bool barge_is_named_matrix(const table_plan *plan) {
         /* pandas writes a few edges with row numbers just like a matrix with numbers for names. */
         return sample->rows[1].fields > 4 || looks_like_matrix_below_header(sample, 1);
     }
-    return sample->is_whole && sample->count == top->fields + 1U && top->filled == top->fields &&
-           sample->rows[1].fields == top->fields && !barge_is_number(sample_text(sample, 0, 0)) &&
+    /* Without labels, only a sparse table is surely not a few edges under their header. */
+    return sample->is_whole && sample->count == top->fields + 1U && is_mostly_zeros(sample) &&
+           top->filled == top->fields && sample->rows[1].fields == top->fields &&
+           !barge_is_number(sample_text(sample, 0, 0)) &&
            barge_find_familiar(top->list, MEANS_WEIGHT).column == NO_COLUMN &&
            barge_find_familiar(top->list, MEANS_SOURCE).column == NO_COLUMN &&
            looks_like_matrix_below_header(sample, 0);
@@ -135,9 +147,19 @@ bool barge_finish_matrix(table_plan *plan) {
     return true;
 }
 
+bool barge_opens_with_matrix_size(const row_sample *sample) {
+    return sample->count > 2 && sample->rows[0].fields == 1 &&
+           barge_value_key(sample_text(sample, 0, 0)) == sample->rows[1].fields;
+}
+
 bool barge_plan_matrix(file_reader *reader, const preamble *comments) {
     __attribute__((cleanup(barge_table_release))) table_plan plan;
     if (!barge_table_open(&plan, reader, comments, barge_choose_delimiter)) return false;
+    if (barge_opens_with_matrix_size(plan.sample)) {
+        barge_head_skip_to(reader, plan.sample->rows[0].end);
+        plan.lines = barge_head_lines(reader);
+        barge_sample_leading_rows(&plan);
+    }
     return plan.sample->count == 0 || barge_finish_matrix(&plan);
 }
 

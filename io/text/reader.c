@@ -109,12 +109,18 @@ static void check_declared_rows(const file_reader *reader) {
                         rows < declared ? "it was cut short, so get it again, or give --partial" : "correct the count");
 }
 
+/* An undirected file may list each of its edges both ways. */
+static bool has_stated_rows(const file_reader *reader) {
+    const uint64_t stated = reader->layout.stated_rows, rows = reader->tally.counts[COUNT_ROWS] - 1;
+    return stated > 0 && (rows == stated || (rows == 2 * stated && reader->layout.has_reversed_rows));
+}
+
 static void check_declarations(const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const uint64_t *counts = reader->tally.counts;
     if (layout->counts_are_binding) check_declared_rows(reader);
     if (layout->format == BARGE_FORMAT_MATRIX) barge_check_matrix(reader);
-    if (layout->stated_rows > 0 && layout->stated_rows == counts[COUNT_ROWS] - 1)
+    if (has_stated_rows(reader))
         barge_reader_refuse(
             reader, layout->first_row_line,
             "this row seems to give the counts of the vertices and edges below it; give --header to skip "

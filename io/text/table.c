@@ -118,23 +118,24 @@ static void judge_doubtful_line(table_plan *plan) {
         layout->doubtful_line = 0;
 }
 
-/* Database shells and Markdown draw a line under the header. */
+/* Database shells and Markdown draw a line under the header, and Markdown puts a fence round the table. */
 static bool check_no_ruler(const table_plan *plan) {
     enum { STUDIED_ROWS = 3, FEWEST_DASHES = 3 };
     const row_sample *sample = plan->sample;
-    for (size_t row = 0; row < barge_min(sample->count, STUDIED_ROWS); row++) {
+    for (size_t row = sample->first; row < sample->count; row++) {
+        if (row >= STUDIED_ROWS && *sample_text(sample, row, 0).bytes != '`') continue;
         size_t dashes = 0, others = 0;
         for (uint32_t column = 0; column < sample->rows[row].list.count; column++) {
             const barge_text cell = sample_text(sample, row, column);
             for (size_t i = 0; i < cell.size; i++) {
-                dashes += cell.bytes[i] == '-';
-                others += !memchr("-+|: ", cell.bytes[i], 5);
+                dashes += cell.bytes[i] == '-' || cell.bytes[i] == '`';
+                others += !memchr("-+|: `", cell.bytes[i], 6);
             }
         }
-        if (others > 0 || dashes < FEWEST_DASHES || row < sample->first) continue;
+        if (others > 0 || dashes < FEWEST_DASHES) continue;
         refusal why;
         barge_refuse_sample(sample, &why,
-                            "this line of dashes is part of a table that was printed for reading; save the "
+                            "this line is part of a table that was printed for reading; save the "
                             "table as CSV, or remove the line and any footer");
         why.line = sample->rows[row].line;
         return barge_table_refuse(plan, &why);
@@ -208,6 +209,17 @@ static bool looks_like_metis(const row_sample *sample) {
                                 : fields == 2 * edges || fields == edges;
 }
 
+/* Whether the edges below the first row come again backwards, as far as the sample can tell. */
+static bool has_reversed_rows(const row_sample *sample) {
+    uint64_t balance = 0;
+    for (size_t row = 1; row < sample->count; row++) {
+        const uint64_t source = barge_value_key(sample_text(sample, row, 0)),
+                       target = barge_value_key(sample_text(sample, row, 1));
+        balance += barge_mix(barge_mix(source) + target) - barge_mix(barge_mix(target) + source);
+    }
+    return balance == 0 || !sample->is_whole;
+}
+
 static bool choose_edge_columns(table_plan *plan) {
     table_layout *layout = plan->layout;
     const row_sample *sample = plan->sample;
@@ -245,6 +257,7 @@ static bool choose_edge_columns(table_plan *plan) {
         return barge_table_refuse(plan, &why);
     if (is_guess && !layout->has_header && sample->first == 0 && options->header == BARGE_HEADER_AUTO)
         layout->stated_rows = barge_stated_row_count(sample);
+    layout->has_reversed_rows = layout->stated_rows > 0 && has_reversed_rows(sample);
     return true;
 }
 

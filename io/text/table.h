@@ -55,6 +55,9 @@ bool barge_find_header(table_plan *plan);
 /* Notes what the sampled rows show of the ids in these columns. */
 void barge_study_ids(const table_plan *plan, uint32_t source, uint32_t target);
 
+/* Whether the first row is one number, and the next has that many. */
+bool barge_opens_with_matrix_size(const row_sample *sample);
+
 /* Whether the sample is a matrix with names; barge_finish_matrix then completes the plan. */
 bool barge_is_named_matrix(const table_plan *plan);
 bool barge_finish_matrix(table_plan *plan);

@@ -143,6 +143,15 @@ TEST_F(Meant, FollowsFromTheAdviceOfEachRefusal) {
         {"1 2, 3\n2 3\n3 1\n", "", "--format adjacency", numbers},
         {"1: 2\n2: 3\n", "lists of neighbours", "--format adjacency", "1>2 2>3"},
         {"a b c\nb c a\nc a b\n", "lists of neighbours", "--format adjacency", "a>b a>c b>c b>a c>a c>b"},
+        {"1:2,3\n2:3,1\n", "lists of neighbours", "--format adjacency", "1>2 1>3 2>3 2>1"},
+        {"a -> b c\nb -> c\nc -> a\n", "lists of neighbours", "--format adjacency", names},
+        {"source,target\n1,\"2;3\"\n2,3\n3,1\n", "lists of neighbours", "--format adjacency --header", numbers},
+        {"a,\"b,c\"\nb,c\nc,a\n", "lists of neighbours", "--format adjacency", names},
+        {"e 1 2\ne 1 3\ne 2 3\ne 3 1\n", "column 1 holds a relation", "--source 2 --target 3", numbers},
+        {"2001 1 2\n2001 1 3\n2004 2 3\n2002 3 1\n", "look more like", "--source 2 --target 3", numbers},
+        {"3\n0 1 1\n0 0 1\n1 0 0\n", "counts", "--format matrix", "0>1 0>2 1>2 2>0"},
+        {"3 2\n1 2\n2 1\n2 3\n3 2\n", "counts", "--header", "1>2 2>1 2>3 3>2"},
+        {"3 nodes 4 edges\n1 2\n1 3\n2 3\n3 1\n", "counts", "--header", numbers},
         {"3 4\n1 2\n1 3\n2 3\n3 1\n", "counts", "--header", numbers},
         {"3 4\n1 2\n1 3\n2 3\n3 1\n", "counts", "--no-header", "3>4 1>2 1>3 2>3 3>1"},
         {"3\n4\n1 2\n1 3\n2 3\n3 1\n", "counts", "--header", numbers},
@@ -176,6 +185,7 @@ TEST_F(Meant, FollowsFromRewritingTheFileAsAdvised) {
         {"Al Bo Cy Di {}\nCy Di Al Bo {}\n", "with a tab", "Al Bo\tCy Di\t{}\nCy Di\tAl Bo\t{}\n",
          "Al_Bo>Cy_Di Cy_Di>Al_Bo"},
         {"Al Bo Cy Di\nCy Di Al Bo\n", "with a tab", "Al Bo\tCy Di\nCy Di\tAl Bo\n", "Al_Bo>Cy_Di Cy_Di>Al_Bo"},
+        {"a pp b c\nb pp c\n", "a row for each edge", "a b\na c\nb c\n", "a>b a>c b>c"},
         {"1\t[2, 3]\n2\t[3]\n", "two ids with a tab", "1\t2\n1\t3\n2\t3\n", "1>2 1>3 2>3"},
         {"1\t2,4\t3,9\n2\t3,2\n", "source, target and weight", "source target weight\n1 2 4\n1 3 9\n", "1>2:4 1>3:9"},
         {"src,dst\n\"a\\\"b\",c\n", "quotes doubled", "src,dst\n\"a\"\"b\",c\n", "a\"b>c"},
@@ -322,6 +332,24 @@ TEST_F(Meant, VertexFilesGoByTheSameRules) {
         EXPECT_TRUE(ReadsAs("g", edges, arcs_of(arcs), options)) << vertices;
         EXPECT_EQ(summary.vertices, 3U) << vertices;
     }
+}
+
+TEST_F(Meant, ALabelOfSeveralVerticesFindsNone) {
+    const std::string edges = folder.write("g", "1 2\n2 3\n"),
+                      vertices = folder.write("v", "id,label\n1,Home\n2,Home\n3,Shop\n");
+    const char *paths[] = {edges.c_str()};
+    barge_read_options options{};
+    options.vertices = vertices.c_str();
+    options.label = "label";
+    barge_graph *read = nullptr;
+    ASSERT_OK(barge_graph_read(context, paths, 1, &options, &read, nullptr));
+    const Graph graph(read, barge_graph_destroy);
+    const barge_text texts[] = {{"Shop", 4}, {"3", 1}, {"Home", 4}};
+    barge_address found[3];
+    ASSERT_OK(barge_graph_find(read, texts, 2, found));
+    EXPECT_EQ(std::make_pair(found[0].rank, found[0].slot), std::make_pair(found[1].rank, found[1].slot));
+    EXPECT_EQ(barge_graph_find(read, texts, 3, found), BARGE_ERROR_INPUT);
+    EXPECT_TRUE(Contains(context.message(), "\"Home\" is the label of several"));
 }
 
 TEST_F(Meant, SeedFilesGoByTheSameRules) {

@@ -25,8 +25,9 @@ BARGE_API const barge_text *barge_graph_names(const barge_graph *graph);
 BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 
 /** Collective. Finds the vertices with these names, or these ids in decimal, or else these labels; the rank of one that
- * is not there is BARGE_NOWHERE. Errors: ARGUMENT, MEMORY. Cost: in a graph of unlabelled integers as
- * barge_graph_locate; otherwise an alltoallv of all the graph's names, so ask for many at once. */
+ * is not there is BARGE_NOWHERE. Errors: ARGUMENT, MEMORY, and INPUT for a label that several vertices have. Cost: in a
+ * graph of unlabelled integers as barge_graph_locate; otherwise an alltoallv of all the graph's names, so ask for many
+ * at once. */
 BARGE_API barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count,
                                         barge_address *addresses);
 
