@@ -27,7 +27,21 @@ barge_status barge_fail(barge_context *context, barge_status status, const char 
     return status;
 }
 
-bool barge_failed(const barge_context *context) { return atomic_load_explicit(&context->failed, memory_order_relaxed); }
+/* It cannot record the failure itself: an agreement could read the message while it is half written. */
+void barge_cancel(barge_context *context) {
+    if (context) atomic_store(&context->cancelled, true);
+}
+
+bool barge_failed(const barge_context *context) {
+    if (atomic_load_explicit(&context->cancelled, memory_order_acquire)) {
+        barge_context *cancelled = (barge_context *)context;
+        barge_fail(cancelled, BARGE_ERROR_INTERRUPTED, "the work was cancelled on rank %d", context->rank);
+        atomic_store(&cancelled->cancelled, false);
+    }
+    return atomic_load_explicit(&context->failed, memory_order_relaxed);
+}
+
+void barge_context_adopt(barge_context *context) { context->owner = pthread_self(); }
 
 void barge_break(barge_context *context, const char *format, ...) {
     context->broken = BARGE_ERROR_TRANSPORT;
@@ -40,7 +54,7 @@ void barge_break(barge_context *context, const char *format, ...) {
 
 const char *barge_context_message(const barge_context *context) {
     if (!context) return "the context is null";
-    return barge_failed(context) && !context->broken ? context->pending.message : context->error.message;
+    return atomic_load(&context->failed) && !context->broken ? context->pending.message : context->error.message;
 }
 
 void barge_activity_note(barge_context *context, const char *phase, const char *call) {

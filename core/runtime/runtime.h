@@ -42,6 +42,9 @@ BARGE_INTERNAL int barge_full_team(const barge_context *context);
 /* Local. Whether the user gave the number of threads. Teams then have that size, or 1, whatever the load. */
 BARGE_INTERNAL bool barge_threads_were_chosen(const barge_context *context);
 
+/* Local, between calls. Makes the calling thread the context's own, for bindings whose calls come from any thread. */
+BARGE_INTERNAL void barge_context_adopt(barge_context *context);
+
 /* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
 BARGE_INTERNAL void barge_progress(const barge_context *context, const char *phase, double fraction);
 

@@ -21,10 +21,11 @@ struct barge_context {
     team_state team;
     atomic_size_t bytes_since_memory_check;
 
-    atomic_bool failed;  /* set by the thread that then fills `pending` */
-    barge_error pending; /* known to this rank only */
-    barge_error error;   /* the last one agreed */
-    barge_status broken; /* once set, collectives return it without talking */
+    atomic_bool cancelled; /* until a thread of the library records that as a failure */
+    atomic_bool failed;    /* set by the thread that then fills `pending` */
+    barge_error pending;   /* known to this rank only */
+    barge_error error;     /* the last one agreed */
+    barge_status broken;   /* once set, collectives return it without talking */
 
     pthread_mutex_t activity_lock; /* the heartbeat's thread reads it */
     rank_activity activity;

@@ -55,7 +55,7 @@ typedef enum barge_status {
     BARGE_ERROR_NOT_CONVERGED, /**< an iteration limit came before the requested accuracy */
     BARGE_ERROR_MISMATCH,      /**< ranks are in different calls; the context can only be destroyed */
     BARGE_ERROR_TRANSPORT,     /**< a rank is lost, or MPI or NCCL failed, perhaps on this rank alone; abort the job */
-    BARGE_ERROR_INTERRUPTED,   /**< the work was saved in a checkpoint and stopped, as asked */
+    BARGE_ERROR_INTERRUPTED,   /**< stopped as asked: by barge_cancel, or after saving a checkpoint */
     BARGE_ERROR_DEVICE         /**< a rank has no GPU, or CUDA failed */
 } barge_status;
 

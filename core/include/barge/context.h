@@ -90,6 +90,10 @@ BARGE_API const char *barge_context_message(const barge_context *context);
 BARGE_API barge_status barge_fail(barge_context *context, barge_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/** Local, from any thread or a signal handler. Stops the call that is running, or else the next collective, which
+ * returns BARGE_ERROR_INTERRUPTED on all ranks. The context and its graphs stay usable. Cost: constant. */
+BARGE_API void barge_cancel(barge_context *context);
+
 /** Local, from any thread. Whether this rank has a failure to report, so that long loops can stop early. */
 BARGE_API bool barge_failed(const barge_context *context);
 
