@@ -1,2 +1,2 @@
-barge_add_layer(barge_algorithms ABOVE barge_graph MODULES pagerank)
-target_sources(barge_algorithms PRIVATE bfs.c cdlp.c lcc.c sssp.c wcc.c)
+barge_add_layer(barge_algorithms ABOVE barge_graph MODULES pagerank paths)
+target_sources(barge_algorithms PRIVATE cdlp.c lcc.c wcc.c)

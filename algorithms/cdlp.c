@@ -1,116 +1,75 @@
-/* Labels cannot be combined on their way, so each rank keeps those of all its vertices' neighbours, and is sent the
- * ones that change. */
-#include "runtime/runtime.h"
-
+/* Community detection by label propagation (Raghavan, Albert and Kumara, 2007), in the synchronous form of LDBC
+ * Graphalytics: in each step, every vertex takes the commonest label among its neighbours, and the lowest on a tie. */
 #include <barge/algorithms.h>
 
-#include <barge/detail/numbers.h>
-#include <barge/exchange.h>
-#include <barge/memory.h>
+#include "util/util.h"
 
-enum { FEW_NEIGHBORS = 8, LOOK_AHEAD = 32 };
+#include <barge/neighbors.h>
+
+enum { FEW_NEIGHBORS = 8 }; /* comparing all pairs of so many is faster than a hash table */
 
 typedef struct ballot {
     uint64_t label, votes;
 } ballot;
 
+/* Without branches, which would often be guessed wrong. */
 static inline ballot better(ballot a, ballot b) {
     return (b.votes > a.votes) | ((b.votes == a.votes) & (b.label < a.label)) ? b : a;
 }
 
 static inline uint64_t votes_of(uint8_t directions) { return directions == (BARGE_OUTWARD | BARGE_INWARD) ? 2 : 1; }
 
-static uint64_t count_in_pairs(const uint64_t *labels, const uint8_t *directions, size_t count) {
-    ballot best = {0, 0};
-    for (size_t i = 0; i < count; i++) {
+static uint64_t count_in_pairs(const uint64_t *labels, barge_neighborhood around) {
+    ballot best = {0};
+    for (size_t i = 0; i < around.count; i++) {
         uint64_t votes = 0;
-        for (size_t j = i; j < count; j++) votes += labels[j] == labels[i] ? votes_of(directions[j]) : 0;
-        best = better(best, (ballot){labels[i], votes});
+        for (size_t j = i; j < around.count; j++) votes += labels[j] == labels[i] ? votes_of(around.directions[j]) : 0;
+        best = better(best, (ballot){.label = labels[i], .votes = votes});
     }
     return best.label;
 }
 
-static size_t table_size(size_t count) { return (size_t)2 << barge_bit_width(count); }
-
-static uint64_t count_in_table(const uint64_t *labels, const uint8_t *directions, size_t count, ballot *table) {
-    const size_t mask = table_size(count) - 1;
-    ballot best = {0, 0};
-    memset(table, 0, (mask + 1) * sizeof *table);
-    for (size_t i = 0; i < count; i++) {
-        size_t at = (labels[i] * 0x9e3779b97f4a7c15U) >> 30 & mask;
-        while ((table[at].votes > 0) & (table[at].label != labels[i])) at = (at + 1) & mask;
-        table[at] = (ballot){labels[i], table[at].votes + votes_of(directions[i])};
+static uint64_t count_in_table(const uint64_t *labels, barge_neighborhood around) {
+    const barge_hash_shape shape = barge_hash_shape_for(around.count);
+    ballot *table = around.scratch;
+    memset(table, 0, barge_hash_capacity(shape) * sizeof *table);
+    ballot best = {0};
+    for (size_t i = 0; i < around.count; i++) {
+        size_t at;
+        BARGE_PROBE(at, shape, barge_hash_quick(labels[i]), (table[at].votes > 0) & (table[at].label != labels[i]));
+        table[at] = (ballot){.label = labels[i], .votes = table[at].votes + votes_of(around.directions[i])};
         best = better(best, table[at]);
     }
     return best.label;
 }
 
-/* `heard` and `table` have room for the neighbours. Once communities have formed, the own label mostly has a majority.
- */
-static uint64_t elect(const barge_adjacency *around, const uint64_t *labels, uint32_t slot, uint64_t all_edges,
-                      uint64_t *heard, ballot *table) {
-    const uint64_t first = around->starts[slot], count = around->starts[slot + 1] - first, own = labels[slot];
-    const uint8_t *directions = around->directions + first;
-    int64_t lead = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        if (first + i + LOOK_AHEAD < all_edges) __builtin_prefetch(&labels[around->targets[first + i + LOOK_AHEAD]]);
-        heard[i] = labels[around->targets[first + i]];
-        lead += (heard[i] == own ? 1 : -1) * (int64_t)votes_of(directions[i]);
-    }
-    if (lead > 0 || count == 0) return own;
-    return count <= FEW_NEIGHBORS ? count_in_pairs(heard, directions, count)
-                                  : count_in_table(heard, directions, count, table);
+typedef uint64_t cdlp_value;
+
+static inline cdlp_value cdlp_start(barge_vertex v) { return v.id; }
+
+static inline size_t cdlp_scratch_bytes(size_t neighbors) {
+    return barge_hash_capacity(barge_hash_shape_for(neighbors)) * sizeof(ballot);
 }
 
-/* Returns how many labels have changed. */
-static uint64_t step(const barge_graph *graph, const barge_adjacency *around, uint64_t *labels, uint64_t *next,
-                     bool *changed) {
-    barge_context *context = barge_graph_context(graph);
-    const uint32_t slots = barge_graph_slots(graph);
-    uint64_t changes = 0;
-#pragma omp parallel num_threads(barge_team(context, around->starts[slots])) reduction(+ : changes)
-    {
-        ballot *room = NULL;
-        size_t capacity = 0;
-#pragma omp for schedule(dynamic, 512)
-        for (uint32_t slot = 0; slot < slots; slot++) {
-            const size_t size = table_size(around->starts[slot + 1] - around->starts[slot]);
-            if (size > capacity) {
-                barge_free(room);
-                room = barge_allocate(context, (capacity = size) + size / 4, sizeof *room);
-            }
-            next[slot] =
-                room ? elect(around, labels, slot, around->starts[slots], (uint64_t *)(room + capacity), room) : 0;
-        }
-        barge_free(room);
-#pragma omp for schedule(static) nowait
-        for (uint32_t slot = 0; slot < slots; slot++) {
-            changes += changed[slot] = next[slot] != labels[slot];
-            labels[slot] = next[slot];
-        }
-    }
-    return changes;
+static inline cdlp_value cdlp_next(cdlp_value own, const cdlp_value *theirs, barge_neighborhood around,
+                                   barge_vertex v BARGE_UNUSED) {
+    /* Once communities have formed, the own label mostly has a majority. */
+    int64_t lead = 0;
+    for (size_t i = 0; i < around.count; i++)
+        lead += (theirs[i] == own ? 1 : -1) * (int64_t)votes_of(around.directions[i]);
+    if (lead > 0 || around.count == 0) return own;
+    return around.count <= FEW_NEIGHBORS ? count_in_pairs(theirs, around) : count_in_table(theirs, around);
 }
+
+#define BARGE_NEIGHBORS cdlp
+#include <barge/neighbors.inc>
 
 barge_status barge_cdlp(barge_graph *graph, uint64_t steps, uint64_t *labels) {
-    barge_adjacency around;
-    barge_status status = barge_graph_neighborhoods(graph, &around);
-    if (status != BARGE_OK) return status;
+    if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_context *context = barge_graph_context(graph);
-    const uint32_t slots = barge_graph_slots(graph);
+    const size_t slots = barge_graph_slots(graph);
     if (!labels && slots > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `labels` is null", __func__);
-    uint64_t *known = barge_allocate(context, around.target_count, sizeof *known), changes = 1;
-    bool *changed = barge_allocate(context, slots, sizeof *changed);
-    for (uint32_t slot = 0; known && labels && slot < slots; slot++)
-        known[slot] = labels[slot] = barge_graph_ids(graph)[slot];
-    status = barge_ghosts_fetch(&around, known, sizeof *known);
-    for (uint64_t done = 1; status == BARGE_OK && known && done <= steps && changes > 0; done++) {
-        barge_progress(context, "solving", (double)(done - 1) / (double)steps);
-        changes = labels ? step(graph, &around, known, labels, changed) : 0;
-        status = barge_reduce(context, &changes, 1, BARGE_UINT64, BARGE_SUM);
-        if (status == BARGE_OK && done < steps) status = barge_ghosts_refresh(&around, known, sizeof *known, changed);
-    }
-    barge_free(known);
-    barge_free(changed);
-    return status;
+    if (steps > 0) return cdlp_run(graph, &(barge_neighbors_options){.max_steps = steps}, labels, NULL);
+    if (labels && slots > 0) memcpy(labels, barge_graph_ids(graph), slots * sizeof *labels);
+    return barge_agree(context, __func__);
 }

@@ -1,7 +1,8 @@
-/* Most graphs have one giant component, which a search from a hub finds while looking at few of its edges. The ends of
- * the other edges are then joined as disjoint sets. The search is cut short where it would take many steps, and left
- * out where ids have locality, which makes joining as cheap. */
-#include "depth.h"
+/* Weakly connected components. Most graphs have one giant component, which a search from a hub finds while looking at
+ * few of its edges, as in the Multistep method (Slota, Rajamanickam and Madduri, 2014). The ends of the other edges are
+ * then joined by union-find. The search is cut short where it would take many steps, and left out where ids have
+ * locality, which makes joining as cheap. */
+#include "paths/paths.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
 
@@ -20,9 +21,12 @@ static barge_status search_from_hub(barge_graph *graph, uint32_t *depths) {
     barge_pair hub = {0, 0};
     for (uint64_t slot = 0; slot < barge_graph_slots(graph); slot += 1 + slot / 1024)
         keep_busiest(&hub, &(barge_pair){barge_graph_out_degrees(graph)[slot], barge_graph_ids(graph)[slot]}, 1, NULL);
-    const barge_status status = barge_reduce_with(barge_graph_context(graph), &hub, 1, sizeof hub, keep_busiest, NULL);
-    const barge_search_options options = {&hub.value, .ignores_direction = true, .max_steps = MOST_LEVELS};
-    return status == BARGE_OK ? depth_run(graph, &options, depths, NULL) : status;
+    BARGE_TRY(barge_reduce_with(barge_graph_context(graph), &hub, 1, sizeof hub, keep_busiest, NULL));
+    const barge_search_options options = {.parameters = &hub.value,
+                                          .parameter_bytes = sizeof hub.value,
+                                          .ignores_direction = true,
+                                          .max_steps = MOST_LEVELS};
+    return barge_search_depths(graph, &options, depths, NULL);
 }
 
 /* Returns the first slot that the search reached, if any. Without a search, `depths` is null. */
@@ -47,19 +51,14 @@ static uint32_t join_edges(const barge_graph *graph, const barge_adjacency *out,
 
 barge_status barge_wcc(barge_graph *graph, uint64_t *components) {
     barge_adjacency out;
-    barge_status status = barge_graph_adjacency(graph, &out);
-    if (status != BARGE_OK) return status;
-    const bool searches = !barge_graph_summarize(graph).has_locality;
-    uint32_t *depths =
-        searches ? barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *depths) : NULL;
-    barge_sets sets = {0};
-    if (searches) status = search_from_hub(graph, depths);
-    if (status == BARGE_OK) status = barge_sets_create(&out, &sets);
-    if (status == BARGE_OK) {
-        const uint32_t reached = join_edges(graph, &out, depths, &sets);
-        status = barge_sets_label(&sets, reached < barge_graph_slots(graph) ? reached : BARGE_NOWHERE, components);
+    BARGE_TRY(barge_graph_adjacency(graph, &out));
+    BARGE_SCOPED uint32_t *depths = NULL;
+    if (!barge_graph_summarize(graph).has_locality) {
+        depths = barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *depths);
+        BARGE_TRY(search_from_hub(graph, depths));
     }
-    barge_sets_release(&sets);
-    barge_free(depths);
-    return status;
+    __attribute__((cleanup(barge_sets_release))) barge_sets sets = {0};
+    BARGE_TRY(barge_sets_create(&out, &sets));
+    const uint32_t reached = join_edges(graph, &out, depths, &sets);
+    return barge_sets_label(&sets, reached < barge_graph_slots(graph) ? reached : BARGE_NOWHERE, components);
 }

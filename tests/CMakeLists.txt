@@ -28,7 +28,8 @@ function(barge_add_tests target)
 endfunction()
 
 # These are for either processor.
-add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/pagerank_test.cpp io/checkpoint_test.cpp)
+add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/pagerank_test.cpp
+    algorithms/paths_test.cpp graph/engine_test.cpp io/checkpoint_test.cpp)
 barge_configure(device_tests)
 barge_configure_tests(device_tests)
 
@@ -38,6 +39,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/util_test.cpp
     graph/graph_test.cpp graph/layouts_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
     io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
+    graph/engine_programs.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)

@@ -1,6 +1,6 @@
 #include "correction.h"
 
-#include "engine/anderson.h"
+#include "engine/engine.h"
 
 #include <barge/detail/numbers.h>
 

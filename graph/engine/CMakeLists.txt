@@ -1,3 +1,5 @@
-target_sources(barge_graph PRIVATE anderson.c fingerprint.c gpu_sweeper.c program.c program_memory.c search.c search_buckets.c
-    search_levels.c sets.c sweep.c sweeper.c)
+target_sources(barge_graph PRIVATE anderson.c arrays.c boundary.c checkpointer.c edges.c frontier.c growing_array.c
+    neighbors.c prioritized.c program.c program_checkpoint.c pull.c push.c radix_queue.c schedule.c search.c sweep_step.c
+    tally.c)
+target_sources(barge_graph PRIVATE fingerprint.c gpu_sweeper.c sets.c sweep.c sweeper.c)
 barge_add_kernels(barge_graph engine_kernels)

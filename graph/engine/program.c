@@ -1,238 +1,200 @@
-/* The step loop of vertex programs, which chooses between dense and sparse steps. */
-#include "program_memory.h"
-#include "question.h"
-#include "sweeper.h"
+/* The life of a run: checking its options, starting the vertices, and the loop of steps, hooks and checkpoints. */
+#include "run.h"
+
 #include "util/util.h"
 
-#include <barge/detail/numbers.h>
-#include <barge/memory.h>
-#include <barge/program.h>
+static void check_options(const engine_run *run) {
+    const barge_program_options *options = &run->options;
+    const char *name = run->program->name;
+    if (!run->states && run->graph->slots > 0)
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", name);
+    if ((unsigned)options->steps > BARGE_STEPS_PULL || (unsigned)options->flow > BARGE_BOTH_WAYS)
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "%s: `steps` or `flow` has no such value", name);
 
-#include <math.h>
-#include <stdlib.h>
-
-enum {
-    SPARSE_EDGE_COST = 24, /* in edges of a dense step */
-    DENSE_VERTEX_COST = 4,
-    ADJACENCY_COST = 8 /* in dense steps */
-};
-
-typedef struct program_run {
-    barge_graph *graph;
-    const barge_program *program;
-    barge_program_frame frame;
-    program_memory memory;
-    barge_sweeper *sweeper;
-    barge_mailbox *mailbox;
-    barge_totals totals;
-    bool spans_are_listed;
-    double missed_savings; /* in dense steps */
-} program_run;
-
-static barge_status start(program_run *run) {
-    barge_graph *graph = run->graph;
-    const barge_totals none = barge_no_totals();
-    barge_status status = (run->memory.on_gpu ? barge_sweeper_create_on_gpu
-                                              : barge_sweeper_create)(graph, run->program->combiner, &run->sweeper);
-    if (status != BARGE_OK) return status;
-    barge_program_memory_fill(&run->memory);
-    run->frame.step = (barge_step){0, graph->summary.vertices, barge_aggregates_of(&none), barge_aggregates_of(&none)};
-    status = barge_agree(graph->context, run->program->name);
-    return status == BARGE_OK ? barge_visit_with(run->sweeper, &run->program->start, &run->frame, &run->totals)
-                              : status;
+    const char *copier = NULL;
+    if (run->report.on_gpu) copier = "a GPU";
+    if (options->between_steps) copier = "a hook";
+    if (options->checkpoint) copier = "a checkpoint";
+    if (copier && !options->parameters != !options->parameter_bytes)
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "%s: %s needs the size of the parameters", name, copier);
 }
 
-/* Steps after a program has halted change nothing, so a GPU need not report after each. Leaves the number of the last
- * one that counted in the frame. */
-static barge_status dense_steps(program_run *run, size_t count) {
-    barge_program_frame *frame = &run->frame;
-    const uint64_t first = frame->step.number;
-    barge_totals totals[BARGE_RECENT_PASSES];
-    barge_status status = BARGE_OK;
-    for (size_t i = 0; status == BARGE_OK && i < count; i++) {
-        void *sent = frame->messages;
-        frame->step.number = first + i;
-        frame->follows = i > 0;
-        status = barge_sweep_with(run->sweeper, sent, &run->program->update_all, frame, count == 1 ? totals : NULL);
-        frame->messages = frame->next_messages;
-        frame->next_messages = sent;
+barge_status barge_engine_open(engine_run *run, barge_graph *graph, const barge_program *program,
+                               const barge_program_options *options, void *states) {
+    *run = (engine_run){.graph = graph,
+                        .context = graph->context,
+                        .program = program,
+                        .message_size = program->combiner->value_size,
+                        .states = states};
+    if (options) run->options = *options;
+    run->chosen_flow = run->options.flow;
+    run->report.on_gpu = barge_has_gpu(graph->context) && program->combiner->kernels;
+    run->frame = (barge_frame){.context = graph->context,
+                               .slots = graph->slots,
+                               .has_locality = graph->has_locality,
+                               .vertices = graph->summary.vertices,
+                               .previous = barge_no_aggregates()};
+    check_options(run);
+
+    const size_t parameter_bytes = run->options.parameter_bytes;
+    if (run->options.between_steps && run->options.parameters) {
+        run->parameters = barge_engine_allocate_on_host(run, parameter_bytes, 1, false);
+        run->parameters_before = barge_engine_allocate_on_host(run, parameter_bytes, 1, false);
+        if (run->parameters) memcpy(run->parameters, run->options.parameters, parameter_bytes);
     }
-    if (status == BARGE_OK && count > 1) status = barge_sweeper_recall(run->sweeper, count, totals);
-    if (status != BARGE_OK) return status;
-    size_t last = 0;
-    while (last + 1 < count && totals[last].sum[BARGE_TOTAL_ACTIVE] > 0) last++;
-    run->totals = totals[last];
-    frame->step.number = first + last;
-    frame->follows = run->spans_are_listed = false;
+    run->more_previous = barge_engine_allocate_on_host(run, (size_t)BARGE_AGGREGATE_KINDS * program->more_aggregates,
+                                                       sizeof(double), false);
+    if (run->more_previous) barge_row_clear(run->more_previous, program->more_aggregates);
+    return barge_agree(run->context, program->name);
+}
+
+static barge_tally start_chunk(const engine_run *run, uint32_t first, uint32_t end, const void *user BARGE_UNUSED) {
+    return run->program->start(&run->frame, first, end);
+}
+
+static barge_tally count_chunk(const engine_run *run, uint32_t first, uint32_t end, const void *user BARGE_UNUSED) {
+    return run->program->emit(&run->frame, first, end);
+}
+
+/* A pass over all vertices that moves no message, on either processor. */
+static barge_status visit_all(engine_run *run, chunk_fn *on_cpu, const barge_pass *on_gpu, barge_tally *all) {
+    if (!run->report.on_gpu) {
+        *all = barge_engine_over_slots(run, run->graph->slots, on_cpu, NULL);
+        return barge_engine_reduce_tally(run, all);
+    }
+    barge_totals totals;
+    BARGE_TRY(barge_visit_with(run->sweepers[!flows_forward(run)], on_gpu, &run->frame, &totals));
+    *all = barge_tally_of_totals(&totals);
     return BARGE_OK;
 }
 
-/* Lists the spans that have an active vertex: of those listed, or after a dense step of all. */
-static void list_active_spans(program_run *run) {
-    barge_program_frame *frame = &run->frame;
-    const size_t candidates = run->spans_are_listed ? frame->listed_count : span_count(run->graph);
-    frame->listed_count = 0;
-    for (size_t i = 0; i < candidates; i++) {
-        const uint32_t span = run->spans_are_listed ? frame->listed_spans[i] : (uint32_t)i;
-        frame->span_is_listed[span] = barge_sweeper_span_totals(run->sweeper, span)->sum[BARGE_TOTAL_ACTIVE] > 0;
-        if (frame->span_is_listed[span]) frame->listed_spans[frame->listed_count++] = span;
+barge_status barge_engine_start(engine_run *run) {
+    BARGE_TRY(barge_engine_set_flow(run, run->chosen_flow));
+    BARGE_TRY(barge_engine_place_vertices(run));
+    run->form = FRONTIER_FLAGS;
+    run->frame.number = run->report.steps;
+    run->settled_edges = 0;
+    barge_tally all;
+    if (!run->resumed_flags) {
+        BARGE_TRY(visit_all(run, start_chunk, &run->program->start_on_gpu, &all));
+        return barge_engine_conclude(run, all, run->row_count);
     }
-    run->spans_are_listed = true;
+    /* The aggregates have come with the checkpoint, but the frontier has to be counted. */
+    BARGE_TRY(visit_all(run, count_chunk, &run->program->emit_on_gpu, &all));
+    all.aggregates = run->frame.previous;
+    run->tally = all;
+    run->settled_edges = all.settled_edges;
+    return BARGE_OK;
 }
 
-static barge_status prepare_sparse_steps(program_run *run) {
-    barge_context *context = run->graph->context;
-    barge_program_frame *frame = &run->frame;
-    const barge_mailbox_spec spec = {.record_size = run->program->combiner->value_size,
-                                     .by_slot = true,
-                                     .slots = run->graph->slots,
-                                     .handler = run->program->receive,
-                                     .user = frame};
-    frame->inbox = barge_allocate(context, run->graph->slots, spec.record_size);
-    frame->span_is_listed = barge_allocate(context, span_count(run->graph), 1);
-    frame->listed_spans = barge_allocate(context, span_count(run->graph), sizeof *frame->listed_spans);
-    barge_status status = barge_graph_adjacency(run->graph, &frame->adjacency);
-    if (status == BARGE_OK) status = barge_mailbox_create(context, &spec, &run->mailbox);
-    if (status != BARGE_OK) return status;
-    list_active_spans(run); /* before the visit replaces their totals */
-    return barge_visit(run->sweeper, run->program->clear_inbox, frame, NULL);
+bool barge_engine_has_halted(const engine_run *run, const barge_tally *tally) {
+    if (run->frame.wakes_all) return false;
+    /* Settled vertices without edges would take a step in which nothing can happen; but a hook may turn the flow. */
+    const bool knows_edges = !run->options.between_steps && (run->frame.in_starts || !flows_backward(run));
+    return tally->active == 0 || (knows_edges && tally->active_edges == 0 && !tally->has_unsettled);
 }
 
-static int compare_spans(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+static bool takes_turns_by_priority(const engine_run *run) {
+    const barge_step_kind kind = run->options.steps;
+    return run->program->relax && !run->report.on_gpu && (kind == BARGE_STEPS_AUTO || kind == BARGE_STEPS_SPARSE);
 }
 
-/* Threads list spans in no fixed order, but totals are added in the order of the list. */
-static void sort_listed_spans(program_run *run) {
-    barge_program_frame *frame = &run->frame;
-    if (frame->listed_count < span_count(run->graph) / 64) {
-        qsort(frame->listed_spans, frame->listed_count, sizeof *frame->listed_spans, compare_spans);
-        return;
+/* Messages that were worked out from the old parameters no longer hold. */
+static void follow_parameters(engine_run *run) {
+    const size_t bytes = run->options.parameter_bytes;
+    if (!run->parameters || memcmp(run->parameters, run->parameters_before, bytes) == 0) return;
+    run->has_messages = false;
+    run->tally.any_bits = ~run->tally.all_bits;
+    if (run->report.on_gpu) barge_gpu_upload(run->context, (void *)run->frame.parameters, run->parameters, bytes);
+}
+
+/* A collective that failed inside the hook has left the message. A failure of the hook's own, if it recorded one, is
+ * kept in any case. */
+static void report_hook_failure(const engine_run *run, barge_status status) {
+    char message[BARGE_MESSAGE_BYTES] = "";
+    BARGE_APPEND(message, "%s", barge_context_message(run->context));
+    barge_fail(run->context, status, "%s: the hook has failed%s%s", run->program->name, message[0] ? ": " : "",
+               message);
+}
+
+static barge_status call_hook(engine_run *run, bool *stops) {
+    const char *name = run->program->name;
+    barge_step step = {.number = run->report.steps,
+                       .vertices = run->frame.vertices,
+                       .previous = run->tally.aggregates,
+                       .next = barge_no_aggregates(),
+                       .more_count = run->program->more_aggregates,
+                       .more_previous = run->more_previous,
+                       .more_next = run->more_previous};
+    barge_between_steps between = {
+        .step = &step, .active = run->tally.active, .parameters = run->parameters, .flow = run->chosen_flow};
+    if (run->parameters) memcpy(run->parameters_before, run->parameters, run->options.parameter_bytes);
+    const barge_status status = run->options.between_steps(&between, run->options.user);
+
+    if (status != BARGE_OK) report_hook_failure(run, status);
+    if ((unsigned)between.flow > BARGE_BOTH_WAYS)
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "%s: the hook has set no such `flow`", name);
+    if (run->program->relax && (between.wakes_all || between.flow != run->chosen_flow))
+        barge_fail(run->context, BARGE_ERROR_ARGUMENT, "%s: a prioritized program cannot be woken or turned", name);
+    /* Ranks that chose differently would wait for each other, so the choice is part of the call's name. */
+    char choice[64] = "";
+    if (has_peers(run))
+        BARGE_APPEND(choice, "a hook that set flow %d, wakes_all %d, stops %d", between.flow, between.wakes_all,
+                     between.stops);
+    BARGE_TRY(barge_agree(run->context, choice));
+    BARGE_TRY(barge_engine_check_mistakes(run, step.mistakes));
+
+    *stops = between.stops;
+    run->frame.wakes_all = between.wakes_all;
+    follow_parameters(run);
+    return between.flow != run->chosen_flow ? barge_engine_set_flow(run, between.flow) : BARGE_OK;
+}
+
+static barge_status take_step(engine_run *run) {
+    if (takes_turns_by_priority(run)) {
+        if (run->form != FRONTIER_QUEUES) BARGE_TRY(barge_queues_open(run));
+        run->report.sparse_steps++;
+        return barge_queues_step(run);
     }
-    for (uint32_t span = 0, filled = 0; filled < frame->listed_count; filled += frame->span_is_listed[span++])
-        frame->listed_spans[filled] = span;
+    switch (barge_engine_choose(run)) {
+    case EXECUTE_PUSH:
+        run->report.sparse_steps++;
+        run->report.followed_edges += run->tally.active_edges;
+        return barge_engine_push(run);
+    case EXECUTE_PULL: run->report.pulled_steps++; return barge_engine_pull(run);
+    default: return barge_engine_sweep(run);
+    }
 }
 
-static barge_status sparse_step(program_run *run) {
-    barge_program_frame *frame = &run->frame;
-    if (!run->spans_are_listed) list_active_spans(run);
-    barge_mailbox_produce(run->mailbox, frame->listed_count, run->program->send_span, frame);
-    barge_status status = barge_flush(run->mailbox);
-    if (status != BARGE_OK) return status;
-    sort_listed_spans(run);
-    status = barge_visit_spans(run->sweeper, frame->listed_spans, frame->listed_count, run->program->update_marked,
-                               frame, &run->totals);
-    list_active_spans(run);
-    return status;
-}
-
-/* The adjacency is built only once dense steps have wasted what it costs, so a program that ends soon never pays. */
-static bool chooses_sparse(program_run *run) {
-    const barge_graph_summary graph = run->graph->summary;
-    const double sparse =
-        SPARSE_EDGE_COST * (run->totals.sum[BARGE_TOTAL_ACTIVE] + run->totals.sum[BARGE_TOTAL_ACTIVE_EDGES]);
-    const double saving = 1 - sparse / ((double)graph.arcs + DENSE_VERTEX_COST * (double)graph.vertices);
-    if (saving <= 0) return false;
-    run->missed_savings += saving;
-    return run->graph->out.state != CSR_NO_EDGES || run->missed_savings > ADJACENCY_COST;
-}
-
-uint64_t barge_question(const char *name, const void *parameters, size_t bytes) {
-    return barge_mix(barge_text_hash((barge_text){name, strlen(name)})) +
-           barge_text_hash((barge_text){parameters, bytes});
-}
-
-void barge_check_parameters(barge_context *context, const char *name, const barge_checkpoint *checkpoint,
-                            const void *parameters, size_t bytes) {
-    if (checkpoint && !parameters != !bytes)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a checkpoint needs the size of the parameters", name);
-}
-
-static barge_snapshot snapshot_of(program_run *run, const barge_program_options *options, uint64_t steps) {
-    const barge_program *program = run->program;
-    void *columns[PROGRAM_COLUMNS];
-    barge_program_memory_fetch(&run->memory, columns);
-    const uint64_t question =
-        barge_question(program->name, options->parameters, options->parameter_bytes) + options->max_steps;
-    return (barge_snapshot){run->graph,
-                            question,
-                            steps,
-                            &run->totals,
-                            sizeof run->totals,
-                            {columns[0], columns[1], columns[2]},
-                            {program->state_size, program->combiner->value_size, 1}};
-}
-
-static void count_active(barge_span span, void *frame) {
-    const uint8_t *marks = ((const barge_program_frame *)frame)->marks + span.first_slot;
-    for (uint32_t i = 0; i < span.count; i++) span.totals->sum[BARGE_TOTAL_ACTIVE] += marks[i];
-}
-
-static barge_status resume(program_run *run, const barge_program_options *options, barge_program_report *report) {
-    barge_snapshot saved = snapshot_of(run, options, 0);
-    const barge_status status = options->checkpoint->resume(options->checkpoint, &saved);
-    report->steps = saved.steps;
-    if (status != BARGE_OK || saved.steps == 0) return status;
-    barge_program_memory_put_back(&run->memory);
-    return run->memory.on_gpu ? BARGE_OK : barge_visit(run->sweeper, count_active, &run->frame, NULL);
-}
-
-static barge_status save_if_due(program_run *run, const barge_program_options *options, uint64_t steps) {
-    bool due = false;
-    const barge_status status = options->checkpoint->is_due(options->checkpoint, &due);
-    if (status != BARGE_OK || !due) return status;
-    const barge_snapshot snapshot = snapshot_of(run, options, steps);
-    return options->checkpoint->save(options->checkpoint, &snapshot);
-}
-
-/* At most a quarter more than the program needs. */
-static size_t steps_at_once(const program_run *run, const barge_program_options *options, uint64_t done) {
-    const uint64_t left = options->max_steps > 0 ? options->max_steps - done : UINT64_MAX;
-    return run->memory.on_gpu ? barge_min(barge_min(1 + done / 4, BARGE_RECENT_PASSES), left) : 1;
-}
-
-static barge_status take_steps(program_run *run, const barge_program_options *options, barge_program_report *report) {
+barge_status barge_engine_finish(engine_run *run) {
+    const bool has_hook = run->options.between_steps != NULL;
+    const uint64_t max_steps = run->options.max_steps;
+    bool stops = false;
+    if (has_hook && !run->resumed_flags) BARGE_TRY(call_hook(run, &stops));
     for (;;) {
-        report->aggregates = barge_aggregates_of(&run->totals);
-        report->halted = run->totals.sum[BARGE_TOTAL_ACTIVE] == 0;
-        if (report->halted || (options->max_steps > 0 && report->steps == options->max_steps)) return BARGE_OK;
+        run->report.aggregates = run->tally.aggregates;
+        run->report.halted = stops || barge_engine_has_halted(run, &run->tally);
+        if (run->report.halted || (max_steps > 0 && run->report.steps >= max_steps)) break;
 
-        run->frame.step.previous = report->aggregates;
-        run->frame.step.number = report->steps + 1;
-        const bool sparse =
-            !run->memory.on_gpu &&
-            (options->steps == BARGE_STEPS_AUTO ? chooses_sparse(run) : options->steps == BARGE_STEPS_SPARSE);
-        report->sparse_steps += sparse;
-        barge_status status = sparse && !run->mailbox ? prepare_sparse_steps(run) : BARGE_OK;
-        if (status == BARGE_OK)
-            status = sparse ? sparse_step(run) : dense_steps(run, steps_at_once(run, options, report->steps));
-        report->steps = run->frame.step.number;
-        if (status == BARGE_OK && options->checkpoint) status = save_if_due(run, options, report->steps);
-        if (status != BARGE_OK) return status;
+        run->frame.number = run->report.steps + 1;
+        BARGE_TRY(take_step(run));
+        run->report.steps = run->frame.number;
+        run->frame.wakes_all = false;
+        if (has_hook) BARGE_TRY(call_hook(run, &stops));
+        if (!stops) BARGE_TRY(barge_checkpointer_step(&run->checkpointer, run->report.steps, false));
     }
+    return barge_engine_fetch_states(run);
 }
 
 barge_status barge_program_run(barge_graph *graph, const barge_program *program, const barge_program_options *options,
                                void *states, barge_program_report *report) {
     if (!graph || !program) return BARGE_ERROR_ARGUMENT;
-    if (!states && graph->slots > 0)
-        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: `states` is null", program->name);
-    const barge_program_options chosen = options ? *options : (barge_program_options){0};
-    barge_check_parameters(graph->context, program->name, chosen.checkpoint, chosen.parameters, chosen.parameter_bytes);
-    program_run run = {graph, program, .frame = {0}};
-    run.memory = barge_program_memory_plan(graph, program, &chosen, states, &run.frame);
-    barge_program_report reached = {.on_gpu = run.memory.on_gpu};
-    barge_status status = barge_agree(graph->context, program->name);
-    if (status == BARGE_OK) status = start(&run);
-    if (status == BARGE_OK && chosen.checkpoint) status = resume(&run, &chosen, &reached);
-    if (status == BARGE_OK) status = take_steps(&run, &chosen, &reached);
-    if (status == BARGE_OK) status = barge_program_memory_deliver(&run.memory);
-    if (report) *report = reached;
-
-    barge_program_memory_release(&run.memory);
-    void *arrays[] = {run.frame.inbox, run.frame.span_is_listed, run.frame.listed_spans};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    barge_mailbox_destroy(run.mailbox);
-    barge_sweeper_destroy(run.sweeper);
+    __attribute__((cleanup(barge_engine_close))) engine_run run = {0};
+    if (report) *report = run.report;
+    BARGE_TRY(barge_engine_open(&run, graph, program, options, states));
+    BARGE_TRY(barge_engine_resume(&run));
+    BARGE_TRY(barge_engine_start(&run));
+    const barge_status status = barge_engine_finish(&run);
+    if (report) *report = run.report;
     return status;
 }

@@ -93,12 +93,11 @@ static void fold_totals(void *into, const void *from, size_t count, void *user B
     *(barge_totals *)into = totals;
 }
 
-/* Over the listed spans, or all if there is no list. This reduction also spreads any failure. */
-static barge_status reduce_totals(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_totals *totals) {
+/* This reduction also spreads any failure. */
+static barge_status reduce_totals(barge_sweeper *sweeper, barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
     barge_totals all = barge_no_totals();
-    if (!spans && !barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
-    for (size_t i = 0; spans && i < count; i++) fold_totals(&all, &sweeper->span_totals[spans[i]], 1, NULL);
+    if (!barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
     const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
     sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES] = all;
     if (totals) *totals = all;
@@ -237,7 +236,7 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         sweep_at_once(work);
     else
         sweep_with_halo(work);
-    return reduce_totals(sweeper, NULL, 0, totals);
+    return reduce_totals(sweeper, totals);
 }
 
 barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
@@ -261,17 +260,5 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }
-    return reduce_totals(sweeper, NULL, 0, totals);
-}
-
-barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
-                               void *user, barge_totals *totals) {
-    const pass work = {.sweeper = sweeper, .function = visit, .user = user};
-#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, count *BARGE_SPAN_SLOTS / 2))
-    for (size_t i = 0; i < count; i++) update_span(&work, spans[i] * BARGE_SPAN_SLOTS, NULL);
-    return reduce_totals(sweeper, spans, count, totals);
-}
-
-const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span) {
-    return &sweeper->span_totals[span];
+    return reduce_totals(sweeper, totals);
 }

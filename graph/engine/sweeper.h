@@ -35,11 +35,4 @@ struct barge_sweeper {
  * the order of weights that callers know. */
 barge_status barge_sweeper_use_usual_tiles(barge_sweeper *sweeper);
 
-/* barge_visit for some spans only. */
-barge_status barge_visit_spans(barge_sweeper *sweeper, const uint32_t *spans, size_t count, barge_span_fn *visit,
-                               void *user, barge_totals *totals);
-
-/* What a span added up when it was last visited or swept. */
-const barge_totals *barge_sweeper_span_totals(const barge_sweeper *sweeper, uint32_t span);
-
 #endif

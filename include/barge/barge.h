@@ -13,6 +13,7 @@
 #include <barge/mailbox.h>
 #include <barge/memory.h>
 #include <barge/names.h>
+#include <barge/neighbors.h>
 #include <barge/output.h>
 #include <barge/pagerank.h>
 #include <barge/partition.h>

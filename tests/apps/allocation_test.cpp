@@ -1,4 +1,5 @@
 // Fails each allocation in turn, on each rank. Every rank must return the same error; the sanitizers find any leak.
+#include "graph/engine_programs.h"
 #include "support/graphs.h"
 #include "support/paths_program.h"
 #include "support/world.h"
@@ -120,6 +121,24 @@ TEST(Allocation, AVertexProgramAndItsLookups) {
         if (status == BARGE_OK) status = barge_graph_lookup(graph, states, sizeof found, &question.root, 1, &found);
         barge_graph_destroy(graph);
         return status;
+    });
+}
+
+TEST(Allocation, EveryExecutionOfTheEngine) {
+    const Context observer(1);
+    const Edges edges = uniform_edges(12, 30, 1);
+    fail_each_allocation(observer, [&](barge_context *context) {
+        barge_graph *made = nullptr;
+        BARGE_TRY(
+            barge_graph_create(context, edges.data(), nullptr, observer.rank == 0 ? edges.size() : 0, nullptr, &made));
+        const Graph graph(made, barge_graph_destroy);
+        const uint32_t offset = 3;
+        narrow_state states[12];
+        for (const barge_step_kind kind : {BARGE_STEPS_SPARSE, BARGE_STEPS_PULL, BARGE_STEPS_DENSE}) {
+            const barge_program_options options = {&offset, 2, kind, nullptr, sizeof offset, BARGE_FORWARD, lanes_hook};
+            BARGE_TRY(engine_programs().narrow(made, &options, states, nullptr));
+        }
+        return BARGE_OK;
     });
 }
 

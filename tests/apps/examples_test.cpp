@@ -64,7 +64,7 @@ TEST_P(Example, Influence) {
 // Every block of C in the docs must be an excerpt of an example or an algorithm, so that it is known to compile and
 // run.
 TEST(Docs, ShowOnlyCodeThatIsTested) {
-    const std::string sources = shell("cat " SOURCE "/apps/examples/*.c " SOURCE "/algorithms/depth.h " SOURCE
+    const std::string sources = shell("cat " SOURCE "/apps/examples/*.c " SOURCE "/algorithms/paths/searches.c " SOURCE
                                       "/tests/package/consumer.c | tr -d ' '");
     const std::string docs = shell("cat " SOURCE "/README.md " SOURCE "/docs/*.md | tr -d ' '");
     size_t blocks = 0;

@@ -1,5 +1,6 @@
 #include "programs.h"
 
+#include "../graph/engine_programs.cpp" // NOLINT(bugprone-suspicious-include)
 #include "../support/paths_program.h"
 
 barge_status run_paths_as_cuda(barge_graph *graph, const barge_program_options *options, paths_state *states,

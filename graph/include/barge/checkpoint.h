@@ -6,7 +6,7 @@
 
 #include <barge/graph.h>
 
-enum { BARGE_SNAPSHOT_COLUMNS = 4, BARGE_SNAPSHOT_HEAD_BYTES = 256 };
+enum { BARGE_SNAPSHOT_COLUMNS = 4 };
 
 /* What a computation needs to go on. None of it may depend on slots or ranks. */
 typedef struct barge_snapshot {

@@ -83,6 +83,18 @@ BARGE_FN uint64_t barge_bits_count(const uint64_t *bits, size_t words) {
     return count;
 }
 
+/* A word with a bit for each of 64 bytes, which is set if the byte has `flag`, itself a single bit. */
+BARGE_FN uint64_t barge_bits_of_bytes(const uint8_t *bytes, uint8_t flag) {
+    uint64_t word = 0;
+    for (unsigned first = 0; first < BARGE_WORD_BITS; first += 8) {
+        uint64_t eight;
+        __builtin_memcpy(&eight, bytes + first, sizeof eight);
+        /* The multiplication gathers the lowest bit of each byte in the highest byte. */
+        word |= ((eight / flag & 0x0101010101010101U) * 0x0102040810204080U >> 56) << first;
+    }
+    return word;
+}
+
 /* Adds the members of `from` to `into`. */
 BARGE_FN void barge_bits_merge(uint64_t *into, const uint64_t *from, size_t words) {
     for (size_t word = 0; word < words; word++) into[word] |= from[word];

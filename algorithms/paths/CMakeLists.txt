@@ -1,0 +1,5 @@
+if(BARGE_HAS_CUDA)
+    target_sources(barge_algorithms PRIVATE paths.c searches.cu)
+else()
+    target_sources(barge_algorithms PRIVATE paths.c searches.c)
+endif()
