@@ -59,7 +59,7 @@ static barge_status solve(barge_graph *graph, const barge_pagerank_options *opti
     __attribute__((cleanup(barge_saving_release))) saving saved = {0};
     BARGE_TRY(barge_pagerank_pose(&problem, graph, options, scores));
     BARGE_TRY(barge_saving_resume(&saved, &problem, options));
-    report->iterations = saved.snapshot.steps;
+    report->iterations = saved.checkpointer.snapshot.steps;
     BARGE_TRY(barge_pagerank_start(&problem, options, report->iterations > 0 ? saved.scores : NULL));
     BARGE_TRY(barge_pagerank_iterate(&problem, options, &saved, report));
     BARGE_TRY(barge_pagerank_unshare(&problem, problem.vectors.shares, problem.vectors.shares, scores));

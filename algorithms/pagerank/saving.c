@@ -38,38 +38,37 @@ static barge_status hash_question(const pagerank_problem *problem, const barge_p
     return BARGE_OK;
 }
 
+static barge_status refresh_scores(void *user) {
+    const saving *saved = user;
+    const double *shares = saved->problem->vectors.shares;
+    if (saved->run) {
+        BARGE_TRY(barge_correction_peek(saved->run, saved->room));
+        shares = saved->room;
+    }
+    return barge_pagerank_unshare(saved->problem, shares, saved->room, saved->scores);
+}
+
 barge_status barge_saving_resume(saving *saved, const pagerank_problem *problem,
                                  const barge_pagerank_options *options) {
     if (!options->checkpoint) return BARGE_OK;
-    *saved = (saving){.problem = problem, .checkpoint = options->checkpoint};
+    *saved = (saving){.problem = problem};
     saved->scores = barge_allocate(problem->context, problem->slots, sizeof(double));
     saved->room =
         problem->on_gpu ? barge_gpu_allocate(problem->context, problem->slots, sizeof(double)) : saved->scores;
-    uint64_t question = 0;
-    BARGE_TRY(hash_question(problem, options, &question));
-    saved->snapshot = (barge_snapshot){
-        .graph = problem->graph, .question = question, .columns = {saved->scores}, .value_bytes = {sizeof(double)}};
-    return saved->checkpoint->resume(saved->checkpoint, &saved->snapshot);
+    barge_snapshot snapshot = {.graph = problem->graph, .columns = {saved->scores}, .value_bytes = {sizeof(double)}};
+    BARGE_TRY(hash_question(problem, options, &snapshot.question));
+    saved->checkpointer = (barge_checkpointer){
+        .checkpoint = options->checkpoint, .snapshot = snapshot, .refresh = refresh_scores, .user = saved};
+    return barge_checkpointer_resume(&saved->checkpointer);
 }
 
 barge_status barge_saving_step(saving *saved, uint64_t steps, correction *run, bool must) {
-    if (!saved->checkpoint) return BARGE_OK;
-    bool is_due = false;
-    BARGE_TRY(saved->checkpoint->is_due(saved->checkpoint, &is_due));
-    if (!is_due && !must) return BARGE_OK;
-
-    const double *shares = saved->problem->vectors.shares;
-    if (run) {
-        BARGE_TRY(barge_correction_peek(run, saved->room));
-        shares = saved->room;
-    }
-    BARGE_TRY(barge_pagerank_unshare(saved->problem, shares, saved->room, saved->scores));
-    saved->snapshot.steps = steps;
-    return saved->checkpoint->save(saved->checkpoint, &saved->snapshot);
+    saved->run = run;
+    return barge_checkpointer_step(&saved->checkpointer, steps, must);
 }
 
 void barge_saving_release(saving *saved) {
-    if (!saved->checkpoint) return;
+    if (!saved->problem) return;
     if (saved->problem->on_gpu) barge_gpu_free(saved->problem->context, saved->room);
     barge_free(saved->scores);
 }

@@ -5,10 +5,12 @@
 
 #include "correction.h"
 
+#include "engine/engine.h"
+
 typedef struct saving {
     const pagerank_problem *problem;
-    barge_checkpoint *checkpoint;
-    barge_snapshot snapshot;
+    barge_checkpointer checkpointer;
+    correction *run; /* that is under way, or null */
     double *scores;
     double *room; /* for them, on the processor at work */
 } saving;
