@@ -18,6 +18,8 @@ BARGE_FN bool hops_update(hops_state *depth, hops_message nearest, barge_vertex 
     *depth = nearest;
     return true;
 }
+BARGE_FN bool hops_is_settled(const hops_state *depth, hops_message m) { return hops_combine(*depth, m) < UINT32_MAX; }
+#define BARGE_SETTLES
 #define BARGE_PROGRAM hops
 #include <barge/program.inc>
 
