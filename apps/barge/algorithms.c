@@ -160,6 +160,7 @@ const cli_command bfs_command = {
     .usage = "--root VERTEX [OPTIONS] INPUT...",
     .description = CLI_INPUT_HELP,
     .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
+    .can_use_gpu = true,
     .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
     .check = check_root,
     .run = run_bfs};
@@ -175,6 +176,7 @@ const cli_command sssp_command = {
     .usage = "--root VERTEX [OPTIONS] INPUT...",
     .description = CLI_INPUT_HELP,
     .groups = COMMON_GROUPS | CLI_ROOT | CLI_CHECKPOINT,
+    .can_use_gpu = true,
     .check = check_root,
     .run = run_sssp};
 

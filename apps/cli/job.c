@@ -40,8 +40,9 @@ barge_partitioner_fn *cli_partitioner(const cli_settings *settings) {
     return barge_partition_file;
 }
 
-static barge_arrangement arrange(const cli_settings *settings, const cli_needs *needs) {
-    barge_arrangement arrangement = {.layouts = needs->layouts};
+static barge_arrangement arrange(const barge_context *context, const cli_settings *settings, const cli_needs *needs) {
+    /* A GPU only sweeps, for which the default is right. */
+    barge_arrangement arrangement = {.layouts = barge_has_gpu(context) ? 0 : needs->layouts};
     barge_partitioner_fn *chosen = cli_partitioner(settings);
     /* A graph is built by ranges anyway. */
     if (needs->keeps_ranges || chosen == barge_partition_range) return arrangement;
@@ -111,7 +112,7 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
                                         .drop_loops = settings->self_loops.value,
                                         .lengths = needs.lengths,
                                         .partial = settings->partial,
-                                        .arrangement = arrange(settings, &needs)};
+                                        .arrangement = arrange(run->context, settings, &needs)};
     *job = (cli_job){.run = run, .converged = true};
     BARGE_TRY(
         barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read));

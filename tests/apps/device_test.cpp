@@ -10,9 +10,9 @@ TEST_P(Device, WithoutAGpuOnlyAskingForOneFails) {
     const std::string start = "printf '1 2\\n' > g; export CUDA_VISIBLE_DEVICES=; $RUN ";
     expect_failure(start + "pagerank g --device gpu", 1, "run on the CPU");
     EXPECT_EQ(run(start + "pagerank g --device auto --top 1 --digits 3").out, "vertex\tpagerank\n2\t0.649\n");
-    const Result searched = run(start + "barge bfs g --root 1 --device gpu");
-    EXPECT_EQ(searched.out, "vertex\tdepth\n1\t0\n2\t1\n");
-    EXPECT_TRUE(Contains(searched.err, "barge bfs runs on the CPU"));
+    const Result searched = run(start + "barge wcc g --device gpu");
+    EXPECT_EQ(searched.out, "vertex\tcomponent\n1\t1\n2\t1\n");
+    EXPECT_TRUE(Contains(searched.err, "barge wcc runs on the CPU"));
 }
 
 class SimulatedDevice : public CommandTest {
@@ -51,6 +51,14 @@ TEST_P(SimulatedDevice, NoContextStraysWhenTheInputIsBadOrTheCpuIsUsed) {
         "rm -f log; touch log; export SIMULATOR_LOG=log; $RUN " BUILD "/tests/simulator/pagerank ";
     EXPECT_EQ(run(logged + "missing --device gpu; grep -v asks log | sort").out, "0 0\n1 1\n2 2\n");
     EXPECT_EQ(run(logged + "g -o out && wc -l < log").out, "0\n");
+}
+
+TEST_P(SimulatedDevice, SearchesGiveTheCpusTables) {
+    const Result result = run("set -e; awk '{print $1, $2, NR % 7 + 1}' g > w; root=$(head -1 g | cut -d' ' -f1)\n"
+                              "for search in bfs 'sssp --weight 3'; do barge $search w --root $root --quiet > cpu\n"
+                              "$RUN " BUILD "/tests/simulator/barge $search w --root $root --quiet --device gpu "
+                              "--report r | cmp - cpu; grep -c 'device\": \"gpu' r; done");
+    EXPECT_EQ(result.out, "1\n1\n") << result.err;
 }
 
 TEST_P(SimulatedDevice, GivesTheCpusScoresAndTheSameBytesByEitherTransport) {

@@ -1,0 +1,3 @@
+#include "as_cuda.h"
+
+#include "../../algorithms/paths/searches.c" // NOLINT(bugprone-suspicious-include)
