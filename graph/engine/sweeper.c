@@ -35,12 +35,14 @@ static sweep_buffers allocate_buffers(const barge_graph *graph, const graph_tile
 
 /* After a failure the sweeper is as it was. */
 static barge_status use_tiles(barge_sweeper *sweeper, const graph_tiles *tiles) {
-    __attribute__((cleanup(release_buffers))) sweep_buffers spare =
-        allocate_buffers(sweeper->graph, tiles, sweeper->combiner.value_size);
-    BARGE_TRY(barge_agree(sweeper->graph->context, sweeper->call));
-    const sweep_buffers old = sweeper->cpu;
-    sweeper->cpu = spare;
-    spare = old;
+    sweep_buffers made = allocate_buffers(sweeper->graph, tiles, sweeper->combiner.value_size);
+    const barge_status status = barge_agree(sweeper->graph->context, sweeper->call);
+    if (status != BARGE_OK) {
+        release_buffers(&made);
+        return status;
+    }
+    release_buffers(&sweeper->cpu);
+    sweeper->cpu = made;
     sweeper->weights = tiles->own.weights;
     sweeper->mirror_weights = tiles->mirrors.received.weights;
     return BARGE_OK;

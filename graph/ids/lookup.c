@@ -101,7 +101,7 @@ static barge_status build_directory(barge_graph *graph) {
 
     graph->id_lookup->directory = made;
     graph->id_lookup->has_directory = true;
-    made = (owner_directory){0};
+    memset(&made, 0, sizeof made);
     return BARGE_OK;
 }
 

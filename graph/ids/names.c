@@ -165,6 +165,6 @@ barge_status barge_graph_label(barge_graph *graph, const barge_address *addresse
     barge_text_list_release(&graph->labels);
     graph->labels = by_slot;
     graph->summary.labelled = true;
-    by_slot = (barge_text_list){0};
+    memset(&by_slot, 0, sizeof by_slot);
     return BARGE_OK;
 }

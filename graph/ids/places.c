@@ -14,7 +14,7 @@ barge_status barge_first_places(barge_context *context, uint64_t count, uint64_t
     *firsts = counts;
     if (counts) counts[barge_rank(context)] = count;
     BARGE_TRY(barge_reduce(context, counts, ranks, BARGE_UINT64, BARGE_SUM));
-    barge_scan(counts, ranks + 1, *firsts);
+    if (counts) barge_scan(counts, ranks + 1, *firsts);
     return BARGE_OK;
 }
 

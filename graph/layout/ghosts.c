@@ -40,7 +40,7 @@ barge_status barge_csr_fetch_apart(const barge_graph *graph, const graph_csr *cs
     const barge_halo_arrivals wanted = barge_halo_incoming(csr->halo);
     const uint64_t count = wanted.starts[barge_ranks(context)];
     BARGE_SCOPED void *picked = barge_allocate(context, count, size);
-    if (!barge_failed(context)) barge_pick(context, values, size, wanted.slots, count, picked);
+    if (values && !barge_failed(context)) barge_pick(context, values, size, wanted.slots, count, picked);
     return barge_csr_send_back(graph, csr, picked, size, of_ghosts);
 }
 

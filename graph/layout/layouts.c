@@ -112,7 +112,7 @@ barge_status barge_graph_tiles_for(barge_graph *graph, size_t value_size, const 
     *tiles = &graph->tiles;
     if (value_size <= narrow_size) return barge_graph_prepare(graph, BARGE_TILES);
 
-    const unsigned halvings = (unsigned)barge_min(barge_bit_width((value_size - 1) / narrow_size), WIDE_TILINGS);
+    const unsigned halvings = (unsigned)barge_clamp(barge_bit_width((value_size - 1) / narrow_size), 1, WIDE_TILINGS);
     const unsigned tiling = halvings - 1;
     if (!(graph->wide_tilings >> tiling & 1)) {
         bool usual_ones_serve = false;

@@ -28,11 +28,6 @@ typedef struct edge_census {
     uint64_t *from_slot, *into_span;
 } edge_census;
 
-static void release_census(edge_census *census) {
-    free(census->from_slot);
-    free(census->into_span);
-}
-
 static uint64_t hash_of_edge(uint32_t source, uint32_t target, const double *weights, uint64_t edge) {
     uint64_t weight_bits = 0;
     if (weights) memcpy(&weight_bits, &weights[edge], sizeof weight_bits);
@@ -213,20 +208,25 @@ static const char *count_tiles(const barge_graph *graph, const graph_tiles *tile
     return NULL;
 }
 
+static const char *flaw_in_census(const barge_graph *graph, const graph_tiles *tiles, edge_census *census) {
+    REQUIRE(census->from_slot && census->into_span, "there is no memory for checking it");
+    REQUIRE_SOUND(tiles ? count_tiles(graph, tiles, census) : count_csr(graph, census));
+    for (uint32_t slot = 0; slot < graph->slots; slot++)
+        REQUIRE(census->from_slot[slot] == graph->out_degrees[slot], "a slot's edges disagree with its degree");
+    for (size_t span = 0; span < spans_up_to(target_count(graph)); span++)
+        REQUIRE(census->into_span[span] == graph->edges_into_span[span], "the edges into a span are miscounted");
+    return NULL;
+}
+
 /* Checks the out-edges in `tiles`, or in the CSR if that is null, and gives their hash. */
 static const char *flaw_in_out_edges(const barge_graph *graph, const graph_tiles *tiles, uint64_t *hash) {
-    const size_t spans = spans_up_to(target_count(graph));
-    __attribute__((cleanup(release_census))) edge_census census = {0};
-    census.from_slot = calloc((size_t)graph->slots + 1, sizeof(uint64_t));
-    census.into_span = calloc(spans + 1, sizeof(uint64_t));
-    REQUIRE(census.from_slot && census.into_span, "there is no memory for checking it");
-    REQUIRE_SOUND(tiles ? count_tiles(graph, tiles, &census) : count_csr(graph, &census));
-    for (uint32_t slot = 0; slot < graph->slots; slot++)
-        REQUIRE(census.from_slot[slot] == graph->out_degrees[slot], "a slot's edges disagree with its degree");
-    for (size_t span = 0; span < spans; span++)
-        REQUIRE(census.into_span[span] == graph->edges_into_span[span], "the edges into a span are miscounted");
+    edge_census census = {.from_slot = calloc((size_t)graph->slots + 1, sizeof(uint64_t)),
+                          .into_span = calloc(spans_up_to(target_count(graph)) + 1, sizeof(uint64_t))};
+    const char *flaw = flaw_in_census(graph, tiles, &census);
+    free(census.from_slot);
+    free(census.into_span);
     *hash = census.hash;
-    return NULL;
+    return flaw;
 }
 
 /* The hash of the edges that have both ends on this rank, which are those that two directions have in common. */
