@@ -9,10 +9,6 @@
 
 #include <barge/texts.h>
 
-#ifndef __cplusplus
-#include <stdatomic.h>
-#endif
-
 /* Shared memory holds fewer of larger values, so there is a layout for up to 8, 16, 32 and 64 bytes. */
 enum { LEAST_GPU_VALUE = 8, GPU_LAYOUTS = 4 };
 

@@ -4,13 +4,14 @@
  * A rank's set goes by its root and its smallest id, and a ghost in it links it to a set of another rank. In each
  * round, every leader that is linked to a smaller one follows the smallest, and chains of followers are halved until
  * they are gone. */
+#include "union_find.h"
+
 #include "ids/ids.h"
 #include "layout/layout.h"
 #include "runtime/runtime.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/sets.h>
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 /* Launches the kernels of a sweep, and of the passes that follow it; <barge/detail/gpu_bins.h> tells the method. */
 #include "gpu_sweeper.h"
 
-#include "engine_kernels.h"
 #include "layout/layout.h"
+#include "totals_kernels.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/gpu_exchange.h>
@@ -141,7 +141,7 @@ void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user
 static const size_t totals_bytes = BARGE_PASS_THREADS * sizeof(barge_totals);
 
 static void fold(barge_context *context, fold_job job) {
-    barge_gpu_launch(context, barge_engine_kernels.fold_totals, 1,
+    barge_gpu_launch(context, barge_totals_kernels.fold_totals, 1,
                      &(barge_launch){.job = &job, .job_bytes = sizeof job, .shared_bytes = totals_bytes});
 }
 

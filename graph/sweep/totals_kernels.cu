@@ -1,4 +1,4 @@
-#include "engine_kernels.h"
+#include "totals_kernels.h"
 
 BARGE_KERNEL(fold_totals, BARGE_PASS_THREADS, fold_job) {
     barge_totals *held = (barge_totals *)barge_shared_memory;
@@ -13,4 +13,4 @@ BARGE_KERNEL(fold_totals, BARGE_PASS_THREADS, fold_job) {
     }
 }
 
-const engine_kernels barge_engine_kernels = {fold_totals};
+const totals_kernels barge_totals_kernels = {fold_totals};

@@ -4,6 +4,7 @@
 
 #include "gpu_sweeper.h"
 #include "layout/layout.h"
+#include "sweep.h"
 
 /* What sweeps on the CPU need for one set of tiles. */
 typedef struct sweep_buffers {

@@ -1,0 +1,3 @@
+#include "totals_kernels.h"
+
+const totals_kernels barge_totals_kernels = {0};

@@ -1,0 +1,1 @@
+target_sources(barge_graph PRIVATE union_find.c)
