@@ -50,10 +50,13 @@ barge_status barge_read_declared_vertices(graph_reader *all) {
     barge_context *context = all->context;
     const barge_read_options *given = &all->options;
     const barge_read_options options = {.label = given->label, .comment = given->comment};
-    file_reader model = {
-        .context = context, .options = &options, .path = given->vertices, .takes_any_id = given->ids == BARGE_IDS_TEXT};
+    file_reader model = {.context = context,
+                         .options = &options,
+                         .signs_of = barge_format_signs,
+                         .path = given->vertices,
+                         .takes_any_id = given->ids == BARGE_IDS_TEXT};
     if (all->builder && given->ids != BARGE_IDS_TEXT)
-        model.graph_ids = all->first.integers ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT;
+        model.graph_ids = all->first.ids.integers ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT;
     BARGE_TRY(barge_vertex_table_read(&model, ROLE_VERTICES, &all->vertices));
     all->has_pipes |= !all->vertices.is_rereadable;
     if (!all->builder)

@@ -1,7 +1,6 @@
 /* Reads the files of a graph in turn, into one builder. Small and compressed parts are planned one by one and then
  * parsed together, so that they keep all ranks and threads busy. */
 #include "graph_reader.h"
-#include "stored/stored.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
@@ -89,21 +88,10 @@ static barge_status parse_waiting(graph_reader *all) {
     return BARGE_OK;
 }
 
-static barge_status read_stored(graph_reader *all, const file_reader *reader, bool is_alone) {
-    if (is_alone)
-        return barge_stored_read(all->context, reader->path, reader->layout.print, &all->options, &all->stored,
-                                 &all->report);
-    barge_reader_refuse(reader, 0, "a stored graph must be the only input; convert all the parts together");
-    return barge_agree(all->context, "barge_graph_read");
-}
-
-static barge_status read_file(graph_reader *all, file_reader *reader, bool is_alone) {
+barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool is_alone) {
     const table_layout *layout = &reader->layout;
-    BARGE_TRY(barge_reader_open(reader, ROLE_EDGES));
-    all->report.files++;
-    if (layout->format == BARGE_FORMAT_STORED) return read_stored(all, reader, is_alone);
     note_declarations(all, reader);
-    const bool is_empty = !layout->has_rows && layout->highest_id == 0;
+    const bool is_empty = !layout->has_rows && layout->ids.highest == 0;
     if (layout->has_header || (!is_empty && !all->model.has_header)) {
         all->model = *layout;
         all->model_name = barge_source_name(reader->path);
@@ -134,11 +122,12 @@ static barge_status read_each_file(graph_reader *all, const barge_text_list *fil
         __attribute__((cleanup(barge_reader_close)))
         file_reader reader = {.context = all->context,
                               .options = &all->options,
+                              .signs_of = barge_format_signs,
                               .path = path,
                               .earlier = all->model.columns > 0 ? &all->model : NULL,
                               .earlier_name = all->model_name,
                               .is_in_folder = files->count != count || strcmp(path, paths[i]) != 0};
-        BARGE_TRY(read_file(all, &reader, files->count == 1));
+        BARGE_TRY(barge_read_file(all, &reader, files->count == 1));
     }
     return parse_waiting(all);
 }

@@ -2,7 +2,7 @@
 #ifndef BARGE_GRAPH_READER_H
 #define BARGE_GRAPH_READER_H
 
-#include "text/reader.h"
+#include "inputs.h"
 
 typedef struct file_line {
     const char *name; /* null if there is none */
@@ -44,6 +44,10 @@ typedef struct graph_reader {
 /* All of these are collective. `files` are `paths` with their folders listed. */
 barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
                                    size_t count);
+
+/* Reads one file of the graph, which may be its only one. The first opens it, and hands it to its format's function. */
+typedef barge_status file_function(graph_reader *all, file_reader *reader, bool is_alone);
+file_function barge_read_file, barge_read_text_file;
 
 /* Reads --vertices, and adds its vertices to the builder. */
 barge_status barge_read_declared_vertices(graph_reader *all);

@@ -1,5 +1,5 @@
 /* Replaces folders by the parts in them. */
-#include "text/reader.h"
+#include "inputs.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>

@@ -1,8 +1,8 @@
 /* Owners from a file: rows of a vertex and its part, or, as gpmetis writes them, just the parts in order of id. */
 #include "comm/comm.h"
 #include "ids/ids.h"
+#include "inputs.h"
 #include "sort/sort.h"
-#include "text/reader.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>

@@ -110,7 +110,7 @@ static barge_status correct_guesses(graph_reader *all) {
 }
 
 static barge_status build(graph_reader *all, barge_graph **graph) {
-    if (all->first_name_row.name && all->first.integers) note_text_ids(all->first_name_row, &all->report);
+    if (all->first_name_row.name && all->first.ids.integers) note_text_ids(all->first_name_row, &all->report);
     if (!all->options.label) barge_vertex_table_release(&all->vertices);
     /* These come last, so that a file that is refused has not yet cost their memory. */
     barge_add_numbered_vertices(all);
@@ -146,7 +146,7 @@ static void check_options(barge_context *context, const barge_read_options *opti
         if (i >= BARGE_MOST_FILTERS || !options->where || !options->where[i] || !strchr(options->where[i], '='))
             barge_fail(context, BARGE_ERROR_ARGUMENT, "--where needs COLUMN=VALUE, and can be given up to %d times",
                        BARGE_MOST_FILTERS);
-    if ((unsigned)options->format > BARGE_FORMAT_MATRIX)
+    if (!barge_format_signs(options->format))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "there is no format %d", options->format);
     if (options->label && !options->vertices)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "--label names a column of the --vertices file, so it needs one");

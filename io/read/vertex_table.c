@@ -1,5 +1,5 @@
 /* Files with a row per vertex: those that declare vertices, and those that give them numbers. */
-#include "text/reader.h"
+#include "inputs.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -38,7 +38,7 @@ static barge_status read_part(file_reader *reader, table_role role, vertex_table
     if (reader->layout.has_rows) status = barge_reader_parse(reader, &(row_destination){.kept_rows = table->storage});
     const uint64_t doubtful =
         reader->layout.has_rows ? reader->tally.first_lines[EVENT_DOUBTFUL] : reader->layout.doubtful_line;
-    if (status != BARGE_OK || reader->layout.integers || doubtful == 0 || doubtful == UINT64_MAX) return status;
+    if (status != BARGE_OK || reader->layout.ids.integers || doubtful == 0 || doubtful == UINT64_MAX) return status;
     barge_reader_refuse(
         reader, doubtful,
         "this line could be a comment or a vertex; put a space after its first character, or quotes around the name");
@@ -80,8 +80,11 @@ barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vert
     const barge_graph_summary summary = barge_graph_summarize(graph);
     const barge_read_options options = {.format = BARGE_FORMAT_AUTO};
     /* An id that is missing or rounded is no vertex of the graph, which the caller deals with. */
-    file_reader model = {
-        .context = barge_graph_context(graph), .options = &options, .path = path, .takes_any_id = true};
+    file_reader model = {.context = barge_graph_context(graph),
+                         .options = &options,
+                         .signs_of = barge_format_signs,
+                         .path = path,
+                         .takes_any_id = true};
     if (!summary.labelled) model.graph_ids = summary.named ? BARGE_IDS_TEXT : BARGE_IDS_INTEGER;
     BARGE_TRY(barge_vertex_table_read(&model, ROLE_VALUES, table));
     if (!summary.named) barge_vertex_table_respell(model.context, table);

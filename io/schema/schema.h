@@ -52,6 +52,24 @@ bool barge_looks_like_matrix(const row_sample *sample, uint32_t first);
  * the count of rows that it would then state, or 0. Only the whole file can confirm that. */
 uint64_t barge_stated_row_count(const row_sample *sample);
 
+/* Whether NA or NULL in a column stands for a missing value: among integers it does, and bare among quoted names. */
+typedef enum gap_rule { GAPS_NEVER, GAPS_IF_BARE, GAPS_ALWAYS } gap_rule;
+
+/* How the ids of a table are read. */
+typedef struct id_rules {
+    bool integers;                          /* the first row's are, or most rows' */
+    bool integers_only;                     /* all must be */
+    uint64_t highest;                       /* that is allowed, if they count from 1; or 0 */
+    bool are_checked;                       /* missing and rounded ones are refused */
+    bool takes_spelled;                     /* 3.0 is 3, in the hope that no name turns up */
+    gap_rule gaps[2];                       /* of source and target */
+    bool has_no_names, has_column_of_names; /* among the sampled ends */
+} id_rules;
+
+/* Completes rules whose `integers_only` and `are_checked` are set, from the sampled ids in these columns. */
+void barge_study_ids(const row_sample *sample, const barge_read_options *options, uint32_t source, uint32_t target,
+                     id_rules *rules);
+
 typedef struct vertex_wishes {
     const char *label;   /* a column, or null */
     bool has_values;     /* rows may give their vertex a number */

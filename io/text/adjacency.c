@@ -139,7 +139,7 @@ static bool has_header(const table_plan *plan) {
            barge_is_among(sample_text(sample, 0, 1), "target targets to neighbors neighbours links");
 }
 
-bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
+static bool plan_adjacency(file_reader *reader, const preamble *comments) {
     __attribute__((cleanup(barge_table_release))) table_plan plan;
     if (!barge_table_open(&plan, reader, comments, choose_list_delimiters)) return false;
     table_layout *layout = plan.layout;
@@ -161,13 +161,13 @@ bool barge_plan_adjacency(file_reader *reader, const preamble *comments) {
         sample_cell *vertex = &sample->cells[sample->rows[row].list.cells - sample->cells];
         vertex->size = (uint32_t)without_colon(sample_text(sample, row, 0)).size;
     }
-    barge_study_ids(&plan, 0, 0);
+    barge_study_ids(sample, reader->options, 0, 0, &layout->ids);
     /* Integers may have names as neighbours. */
     for (size_t row = sample->first; row < sample->count && !layout->list_separator; row++) {
         const barge_text last = sample_text(sample, row, sample->rows[row].filled - 1);
         if (!is_whole_number(last) && !is_pointer(last) && barge_classify_gap(last) == NO_GAP) {
-            layout->gaps[1] = GAPS_NEVER;
-            layout->takes_spelled_ids = false;
+            layout->ids.gaps[1] = GAPS_NEVER;
+            layout->ids.takes_spelled = false;
         }
     }
     layout->columns = 2;
@@ -192,29 +192,32 @@ static uint64_t take_neighbours(row_parser *parser, barge_text vertex, field *li
     const char separator =
         (char)(listed->is_quoted && is_blank(parser->layout->delimiter) ? '\0' : parser->layout->list_separator);
     const barge_text text = barge_field_text(listed);
-    if (!separator) return barge_check_id(parser, listed, 1) && barge_take_edge(parser, vertex, text, 1);
+    if (!separator) return barge_check_id(parser, listed, 1) && barge_take_edge(&parser->sink, vertex, text, 1);
     uint64_t edges = 0;
-    for (const char *start = text.bytes, *end = text.bytes + text.size; start < end && !has_met_bad_line(parser);) {
+    for (const char *start = text.bytes, *end = text.bytes + text.size;
+         start < end && !has_met_bad_line(&parser->sink);) {
         const char *stop = memchr(start, separator, (size_t)(end - start));
         if (!stop) stop = end;
         const field neighbour = {.text = trim((barge_text){start, (size_t)(stop - start)})};
         if (neighbour.text.size > 0)
-            edges += barge_check_id(parser, &neighbour, 1) && barge_take_edge(parser, vertex, neighbour.text, 1);
+            edges += barge_check_id(parser, &neighbour, 1) && barge_take_edge(&parser->sink, vertex, neighbour.text, 1);
         start = stop + 1;
     }
     return edges;
 }
 
-void barge_parse_adjacency_row(row_parser *parser, row_cursor *cursor) {
+static void parse_adjacency_row(row_parser *parser, row_cursor *cursor) {
     barge_text vertex;
     if (!barge_row_next_filled(parser->layout, cursor, &vertex)) return;
     vertex = without_colon(vertex);
     if (!barge_check_id(parser, &(field){.text = vertex, .is_quoted = true}, 0)) return;
     uint64_t edges = 0;
-    for (field listed; !has_met_bad_line(parser) && barge_row_next(parser->layout, cursor, &listed);)
+    for (field listed; !has_met_bad_line(&parser->sink) && barge_row_next(parser->layout, cursor, &listed);)
         if (listed.text.size > 0 && !(cursor->fields == 2 && is_pointer(listed.text)))
             edges += take_neighbours(parser, vertex, &listed);
-    if (cursor->unclosed) barge_refuse_row(parser, "a quote is not closed");
-    if (edges == 0) barge_take_vertex(parser, vertex);
-    parser->tally.counts[COUNT_ROWS] += edges;
+    if (cursor->unclosed) barge_refuse_row(&parser->sink, "a quote is not closed");
+    if (edges == 0) barge_take_vertex(&parser->sink, vertex);
+    parser->sink.tally.counts[COUNT_ROWS] += edges;
 }
+
+const text_format barge_adjacency_text = {.plan = plan_adjacency, .parse_row = parse_adjacency_row};

@@ -28,8 +28,8 @@ line_kind barge_classify_line(const table_layout *layout, const char *line) {
     if (layout->comment) return *line == layout->comment && *line != layout->line_end ? LINE_COMMENT : LINE_DATA;
     if ((*line != '#' && *line != '%') || line[1] == ',' || line[1] == ';') return LINE_DATA;
     if (starts_with_gap(layout, line)) return LINE_DATA;
-    if (layout->integers_only || !starts_name(line[1])) return LINE_COMMENT;
-    return *line == '%' && is_hex(line[1]) && is_hex(line[2]) && !layout->integers ? LINE_DATA : LINE_DOUBTFUL;
+    if (layout->ids.integers_only || !starts_name(line[1])) return LINE_COMMENT;
+    return *line == '%' && is_hex(line[1]) && is_hex(line[2]) && !layout->ids.integers ? LINE_DATA : LINE_DOUBTFUL;
 }
 
 static const char *closing_quote(const char *from, const char *end, bool *doubled) {
@@ -73,7 +73,8 @@ static const char *pass_quotes(const table_layout *layout, row_cursor *cursor, c
 
 static bool opens_remark(const table_layout *layout, const row_cursor *cursor, const char *start) {
     if (*start != '#' || layout->comment == BARGE_NO_COMMENTS || cursor->fields == 0) return false;
-    return is_padding(layout, start[1]) || start + 1 == cursor->line_end || (layout->integers && cursor->fields >= 2);
+    return is_padding(layout, start[1]) || start + 1 == cursor->line_end ||
+           (layout->ids.integers && cursor->fields >= 2);
 }
 
 bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found) {

@@ -6,14 +6,10 @@
 
 enum {
     LONGEST_ROW = 64 << 20,
-    LONGEST_NAME = 1 << 20,
     TEXT_PADDING = 64 /* readable bytes that the parsers need on each side of their text */
 };
 
 typedef enum table_role { ROLE_EDGES, ROLE_VERTICES, ROLE_VALUES } table_role;
-
-/* Whether NA or NULL in a column stands for a missing value: among integers it does, and bare among quoted names. */
-typedef enum gap_rule { GAPS_NEVER, GAPS_IF_BARE, GAPS_ALWAYS } gap_rule;
 
 /* Enough of a text to know it again. */
 typedef struct text_print {
@@ -44,17 +40,11 @@ typedef struct table_layout {
     bool needs_values;   /* so none may be empty */
     decimal_mark mark;
 
-    /* Ids. */
-    bool integers, integers_only;           /* the first row's ids are integers, or most rows' are; all must be */
-    bool checks_ids;                        /* missing and rounded ones are refused */
-    bool takes_spelled_ids;                 /* 3.0 is 3, in the hope that no name turns up */
-    bool has_no_names, has_column_of_names; /* among the sampled ends */
-    gap_rule gaps[2];                       /* of source and target */
+    id_rules ids;
 
     /* What the file declares. */
     bool weighted, has_lengths, declares_undirected;
     uint64_t declared_vertices; /* numbered from 1 */
-    uint64_t highest_id;        /* that is allowed, or 0 */
     uint64_t declared_rows;     /* or UINT64_MAX */
     bool counts_are_binding;    /* by the format, not by a comment */
     bool may_count_twice;       /* each undirected edge */

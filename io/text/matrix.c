@@ -125,11 +125,11 @@ bool barge_finish_matrix(table_plan *plan) {
     /* Some programs end every row with the delimiter. */
     if (layout->has_header) layout->columns = top->filled + (data->fields > top->fields);
     if (!layout->has_header && top->filled + 1 == top->fields && sample->count != top->fields) layout->columns--;
-    layout->integers = !layout->has_header;
+    layout->ids.integers = !layout->has_header;
     if (layout->has_header) {
         const uint32_t last = top->list.count - 1;
-        layout->integers =
-            layout->integers_only || (reader->options->ids == BARGE_IDS_AUTO && is_integer(cell_at(top->list, last)));
+        layout->ids.integers = layout->ids.integers_only ||
+                               (reader->options->ids == BARGE_IDS_AUTO && is_integer(cell_at(top->list, last)));
         if (!keep_names(plan)) return false;
     }
     for (size_t row = sample->first; row < sample->count && layout->mark != MARK_POINT; row++) {
@@ -152,7 +152,7 @@ bool barge_opens_with_matrix_size(const row_sample *sample) {
            barge_value_key(sample_text(sample, 0, 0)) == sample->rows[1].fields;
 }
 
-bool barge_plan_matrix(file_reader *reader, const preamble *comments) {
+static bool plan_matrix(file_reader *reader, const preamble *comments) {
     __attribute__((cleanup(barge_table_release))) table_plan plan;
     if (!barge_table_open(&plan, reader, comments, barge_choose_delimiter)) return false;
     if (barge_opens_with_matrix_size(plan.sample)) {
@@ -194,15 +194,15 @@ barge_status barge_share_matrix_names(file_reader *reader) {
 /* False for a cell that is no edge, or a bad one. */
 static bool read_cell(row_parser *parser, barge_text cell, double *weight) {
     if (cell.size == 0 || (cell.size == 1 && cell.bytes[0] == '0')) return false;
-    if (parser->layout->weighted) return barge_take_weight(parser, cell, weight) && *weight != 0;
+    if (parser->layout->weighted) return barge_take_weight(&parser->sink, cell, weight) && *weight != 0;
     double number = 0;
     if (barge_number_parse(cell, parser->layout->mark, &number, &(mark_sign){0}) && number == number)
         return number != 0;
-    return barge_refuse_row(parser, "the cell \"%s\" is not a number; write 0 where there is no edge",
+    return barge_refuse_row(&parser->sink, "the cell \"%s\" is not a number; write 0 where there is no edge",
                             barge_show(cell).text);
 }
 
-void barge_parse_matrix_row(row_parser *parser, row_cursor *cursor) {
+static void parse_matrix_row(row_parser *parser, row_cursor *cursor) {
     const table_layout *layout = parser->layout;
     const barge_text *names = parser->column_names;
     const uint32_t size = matrix_size(layout);
@@ -212,32 +212,33 @@ void barge_parse_matrix_row(row_parser *parser, row_cursor *cursor) {
     field cell;
     if (layout->has_row_labels && barge_row_next(layout, cursor, &cell)) vertex = barge_field_text(&cell);
     if (!layout->has_row_labels && row >= size) {
-        barge_refuse_row(parser, "the matrix has more rows than its %u columns, so it is not square", size);
+        barge_refuse_row(&parser->sink, "the matrix has more rows than its %u columns, so it is not square", size);
         return;
     }
-    parser->tally.counts[COUNT_LISTS]++;
-    parser->tally.counts[COUNT_LABEL_HASHES] += barge_text_hash(vertex);
-    if (names && !barge_take_vertex(parser, vertex)) return;
-    if (!names) barge_builder_add_vertices(parser->builder, parser->worker, &row, 1);
+    parser->sink.tally.counts[COUNT_LISTS]++;
+    parser->sink.tally.counts[COUNT_LABEL_HASHES] += barge_text_hash(vertex);
+    if (names && !barge_take_vertex(&parser->sink, vertex)) return;
+    if (!names) barge_builder_add_vertices(parser->sink.rules.builder, parser->sink.worker, &row, 1);
 
     uint32_t column = 0;
-    for (; !has_met_bad_line(parser) && barge_row_next(layout, cursor, &cell); column++) {
+    for (; !has_met_bad_line(&parser->sink) && barge_row_next(layout, cursor, &cell); column++) {
         double weight = 1;
         if (!read_cell(parser, cell.text, &weight)) continue;
-        parser->tally.counts[COUNT_ROWS]++;
+        parser->sink.tally.counts[COUNT_ROWS]++;
         if (column >= size)
-            barge_refuse_row(parser, "the row has more than the %u cells of the first, so the matrix is not square",
-                             size);
+            barge_refuse_row(&parser->sink,
+                             "the row has more than the %u cells of the first, so the matrix is not square", size);
         else if (names)
-            barge_take_edge(parser, vertex, names[column], weight);
+            barge_take_edge(&parser->sink, vertex, names[column], weight);
         else
-            barge_take_integers(parser, (barge_edge){.source = row, .target = column}, weight);
+            barge_take_integers(&parser->sink, (barge_edge){.source = row, .target = column}, weight);
     }
     if (column < size)
-        barge_refuse_row(parser, "the row has only %u of its %u cells, so the matrix is not square", column, size);
+        barge_refuse_row(&parser->sink, "the row has only %u of its %u cells, so the matrix is not square", column,
+                         size);
 }
 
-void barge_check_matrix(const file_reader *reader) {
+static void check_square(const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const uint64_t *counts = reader->tally.counts;
     const uint32_t size = matrix_size(layout);
@@ -255,3 +256,5 @@ void barge_check_matrix(const file_reader *reader) {
                             "the rows and the columns of the matrix have different names; give them the same%s",
                             layout->first_rows);
 }
+
+const text_format barge_matrix_text = {.plan = plan_matrix, .parse_row = parse_matrix_row, .check_whole = check_square};

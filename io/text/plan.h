@@ -2,7 +2,7 @@
 #ifndef BARGE_PLAN_H
 #define BARGE_PLAN_H
 
-#include "reader.h"
+#include "parse.h"
 
 enum { LONGEST_COMMENT = 2048 }; /* that is studied */
 
@@ -38,24 +38,17 @@ bool barge_looks_like_dimacs(const table_layout *layout, barge_text lines);
 
 /* Each works out the rest of the layout, and leaves the head at the first row of data. */
 typedef bool format_planner(file_reader *reader, const preamble *comments);
-format_planner barge_plan_table, barge_plan_adjacency, barge_plan_matrix, barge_plan_matrix_market, barge_plan_metis,
-    barge_plan_dimacs;
 
-typedef struct text_format {
-    const char *endings; /* of file names */
+struct text_format {
     format_planner *plan;
     row_function *parse_row;
-} text_format;
-
-const text_format *barge_text_format(barge_format format);
+    void (*check_whole)(const file_reader *reader); /* records what is wrong once all is parsed; or null */
+};
 
 /* Recognises the format, and runs its planner. */
 bool barge_plan_file(file_reader *reader);
 
 /* Collective. Gives every rank the column names of a matrix. */
 barge_status barge_share_matrix_names(file_reader *reader);
-
-/* Once it is parsed, records a failure unless the matrix was square, with the same names on both sides. */
-void barge_check_matrix(const file_reader *reader);
 
 #endif

@@ -2,7 +2,7 @@
  * hold line ends, or lines are numbered vertices, a first pass finds what each piece does to that state, so that all
  * know exactly how they start. */
 #include "comm/comm.h"
-#include "reader.h"
+#include "parse.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -117,11 +117,11 @@ static void parse_piece(range *own, uint64_t piece, window *view) {
     if (state->effect.ends_inside[state->starts_inside] && view->end <= view->buffer.bytes &&
         !extend(reader, view, view->end, true))
         return;
-    parser->line = piece << LINE_BITS;
+    parser->sink.line = piece << LINE_BITS;
     parser->vertex = state->vertices_before;
     barge_parse_rows(parser, view->buffer.text + view->first, view->buffer.text + view->end);
-    state->lines = parser->line - (piece << LINE_BITS);
-    for (uint64_t known = own->first_bad_piece; has_met_bad_line(parser) && piece < known;)
+    state->lines = parser->sink.line - (piece << LINE_BITS);
+    for (uint64_t known = own->first_bad_piece; has_met_bad_line(&parser->sink) && piece < known;)
         if (atomic_compare_exchange_weak(&own->first_bad_piece, &known, piece)) break;
 }
 
@@ -174,7 +174,7 @@ static barge_status number_lines(const range *own) {
     }
     const barge_status status = barge_prefix_sum(reader->context, lines, &before, NULL);
     for (int worker = 0; worker < barge_threads(reader->context); worker++)
-        for (uint64_t *line = reader->parsers[worker].tally.first_lines, *end = line + EVENTS; line < end; line++)
+        for (uint64_t *line = reader->parsers[worker].sink.tally.first_lines, *end = line + EVENTS; line < end; line++)
             if (*line != UINT64_MAX)
                 *line =
                     reader->layout.first_row_line + before + own->pieces[*line >> LINE_BITS].lines + (uint32_t)*line;

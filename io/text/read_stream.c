@@ -1,6 +1,6 @@
 /* Parses pipes, compressed files and small parts. One thread reads a stream in batches, while others parse the previous
  * batch or hand its pieces round the ranks. */
-#include "reader.h"
+#include "parse.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>
@@ -34,8 +34,8 @@ typedef struct stream_set {
 } stream_set;
 
 static void parse_piece(row_parser *parser, const char *text, size_t bytes, position from) {
-    if (has_met_bad_line(parser)) return;
-    parser->line = from.line;
+    if (has_met_bad_line(&parser->sink)) return;
+    parser->sink.line = from.line;
     parser->vertex = from.vertex;
     barge_parse_rows(parser, text, text + bytes);
 }
@@ -145,7 +145,7 @@ static void advance(stream *input, bool had_ended) {
     input->next = parsed;
     input->pieces_dealt += input->pieces;
     for (int worker = 0; worker < barge_threads(reader->context); worker++)
-        input->skipping |= has_met_bad_line(&reader->parsers[worker]);
+        input->skipping |= has_met_bad_line(&reader->parsers[worker].sink);
     /* Damaged compressed data often looks like a bad line first; only its checksum, at the end, tells. */
     input->is_done |= had_ended || (input->skipping && !reader->source.compression);
 }
@@ -171,7 +171,7 @@ barge_status barge_readers_parse_streams(file_reader *readers, size_t count) {
             &readers[rank + i * ranks],
             barge_clamp(barge_max((size_t)barge_threads(context) / own.count, 1) - 1, 1, MOST_PIECES),
             .rank_step = (uint32_t)count,
-            .sharing_ranks = are_dealt_round(context, count) ? (uint32_t)barge_divide_up(ranks - rank, count) : 1};
+            .sharing_ranks = share_parsing(context, count) ? (uint32_t)barge_divide_up(ranks - rank, count) : 1};
     const barge_mailbox_spec spec = {
         .record_size = BARGE_VARIABLE_SIZE, .handler = parse_arrivals, .user = &readers[rank % count]};
     barge_mailbox *mailbox = NULL;

@@ -48,39 +48,34 @@ void barge_reader_close(file_reader *reader) {
 }
 
 static void create_parsers(file_reader *reader, const row_destination *into) {
+    const table_layout *layout = &reader->layout;
+    const sink_rules rules = {.context = reader->context,
+                              .options = reader->options,
+                              .builder = into->builder,
+                              .undirected = into->undirected,
+                              .weighted = layout->weighted,
+                              .counts_sides = layout->lacks_banner,
+                              .mark = layout->mark,
+                              .ids = layout->ids};
     const int threads = barge_threads(reader->context);
     reader->parsers = barge_allocate(reader->context, (size_t)threads, sizeof *reader->parsers);
-    for (int worker = 0; reader->parsers && worker < threads; worker++) {
-        /* The batches at the end are large, and need no clearing. */
-        row_parser *parser = memset(&reader->parsers[worker], 0, offsetof(row_parser, edges));
-        parser->builder = into->builder;
-        parser->undirected = into->undirected;
-        memcpy(parser->suspects, into->suspects, sizeof parser->suspects);
-        parser->layout = &reader->layout;
-        parser->options = reader->options;
-        parser->context = reader->context;
-        parser->parse_row = barge_text_format(reader->layout.format)->parse_row;
+    if (!reader->parsers) return;
+    for (int worker = 0; worker < threads; worker++) {
+        row_parser *parser = &reader->parsers[worker];
+        parser->layout = layout;
+        parser->parse_row = reader->signs_of(layout->format)->text->parse_row;
+        parser->fields = barge_allocate(reader->context, (size_t)layout->needed_columns + 1, sizeof(field));
         parser->column_names = reader->column_names;
-        parser->worker = worker;
+        parser->vertex = 0;
+        memcpy(parser->suspects, into->suspects, sizeof parser->suspects);
         parser->ignores_suspect_row = reader->ignores_suspect_row;
         parser->kept_rows = into->kept_rows ? &into->kept_rows[worker] : NULL;
-        parser->fields = barge_allocate(reader->context, (size_t)reader->layout.needed_columns + 1, sizeof(field));
-        memset(parser->tally.first_lines, 0xff, sizeof parser->tally.first_lines);
-        for (size_t i = 0; i < reader->options->where_count; i++) {
-            const char *value = strchr(reader->options->where[i], '=') + 1;
-            parser->wanted[i] = (barge_text){value, strlen(value)};
-        }
+        barge_sink_init(&parser->sink, &rules, worker);
     }
 }
 
-static void merge_tallies(void *into, const void *from, size_t count, void *user) {
-    (void)count, (void)user;
-    row_tally *all = into;
-    const row_tally *more = from;
-    if (more->first_lines[EVENT_EDGE] < all->first_lines[EVENT_EDGE])
-        memcpy(all->first_edge, more->first_edge, sizeof all->first_edge);
-    for (size_t i = 0; i < EVENTS; i++) all->first_lines[i] = barge_min(all->first_lines[i], more->first_lines[i]);
-    for (size_t i = 0; i < COUNTS; i++) all->counts[i] += more->counts[i];
+static void merge_tallies(void *into, const void *from, size_t count BARGE_UNUSED, void *user BARGE_UNUSED) {
+    barge_tally_merge(into, from);
 }
 
 /* The first rows chose a decimal mark; the whole column has to bear that out. */
@@ -88,9 +83,12 @@ static void check_decimal_marks(const file_reader *reader) {
     const uint64_t *lines = reader->tally.first_lines;
     const bool has_point = lines[SIGN_POINT] != UINT64_MAX, has_comma = lines[SIGN_COMMA] != UINT64_MAX;
     const decimal_mark mark = reader->layout.mark;
-    const uint64_t line =
-        barge_min((mark == MARK_POINT ? has_comma : !has_comma || has_point) ? lines[SIGN_TWO_WAY_COMMA] : UINT64_MAX,
-                  (mark == MARK_COMMA ? has_point : has_comma) ? lines[SIGN_TWO_WAY_POINT] : UINT64_MAX);
+    /* 1,500 was read with a decimal comma unless the mark was a point; 1.500 with a point unless it was a comma. */
+    const bool doubts_commas = mark == MARK_POINT ? has_comma : !has_comma || has_point;
+    const bool doubts_points = mark == MARK_COMMA ? has_point : has_comma;
+    uint64_t line = UINT64_MAX;
+    if (doubts_commas) line = lines[SIGN_TWO_WAY_COMMA];
+    if (doubts_points) line = barge_min(line, lines[SIGN_TWO_WAY_POINT]);
     if (line != UINT64_MAX)
         barge_reader_refuse(reader, line,
                             "a weight like 1,500 or 1.500 can be read two ways, and the column does not settle which; "
@@ -119,7 +117,8 @@ static void check_declarations(const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const uint64_t *counts = reader->tally.counts;
     if (layout->counts_are_binding) check_declared_rows(reader);
-    if (layout->format == BARGE_FORMAT_MATRIX) barge_check_matrix(reader);
+    const text_format *format = reader->signs_of(layout->format)->text;
+    if (format->check_whole) format->check_whole(reader);
     if (has_stated_rows(reader))
         barge_reader_refuse(
             reader, layout->first_row_line,
@@ -137,19 +136,20 @@ static void check_declarations(const file_reader *reader) {
                             "--undirected or --directed");
 }
 
+/* Adds up all parsers' tallies, and refuses the file for its first bad line or for what only the whole shows. */
 static barge_status judge(file_reader *reader) {
-    const row_parser *const end = reader->parsers ? reader->parsers + barge_threads(reader->context) : NULL;
-    memset(reader->tally.first_lines, 0xff, sizeof reader->tally.first_lines);
-    for (const row_parser *parser = reader->parsers; parser != end; parser++)
-        merge_tallies(&reader->tally, &parser->tally, 1, NULL);
-    const barge_status status =
-        barge_reduce_with(reader->context, &reader->tally, 1, sizeof reader->tally, merge_tallies, NULL);
-    if (status != BARGE_OK) return status;
+    const int parsers = reader->parsers ? barge_threads(reader->context) : 0;
+    barge_tally_clear(&reader->tally);
+    for (int worker = 0; worker < parsers; worker++)
+        barge_tally_merge(&reader->tally, &reader->parsers[worker].sink.tally);
+    BARGE_TRY(barge_reduce_with(reader->context, &reader->tally, 1, sizeof reader->tally, merge_tallies, NULL));
     uint64_t *lines = reader->tally.first_lines;
     if (reader->layout.doubtful_line > 0) lines[EVENT_DOUBTFUL] = reader->layout.doubtful_line;
-    for (const row_parser *parser = reader->parsers; parser != end; parser++)
-        if (has_met_bad_line(parser) && parser->tally.first_lines[EVENT_BAD] == lines[EVENT_BAD])
-            barge_reader_refuse(reader, lines[EVENT_BAD], "%s", parser->reason);
+    for (int worker = 0; worker < parsers; worker++) {
+        const row_sink *sink = &reader->parsers[worker].sink;
+        if (has_met_bad_line(sink) && sink->tally.first_lines[EVENT_BAD] == lines[EVENT_BAD])
+            barge_reader_refuse(reader, lines[EVENT_BAD], "%s", sink->reason);
+    }
     if (lines[EVENT_BAD] == UINT64_MAX) {
         check_decimal_marks(reader);
         check_declarations(reader);
@@ -157,19 +157,23 @@ static barge_status judge(file_reader *reader) {
     return barge_agree(reader->context, "reading a file");
 }
 
+static void parse_head(file_reader *reader) {
+    const barge_text rows = barge_head_lines(reader);
+    reader->parsers[0].sink.line = reader->layout.first_row_line;
+    barge_parse_rows(&reader->parsers[0], rows.bytes, rows.bytes + rows.size);
+}
+
 barge_status barge_reader_parse(file_reader *reader, const row_destination *into) {
     create_parsers(reader, into);
-    barge_status status = barge_agree(reader->context, "reading a file");
-    if (status != BARGE_OK) return status;
-    if (reader->layout.is_all_read && barge_rank(reader->context) == 0) {
-        const barge_text rows = barge_head_lines(reader);
-        reader->parsers[0].line = reader->layout.first_row_line;
-        barge_parse_rows(&reader->parsers[0], rows.bytes, rows.bytes + rows.size);
-    } else if (!reader->layout.is_all_read) {
-        status =
-            reader->layout.is_plain_file ? barge_reader_parse_ranges(reader) : barge_readers_parse_streams(reader, 1);
+    BARGE_TRY(barge_agree(reader->context, "reading a file"));
+    if (reader->layout.is_all_read) {
+        if (barge_rank(reader->context) == 0) parse_head(reader);
+    } else if (reader->layout.is_plain_file) {
+        BARGE_TRY(barge_reader_parse_ranges(reader));
+    } else {
+        BARGE_TRY(barge_readers_parse_streams(reader, 1));
     }
-    return status == BARGE_OK ? judge(reader) : status;
+    return judge(reader);
 }
 
 bool barge_reader_set_aside(file_reader *reader) {
@@ -192,15 +196,18 @@ barge_status barge_readers_parse(file_reader *readers, size_t count, const row_d
     uint64_t unseen = 0;
     for (size_t i = rank; rank > 0 && i < count; i += ranks)
         unseen += !barge_source_is_same(readers[i].path, readers[i].layout.print);
-    barge_status status = barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM);
-    for (size_t i = 0; unseen > 0 && i < count && status == BARGE_OK; i++)
-        status = barge_readers_parse(&readers[i], 1, into);
-    if (unseen > 0 || status != BARGE_OK) return status;
+    BARGE_TRY(barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM));
+    /* If some host lacks a file, rank 0 reads each in turn. */
+    if (unseen > 0) {
+        for (size_t i = 0; i < count; i++) BARGE_TRY(barge_readers_parse(&readers[i], 1, into));
+        return BARGE_OK;
+    }
     for (size_t i = 0; i < count; i++) {
         readers[i].reading_rank = (int)(i % ranks);
-        if (are_dealt_round(context, count) ? rank % count == i : rank == i % ranks) create_parsers(&readers[i], into);
+        const bool parses_it = share_parsing(context, count) ? rank % count == i : rank == i % ranks;
+        if (parses_it) create_parsers(&readers[i], into);
     }
-    status = barge_readers_parse_streams(readers, count);
-    for (size_t i = 0; i < count && status == BARGE_OK; i++) status = judge(&readers[i]);
-    return status;
+    BARGE_TRY(barge_readers_parse_streams(readers, count));
+    for (size_t i = 0; i < count; i++) BARGE_TRY(judge(&readers[i]));
+    return BARGE_OK;
 }

@@ -40,9 +40,9 @@ static size_line read_words(file_reader *reader, bool passes) {
 static size_line begin(file_reader *reader, const char *name, char comment) {
     table_layout *layout = &reader->layout;
     layout->delimiter = layout->separator = ' ';
-    layout->integers = layout->integers_only = layout->counts_are_binding = true;
+    layout->ids.integers = layout->ids.integers_only = layout->counts_are_binding = true;
     layout->doubtful_line = 0;
-    layout->checks_ids = false;
+    layout->ids.are_checked = false;
     if (!layout->comment) layout->comment = comment;
     BARGE_APPEND(layout->description, "%s", name);
     return read_words(reader, true);
@@ -69,7 +69,7 @@ static bool declare(file_reader *reader, const size_line *sizes, uint64_t vertic
     if (reader->options->ids == BARGE_IDS_TEXT)
         return barge_reader_refuse(reader, 0, "a %s file has integer ids; leave out --ids text",
                                    reader->layout.description);
-    reader->layout.highest_id = vertices;
+    reader->layout.ids.highest = vertices;
     reader->layout.declared_rows = rows;
     return true;
 }
@@ -93,7 +93,7 @@ static bool set_columns(file_reader *reader, bool has_weights) {
     return true;
 }
 
-bool barge_plan_matrix_market(file_reader *reader, const preamble *comments) {
+static bool plan_matrix_market(file_reader *reader, const preamble *comments) {
     const char *banner = comments->banner;
     table_layout *layout = &reader->layout;
     const size_line sizes = begin(reader, "Matrix Market", '%');
@@ -116,7 +116,7 @@ bool barge_plan_matrix_market(file_reader *reader, const preamble *comments) {
     return set_columns(reader, banner[0] ? !strcasestr(banner, "pattern") : read_words(reader, false).count > 2);
 }
 
-bool barge_plan_metis(file_reader *reader, const preamble *comments BARGE_UNUSED) {
+static bool plan_metis(file_reader *reader, const preamble *comments BARGE_UNUSED) {
     table_layout *layout = &reader->layout;
     const size_line sizes = begin(reader, "METIS", '%');
     /* Three digits say whether rows have a size, vertex weights and edge weights. */
@@ -139,31 +139,31 @@ bool barge_plan_metis(file_reader *reader, const preamble *comments BARGE_UNUSED
 }
 
 /* Every edge is listed at both its ends. An undirected graph takes it once, and a sum of hashes checks the other. */
-void barge_parse_metis_row(row_parser *parser, row_cursor *cursor) {
+static void parse_metis_row(row_parser *parser, row_cursor *cursor) {
     const table_layout *layout = parser->layout;
     const uint64_t vertex = ++parser->vertex;
     for (barge_text text; barge_row_next_filled(layout, cursor, &text);) {
         uint64_t neighbour = 0;
         double weight = 1;
-        if (vertex > layout->highest_id)
-            barge_refuse_row(parser,
+        if (vertex > layout->ids.highest)
+            barge_refuse_row(&parser->sink,
                              "there are more rows than the declared number of vertices, %llu; if this is no METIS "
                              "file, give --format",
-                             (unsigned long long)layout->highest_id);
-        if (cursor->fields <= layout->vertex_fields && !has_met_bad_line(parser)) continue;
-        if (has_met_bad_line(parser) || !barge_take_id(parser, text, &neighbour)) return;
+                             (unsigned long long)layout->ids.highest);
+        if (cursor->fields <= layout->vertex_fields && !has_met_bad_line(&parser->sink)) continue;
+        if (has_met_bad_line(&parser->sink) || !barge_take_id(&parser->sink, text, &neighbour)) return;
         if (layout->has_edge_weights && !barge_row_next_filled(layout, cursor, &text)) text.size = 0;
-        if (layout->weighted && !barge_take_weight(parser, text, &weight)) return;
+        if (layout->weighted && !barge_take_weight(&parser->sink, text, &weight)) return;
 
         uint64_t weight_bits;
         memcpy(&weight_bits, &weight, sizeof weight);
         const uint64_t hash =
             barge_mix(barge_mix(barge_mix(barge_min(vertex, neighbour)) + barge_max(vertex, neighbour)) + weight_bits);
-        parser->tally.counts[COUNT_ASYMMETRY] += vertex < neighbour ? hash : vertex > neighbour ? -hash : 0;
-        parser->tally.counts[COUNT_BELOW] += vertex > neighbour;
-        parser->tally.counts[COUNT_ROWS]++;
-        if (vertex <= neighbour || !parser->undirected)
-            barge_take_integers(parser, (barge_edge){vertex, neighbour}, weight);
+        parser->sink.tally.counts[COUNT_ASYMMETRY] += vertex < neighbour ? hash : vertex > neighbour ? -hash : 0;
+        parser->sink.tally.counts[COUNT_BELOW] += vertex > neighbour;
+        parser->sink.tally.counts[COUNT_ROWS]++;
+        if (vertex <= neighbour || !parser->sink.rules.undirected)
+            barge_take_integers(&parser->sink, (barge_edge){vertex, neighbour}, weight);
     }
 }
 
@@ -183,7 +183,7 @@ bool barge_looks_like_dimacs(const table_layout *layout, barge_text lines) {
            (is_word(words[1].text, "sp") || barge_is_among(words[1].text, undirected_problems));
 }
 
-bool barge_plan_dimacs(file_reader *reader, const preamble *comments BARGE_UNUSED) {
+static bool plan_dimacs(file_reader *reader, const preamble *comments BARGE_UNUSED) {
     table_layout *layout = &reader->layout;
     const barge_read_options *options = reader->options;
     const size_line sizes = begin(reader, "DIMACS", 'c');
@@ -200,3 +200,9 @@ bool barge_plan_dimacs(file_reader *reader, const preamble *comments BARGE_UNUSE
     layout->has_lengths = has_arcs && options->lengths && !options->weight && !options->unweighted;
     return set_columns(reader, layout->has_lengths);
 }
+
+const text_format barge_matrix_market_text = {.plan = plan_matrix_market, .parse_row = barge_parse_table_row};
+
+const text_format barge_metis_text = {.plan = plan_metis, .parse_row = parse_metis_row};
+
+const text_format barge_dimacs_text = {.plan = plan_dimacs, .parse_row = barge_parse_table_row};

@@ -4,54 +4,6 @@
 
 #include <barge/detail/numbers.h>
 
-static bool is_repeated_header(const row_sample *sample, size_t row, uint32_t column) {
-    return sample->names.count > 0 &&
-           barge_text_equal(sample_text(sample, row, column), cell_at(sample->names, column));
-}
-
-typedef struct id_counts {
-    size_t whole, names, quoted_names;
-} id_counts;
-
-static id_counts count_ids(const row_sample *sample, uint32_t column) {
-    id_counts counts = {.whole = 0};
-    for (size_t row = sample->first; row < sample->count; row++) {
-        const barge_text id = sample_text(sample, row, column);
-        if (is_whole_number(id)) {
-            counts.whole++;
-        } else if (id.size > 0 && barge_classify_gap(id) == NO_GAP && !is_repeated_header(sample, row, column)) {
-            counts.names++;
-            counts.quoted_names += sample->rows[row].list.cells[column].is_quoted;
-        }
-    }
-    return counts;
-}
-
-void barge_study_ids(const table_plan *plan, uint32_t source, uint32_t target) {
-    table_layout *layout = plan->layout;
-    const row_sample *sample = plan->sample;
-    const barge_read_options *options = plan->reader->options;
-    layout->integers = layout->integers_only;
-    if (data_rows(sample) == 0) return;
-    const uint32_t ends[] = {source, target};
-    size_t fewest_whole = SIZE_MAX;
-    layout->has_no_names = true;
-    for (size_t end = 0; end < 2; end++) {
-        const id_counts counts = count_ids(sample, ends[end]);
-        if (counts.names == 0 && counts.whole > 0) layout->gaps[end] = GAPS_ALWAYS;
-        if (counts.names > 0 && counts.quoted_names == counts.names) layout->gaps[end] = GAPS_IF_BARE;
-        layout->has_no_names &= counts.names == 0;
-        layout->has_column_of_names |= counts.whole == 0;
-        fewest_whole = barge_min(fewest_whole, counts.whole);
-    }
-    const bool starts_with_integers = is_whole_number(sample_text(sample, sample->first, source)) &&
-                                      is_whole_number(sample_text(sample, sample->first, target));
-    layout->integers |=
-        options->ids == BARGE_IDS_AUTO && (starts_with_integers || 2 * fewest_whole > data_rows(sample));
-    /* The names may all be in rows that a filter leaves out. */
-    layout->takes_spelled_ids = layout->integers && (layout->has_no_names || options->where_count > 0);
-}
-
 static void count_needed_columns(table_layout *layout, const barge_read_options *options) {
     const column_choice *chosen = &layout->chosen;
     const uint32_t used[] = {chosen->source, chosen->target, chosen->weight, chosen->direction};
@@ -163,8 +115,8 @@ static bool check_like_earlier_part(const table_plan *plan) {
     if (layout->columns != earlier->columns && !names_ends && (plan->reader->is_in_folder || !uses_first_columns))
         return refuse_part(plan, "it has another number of columns than");
     if (plan->reader->is_in_folder && !names_ends &&
-        ((layout->has_no_names && earlier->has_column_of_names && !layout->has_column_of_names) ||
-         (earlier->has_no_names && layout->has_column_of_names && !earlier->has_column_of_names)))
+        ((layout->ids.has_no_names && earlier->ids.has_column_of_names && !layout->ids.has_column_of_names) ||
+         (earlier->ids.has_no_names && layout->ids.has_column_of_names && !earlier->ids.has_column_of_names)))
         return refuse_part(plan, "its ids are of another kind than those of");
     return true;
 }
@@ -185,7 +137,7 @@ static void find_declared_weights(const table_plan *plan) {
 /* KONECT numbers vertices from 1, and counts those without edges too. */
 static bool take_declared_vertices(const table_plan *plan) {
     const row_sample *sample = plan->sample;
-    if (plan->comments->vertices == 0 || !plan->layout->has_no_names) return true;
+    if (plan->comments->vertices == 0 || !plan->layout->ids.has_no_names) return true;
     for (size_t row = sample->first; row < sample->count; row++)
         if (is_word(sample_text(sample, row, 0), "0") || is_word(sample_text(sample, row, 1), "0")) return true;
     return barge_declare_vertices(plan->reader, 0, plan->comments->vertices);
@@ -242,7 +194,7 @@ static bool choose_edge_columns(table_plan *plan) {
     /* Files that were joined repeat their header; but "0,1" may be an edge as well. */
     layout->skips_repeated_header =
         layout->has_header && !barge_is_number(cell_at(sample->names, layout->chosen.source));
-    barge_study_ids(plan, layout->chosen.source, layout->chosen.target);
+    barge_study_ids(plan->sample, plan->reader->options, layout->chosen.source, layout->chosen.target, &layout->ids);
     if (!check_like_earlier_part(plan)) return false;
     if (plan->comments->is_konect) return take_declared_vertices(plan);
 
@@ -269,7 +221,7 @@ static bool choose_vertex_columns(const table_plan *plan) {
     refusal why;
     if (!barge_choose_vertex_columns(plan->sample, wishes, &layout->chosen, &why))
         return barge_table_refuse(plan, &why);
-    barge_study_ids(plan, layout->chosen.source, layout->chosen.source);
+    barge_study_ids(plan->sample, plan->reader->options, layout->chosen.source, layout->chosen.source, &layout->ids);
     if (!wishes.has_values) return true;
     layout->has_values = layout->chosen.weight < layout->columns;
     layout->columns = (uint32_t)barge_max(layout->columns, 2);
@@ -292,7 +244,7 @@ static bool count_columns(const table_plan *plan) {
                                MOST_COLUMNS);
 }
 
-bool barge_plan_table(file_reader *reader, const preamble *comments) {
+static bool plan_table(file_reader *reader, const preamble *comments) {
     __attribute__((cleanup(barge_table_release))) table_plan plan;
     if (!barge_table_open(&plan, reader, comments, barge_choose_delimiter)) return false;
     table_layout *layout = plan.layout;
@@ -310,10 +262,12 @@ bool barge_plan_table(file_reader *reader, const preamble *comments) {
     /* Looking for line ends in quotes costs a pass, which tables of bare numbers are spared. */
     const bool has_inner_text = layout->needed_columns > 2U + layout->weighted && has_byte(plan.lines, '"');
     const bool has_text =
-        !layout->integers || layout->ends_in_text || has_inner_text || reader->options->where_count > 0;
+        !layout->ids.integers || layout->ends_in_text || has_inner_text || reader->options->where_count > 0;
     layout->multi_line &= layout->delimiter != ' ' && has_text;
     describe(&plan);
     judge_doubtful_line(&plan);
     if (sample->first > 0) barge_head_skip_to(reader, sample->rows[sample->first - 1].end);
     return true;
 }
+
+const text_format barge_edge_list_text = {.plan = plan_table, .parse_row = barge_parse_table_row};

@@ -52,9 +52,6 @@ void barge_describe_delimiter(table_layout *layout, const char *format_name);
 /* Sets the sample's first row of data, and its column names if there is a header. */
 bool barge_find_header(table_plan *plan);
 
-/* Notes what the sampled rows show of the ids in these columns. */
-void barge_study_ids(const table_plan *plan, uint32_t source, uint32_t target);
-
 /* Whether the first row is one number, and the next has that many. */
 bool barge_opens_with_matrix_size(const row_sample *sample);
 

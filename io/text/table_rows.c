@@ -22,19 +22,19 @@ static bool check_width(row_parser *parser, row_width width) {
     const bool blanks = layout->delimiter == ' ';
     /* Between blanks, a varying number of names or ids marks an adjacency list. */
     const bool may_vary =
-        layout->takes_any_tail || layout->has_dicts || (layout->ends_in_text && (!blanks || layout->integers));
+        layout->takes_any_tail || layout->has_dicts || (layout->ends_in_text && (!blanks || layout->ids.integers));
     const uint32_t fewest = may_vary ? layout->needed_columns - layout->has_dicts * layout->weighted : layout->columns;
     const bool is_short = width.fields < fewest && layout->role == ROLE_EDGES;
     const bool is_long = width.up_to_last_filled > layout->columns && !layout->takes_any_tail && !(may_vary && blanks);
     if (!is_short && !is_long) return true;
-    return barge_refuse_row(parser, "found %u column%s where %u were expected; %s%s", width.fields,
+    return barge_refuse_row(&parser->sink, "found %u column%s where %u were expected; %s%s", width.fields,
                             width.fields == 1 ? "" : "s", layout->columns, advise_on_width(layout, width, is_short),
                             width.fields == 1 ? "" : layout->first_rows);
 }
 
 static bool is_kept(row_parser *parser) {
-    for (size_t i = 0; i < parser->options->where_count; i++)
-        if (!barge_text_equal(barge_field_text(&parser->fields[parser->layout->chosen.filters[i]]), parser->wanted[i]))
+    for (size_t i = 0; i < parser->sink.rules.options->where_count; i++)
+        if (!passes_filter(&parser->sink, i, barge_field_text(&parser->fields[parser->layout->chosen.filters[i]])))
             return false;
     return true;
 }
@@ -42,61 +42,72 @@ static bool is_kept(row_parser *parser) {
 static bool read_weight(row_parser *parser, uint32_t fields, double *weight) {
     const table_layout *layout = parser->layout;
     *weight = 1;
-    barge_text text = layout->weighted || layout->has_dicts
-                          ? parser->fields[layout->has_dicts ? 2 : layout->chosen.weight].text
-                          : (barge_text){0};
-    if (layout->has_dicts && (text.size == 0 || text.bytes[0] == '{')) text = barge_dict_weight(text);
-    if (!text.bytes || parser->options->unweighted) return true;
-    const bool is_left_out = layout->chosen.weight >= fields || !layout->needs_values;
-    if (text.size == 0 && layout->role == ROLE_VALUES && is_left_out) return true;
-    if (!layout->weighted) return barge_refuse_row(parser, "weights start only here; give --weight 3 or --unweighted");
-    return barge_take_weight(parser, text, weight);
+    if (parser->sink.rules.options->unweighted || (!layout->weighted && !layout->has_dicts)) return true;
+    barge_text text = parser->fields[layout->has_dicts ? 2 : layout->chosen.weight].text;
+    if (layout->has_dicts && (text.size == 0 || text.bytes[0] == '{')) {
+        text = barge_dict_weight(text);
+        if (!text.bytes) return true;
+    }
+    const bool may_be_left_out =
+        layout->role == ROLE_VALUES && (layout->chosen.weight >= fields || !layout->needs_values);
+    if (text.size == 0 && may_be_left_out) return true;
+    if (!layout->weighted)
+        return barge_refuse_row(&parser->sink, "weights start only here; give --weight 3 or --unweighted");
+    return barge_take_weight(&parser->sink, text, weight);
 }
 
 static void note_recurrence(row_parser *parser, barge_text source, barge_text target) {
     const text_print *suspects = parser->suspects;
     if (parser->ignores_suspect_row && has_print(source, suspects[0]) && has_print(target, suspects[1])) return;
-    parser->tally.counts[COUNT_RECURRENCES] += has_print(source, suspects[0]) || has_print(source, suspects[1]) ||
-                                               has_print(target, suspects[0]) || has_print(target, suspects[1]);
+    parser->sink.tally.counts[COUNT_RECURRENCES] += has_print(source, suspects[0]) || has_print(source, suspects[1]) ||
+                                                    has_print(target, suspects[0]) || has_print(target, suspects[1]);
 }
 
-static void take_edge_row(row_parser *parser, barge_text source, barge_text target, double weight) {
-    const table_layout *layout = parser->layout;
-    const barge_text type =
-        layout->chosen.direction != NO_COLUMN ? parser->fields[layout->chosen.direction].text : (barge_text){"", 0};
-    const bool both_ways = is_word(type, "undirected");
-    if (parser->undirected && is_word(type, "directed"))
-        barge_refuse_row(parser, "this edge is directed, after undirected ones; give --undirected or --directed");
-    else if (barge_take_edge(parser, source, target, weight) && both_ways && !parser->undirected &&
-             !barge_text_equal(source, target))
-        barge_take_edge(parser, target, source, weight); // NOLINT(readability-suspicious-call-argument)
+static barge_text edge_type(const row_parser *parser) {
+    const uint32_t column = parser->layout->chosen.direction;
+    return column != NO_COLUMN ? parser->fields[column].text : text_of("");
 }
 
 static void keep_row(row_parser *parser, barge_text vertex, barge_text label, double value) {
     text_buffer *rows = parser->kept_rows;
-    const size_t bytes = sizeof(kept_row) + barge_divide_up(vertex.size + label.size, 8) * 8;
-    if (vertex.size == 0 || vertex.size > LONGEST_NAME || label.size > LONGEST_NAME) {
-        barge_refuse_row(parser, "the vertex is empty, or a name is longer than 1 MiB");
-    } else if (parser->layout->checks_ids && barge_classify_id(vertex, &(uint64_t){0}) == ID_ROUNDED) {
-        barge_refuse_rounded_id(parser, vertex);
-    } else if (barge_text_reserve(parser->context, rows, rows->bytes + bytes)) {
-        kept_row *row = (kept_row *)(rows->text + rows->bytes);
-        *row = (kept_row){parser->line, value, (uint32_t)vertex.size, (uint32_t)label.size};
-        memcpy(mempcpy(row + 1, vertex.bytes, vertex.size), label.bytes, label.size);
-        rows->bytes += bytes;
+    if (!barge_check_vertex(&parser->sink, vertex)) return;
+    if (label.size > LONGEST_NAME) {
+        barge_refuse_row(&parser->sink, "a label is longer than 1 MiB; check the quotes");
+        return;
+    }
+    const kept_row head = {.line = parser->sink.line,
+                           .value = value,
+                           .vertex_size = (uint32_t)vertex.size,
+                           .label_size = (uint32_t)label.size};
+    if (!barge_text_reserve(parser->sink.rules.context, rows, rows->bytes + kept_row_bytes(&head))) return;
+    char *next = mempcpy(rows->text + rows->bytes, &head, sizeof head);
+    next = mempcpy(next, vertex.bytes, vertex.size);
+    memcpy(next, label.bytes, label.size);
+    rows->bytes += kept_row_bytes(&head);
+}
+
+static char unescape_letter(char letter) {
+    switch (letter) {
+    case 't': return '\t';
+    case 'n': return '\n';
+    case 'r': return '\r';
+    default: return letter;
     }
 }
 
 /* Undoes, in place, what the writer does to a name. */
 static barge_text unescape(const table_layout *layout, barge_text name) {
     char *bytes = (char *)name.bytes;
-    if (layout->delimiter == ',')
-        return barge_needs_apostrophe(name) && bytes[0] == '\'' ? (barge_text){bytes + 1, name.size - 1} : name;
+    if (layout->delimiter == ',') {
+        const size_t guard = barge_needs_apostrophe(name) && bytes[0] == '\'';
+        return (barge_text){bytes + guard, name.size - guard};
+    }
     size_t size = 0;
     for (size_t i = 0; i < name.size; i++) {
-        const bool escaped = bytes[i] == '\\' && i + 1 < name.size;
-        const char c = bytes[i += escaped];
-        bytes[size++] = (char)(!escaped ? c : c == 't' ? '\t' : c == 'n' ? '\n' : c == 'r' ? '\r' : c);
+        if (bytes[i] == '\\' && i + 1 < name.size)
+            bytes[size++] = unescape_letter(bytes[++i]);
+        else
+            bytes[size++] = bytes[i];
     }
     return (barge_text){bytes, size};
 }
@@ -114,10 +125,10 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
     if (cursor->unclosed && memmem(row, (size_t)(cursor->line_end - row), "\\\"", 2))
         barge_refuse_escaped_quote(parser);
     if (cursor->unclosed)
-        barge_refuse_row(parser, "a quote is not closed%s",
+        barge_refuse_row(&parser->sink, "a quote is not closed%s",
                          layout->multi_line ? "; close it, or double it inside quotes"
                                             : " on its line; if fields hold line ends, give --ids text");
-    if (has_met_bad_line(parser) || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
+    if (has_met_bad_line(&parser->sink) || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
     const barge_text source = barge_field_text(&parser->fields[layout->chosen.source]);
     const barge_text target = layout->chosen.target != NO_COLUMN
                                   ? barge_field_text(&parser->fields[layout->chosen.target])
@@ -127,24 +138,24 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
         has_print(target, layout->header_target))
         return;
     if (layout->row_prefix && !barge_text_equal(parser->fields[0].text, (barge_text){&layout->row_prefix, 1}))
-        barge_refuse_row(parser, "a row of this DIMACS file must start with \"%c\"", layout->row_prefix);
+        barge_refuse_row(&parser->sink, "a row of this DIMACS file must start with \"%c\"", layout->row_prefix);
     if (cursor->extra_lines > 0 && (holds_rows(layout, source) || holds_rows(layout, target)))
         barge_refuse_row(
-            parser,
+            &parser->sink,
             "a name starts with a quote that closes only in a later row; quote it whole, doubling its own quotes");
 
     double weight = 1;
-    parser->tally.counts[COUNT_ROWS]++;
-    if (parser->suspects[0].size > 0 && parser->tally.counts[COUNT_RECURRENCES] < 2)
+    parser->sink.tally.counts[COUNT_ROWS]++;
+    if (parser->suspects[0].size > 0 && parser->sink.tally.counts[COUNT_RECURRENCES] < 2)
         note_recurrence(parser, source, target);
     if (!is_kept(parser)) {
-        parser->tally.counts[COUNT_FILTERED]++;
+        parser->sink.tally.counts[COUNT_FILTERED]++;
         return;
     }
-    if (has_met_bad_line(parser) || !barge_check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
+    if (has_met_bad_line(&parser->sink) || !barge_check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
     if (!read_weight(parser, width.fields, &weight)) return;
     if (layout->role != ROLE_EDGES)
         keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
     else if (barge_check_id(parser, &parser->fields[layout->chosen.target], 1))
-        take_edge_row(parser, source, target, weight);
+        barge_take_typed_edge(&parser->sink, source, target, weight, edge_type(parser));
 }

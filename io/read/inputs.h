@@ -1,0 +1,44 @@
+/* The files that a job reads: their formats, the parts of folders, and tables of vertices. The module offers only what
+ * <barge/read.h> promises. */
+#ifndef BARGE_INPUTS_H
+#define BARGE_INPUTS_H
+
+#include "text/text.h"
+
+#include <barge/mailbox.h>
+
+format_catalog barge_format_signs;
+
+/* Collective. Lists `paths` with each folder replaced by its parts, as rank 0 sees them. The caller owns the list,
+ * whose texts are terminated. */
+barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files);
+
+/* A file of vertices with labels or values, spread over the ranks. */
+typedef struct vertex_table {
+    size_t count;
+    bool has_values;
+    barge_text *vertices, *labels;
+    const kept_row **rows;
+    text_buffer *storage; /* per thread */
+    char *digits;         /* of vertices that were respelled */
+    bool is_rereadable;
+    int threads;
+} vertex_table;
+
+/* Collective. Reads the file or folder that `model` names, with its options and hints. The table is released whether or
+ * not this succeeds. */
+barge_status barge_vertex_table_read(const file_reader *model, table_role role, vertex_table *table);
+
+/* Collective. The same for rows that give numbers to the vertices of a graph. */
+barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vertex_table *table);
+
+/* Rewrites vertices such as 3.0 and 1e+05 as plain integers. Records a failure if memory runs out. */
+void barge_vertex_table_respell(barge_context *context, vertex_table *table);
+void barge_vertex_table_release(vertex_table *table);
+
+/* Collective. Sends each row's value to its vertex, and counts those `sent`. Unless vertices `must_exist`, rows of
+ * others are skipped. */
+barge_status barge_vertex_table_send(barge_graph *graph, const char *path, const vertex_table *table, bool must_exist,
+                                     barge_handler_fn *handler, void *user, uint64_t *sent);
+
+#endif

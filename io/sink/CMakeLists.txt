@@ -1,0 +1,1 @@
+target_sources(barge_io PRIVATE sink.c)

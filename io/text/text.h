@@ -1,0 +1,73 @@
+/* The text module reads delimited text: edge lists, tables of vertices, adjacency lists, matrices, and the Matrix
+ * Market, METIS and DIMACS formats. Rank 0 recognises a file and works out its layout (layout.h) from a sample; all
+ * ranks and threads then parse it in pieces (row_parser.h), and the checks that need the whole file come last. */
+#ifndef BARGE_TEXT_MODULE_H
+#define BARGE_TEXT_MODULE_H
+
+#include "row_parser.h"
+#include "source/source.h"
+
+/* How a text format is planned and parsed. */
+typedef struct text_format text_format;
+extern const text_format barge_edge_list_text, barge_adjacency_text, barge_matrix_text, barge_matrix_market_text,
+    barge_metis_text, barge_dimacs_text;
+
+/* How a format is recognised. One that is not text is only recognised here, and must be a plain file. */
+typedef struct format_signs {
+    const char *noun;        /* for messages, if it is not text */
+    const char *magic;       /* its first bytes, or null */
+    const char *endings;     /* of file names, separated by spaces; or null */
+    const text_format *text; /* or null */
+} format_signs;
+
+/* The signs of each format from 1 on, and null past the last. */
+typedef const format_signs *format_catalog(barge_format format);
+
+/* The state of reading one file. The caller sets the fields before `layout`. */
+typedef struct file_reader {
+    barge_context *context;
+    const barge_read_options *options;
+    const char *path;
+    format_catalog *signs_of;
+    const table_layout *earlier; /* of the previous part, if there is one */
+    const char *earlier_name;
+    bool is_in_folder;
+    bool takes_any_id;   /* even one that looks missing or rounded */
+    barge_ids graph_ids; /* for a table of vertices: what the graph's ids are, if that is known */
+    bool ignores_suspect_row;
+    table_layout layout;
+    row_tally tally; /* over all ranks, once the file is parsed */
+
+    row_parser *parsers; /* per thread, on the ranks that parse */
+    int reading_rank;    /* of a stream */
+
+    /* On the rank that plans or reads: the source, and what has been read of it and not yet passed. */
+    byte_source source;
+    text_buffer head;
+    size_t head_start;
+
+    text_buffer header;       /* of a matrix */
+    barge_text *column_names; /* in it */
+} file_reader;
+
+/* Collective. Works out the layout. The reader is closed whether or not this succeeds. */
+barge_status barge_reader_open(file_reader *reader, table_role role);
+
+/* Collective. Parses all rows, and refuses the first bad one. */
+barge_status barge_reader_parse(file_reader *reader, const row_destination *into);
+void barge_reader_close(file_reader *reader);
+
+/* Whether the file can wait for barge_readers_parse, to be read together with others. */
+bool barge_reader_set_aside(file_reader *reader);
+
+/* How many of those are worth reading at once. */
+size_t barge_readers_at_once(const barge_context *context);
+
+/* Collective. barge_reader_parse for files that were set aside, each read by one of the ranks. */
+barge_status barge_readers_parse(file_reader *readers, size_t count, const row_destination *into);
+
+/* Records a failure at `line` of the file, or in the file as a whole for 0. Always false. */
+bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif
