@@ -137,7 +137,7 @@ TEST(Partitioners, TheMeasureCountsCutsAndValues) {
     EXPECT_EQ(quality.values_per_step, values.size());
 }
 
-TEST(Loans, SendFewerValuesThanThereAreGhosts) {
+TEST(Mirrors, SendFewerValuesThanThereAreGhosts) {
     const Context context;
     const Edges edges = power_law_edges(16, 150000, 5);
     const std::vector<double> weights = small_weights(edges.size());
@@ -147,11 +147,11 @@ TEST(Loans, SendFewerValuesThanThereAreGhosts) {
     ASSERT_OK(barge_partition_measure(graph.get(), present_owners(context, graph).data(),
                                       static_cast<uint32_t>(context.ranks), &quality));
     EXPECT_EQ(quality.cut_arcs, barge_graph_summarize(graph.get()).cut_arcs)
-        << "the rows come back whole from the tiles";
+        << "the CSR comes back whole from the tiles";
     EXPECT_LE(bytes_per_sweep(context, graph.get()), 8 * quality.values_per_step * 3 / 4);
 }
 
-TEST(Loans, AHubDoesNotUnbalanceItsRank) {
+TEST(Mirrors, AHubDoesNotUnbalanceItsRank) {
     const Context context;
     Edges edges = star_edges(60000, false);
     EXPECT_LT(bytes_per_sweep(context, make_graph(context, edges).get()), 4000U);
@@ -161,7 +161,7 @@ TEST(Loans, AHubDoesNotUnbalanceItsRank) {
     EXPECT_LT(barge_graph_summarize(graph.get()).imbalance, 1.1);
 }
 
-TEST(Loans, AreNotMadeIfOneRankWouldGetThemAll) {
+TEST(Mirrors, AreNotMadeIfOneRankWouldGetThemAll) {
     const Context context;
     Edges edges;
     for (uint64_t leaf = 0; leaf < 30000; leaf++) edges.push_back({leaf % 300, 1000 + leaf});
@@ -170,7 +170,7 @@ TEST(Loans, AreNotMadeIfOneRankWouldGetThemAll) {
     EXPECT_LT(barge_graph_summarize(graph.get()).imbalance, 1.1);
 }
 
-TEST(Loans, CarryTheSweepersOwnWeights) {
+TEST(Mirrors, CarryTheSweepersOwnWeights) {
     const Context context;
     const Edges edges = power_law_edges(13, 20000, 7);
     std::vector<double> weights = small_weights(edges.size());
