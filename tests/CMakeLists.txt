@@ -81,6 +81,8 @@ target_link_libraries(command_tests PRIVATE GTest::gtest_main)
 add_test(NAME commands COMMAND command_tests --gtest_filter=-*Package*)
 add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
+target_sources(library_tests PRIVATE io/frame_test.cpp)
+
 # The package test builds this outside the tree; here it only meets the warnings and the linters.
 barge_add_program(consumer tests/consumer package/consumer.c)
 

@@ -26,6 +26,28 @@ uint64_t barge_text_hash(barge_text text) {
     return barge_mix(fold_product(words[0] ^ first_key, words[1] ^ second_key ^ hash));
 }
 
+size_t barge_utf8_character_bytes(const unsigned char *bytes, size_t left) {
+    const unsigned lead = bytes[0];
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
+    if (length > left) return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((bytes[i] & 0xc0) != 0x80) return 0;
+    const bool is_overlong = (lead == 0xe0 && bytes[1] < 0xa0) || (lead == 0xf0 && bytes[1] < 0x90);
+    const bool is_no_character = (lead == 0xed && bytes[1] >= 0xa0) || (lead == 0xf4 && bytes[1] >= 0x90);
+    return is_overlong || is_no_character ? 0 : length;
+}
+
+bool barge_text_is_utf8(barge_text text) {
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+    for (size_t i = 0; i < text.size;) {
+        const size_t length = bytes[i] < 0x80 ? 1 : barge_utf8_character_bytes(bytes + i, text.size - i);
+        if (length == 0) return false;
+        i += length;
+    }
+    return true;
+}
+
 void barge_append(char *text, size_t capacity, const char *format, ...) {
     const size_t used = strlen(text);
     va_list arguments;

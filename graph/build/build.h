@@ -19,6 +19,13 @@ static inline barge_graph *take_graph(barge_graph **variable) {
     return graph;
 }
 
+/* Local. barge_builder_add_named in two steps, for a caller that can keep a name's number and so need not have it
+ * hashed again. Numbers are below 2^32 - 1. Every name that gets one must be in some edge. False on failure. */
+bool barge_builder_number_names(barge_builder *builder, int worker, const barge_text *names, size_t count,
+                                uint64_t *numbers);
+bool barge_builder_add_numbered(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
+                                size_t count);
+
 typedef struct relabel_rule {
     barge_graph_options options; /* undirected, if the old graph is */
     bool reverse, skips_loops, forgets_weights;

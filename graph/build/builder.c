@@ -152,6 +152,21 @@ barge_status barge_builder_add(barge_builder *builder, int worker, const barge_e
     return BARGE_OK;
 }
 
+bool barge_builder_number_names(barge_builder *builder, int worker, const barge_text *names, size_t count,
+                                uint64_t *numbers) {
+    return barge_name_table_intern(builder->build.name_table, worker, names, count, numbers);
+}
+
+bool barge_builder_add_numbered(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
+                                size_t count) {
+    for (size_t first = 0; first < count; first += BATCH_EDGES) {
+        const double *batch_weights = builder->options.weighted ? weights + first : NULL;
+        const size_t batch = barge_min(count - first, BATCH_EDGES);
+        if (!store_batch(builder, &builder->build.named, worker, edges + first, batch_weights, batch)) return false;
+    }
+    return true;
+}
+
 barge_status barge_builder_add_named(barge_builder *builder, int worker, const barge_text *ends, const double *weights,
                                      size_t count) {
     BARGE_TRY(check_batch(builder, worker, ends, !weights, count));

@@ -7,6 +7,7 @@
 #include <barge/collect.h>
 #include <barge/context.h>
 #include <barge/exchange.h>
+#include <barge/frame.h>
 #include <barge/gpu_exchange.h>
 #include <barge/graph.h>
 #include <barge/halo.h>

@@ -5,7 +5,7 @@
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-static barge_status create_builder(graph_reader *all, const file_reader *reader) {
+barge_status barge_start_graph(graph_reader *all, const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     const barge_read_options *options = &all->options;
     all->first = *layout;
@@ -53,7 +53,7 @@ static void note_declarations(graph_reader *all, const file_reader *reader) {
     declared->sum += layout->declared_rows;
 }
 
-static void account_for(graph_reader *all, const file_reader *reader) {
+void barge_account_for(graph_reader *all, const file_reader *reader) {
     const row_tally *tally = &reader->tally;
     /* METIS lists an undirected edge at both its ends. */
     const bool counts_twice = reader->layout.format == BARGE_FORMAT_METIS && all->kind.undirected;
@@ -81,7 +81,7 @@ static barge_status parse_waiting(graph_reader *all) {
     const row_destination into = destination(all);
     BARGE_TRY(barge_readers_parse(all->waiting, all->waiting_count, &into));
     for (size_t i = 0; i < all->waiting_count; i++) {
-        account_for(all, &all->waiting[i]);
+        barge_account_for(all, &all->waiting[i]);
         barge_reader_close(&all->waiting[i]);
     }
     all->waiting_count = 0;
@@ -102,7 +102,7 @@ barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool i
     }
 
     reader->ignores_suspect_row = all->builder != NULL;
-    if (!all->builder) BARGE_TRY(create_builder(all, reader));
+    if (!all->builder) BARGE_TRY(barge_start_graph(all, reader));
     check_like_first(all, reader);
     if (!is_alone && barge_reader_set_aside(reader)) {
         all->waiting[all->waiting_count++] = *reader;
@@ -111,7 +111,7 @@ barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool i
     BARGE_TRY(parse_waiting(all));
     const row_destination into = destination(all);
     BARGE_TRY(barge_reader_parse(reader, &into));
-    account_for(all, reader);
+    barge_account_for(all, reader);
     return BARGE_OK;
 }
 

@@ -41,6 +41,15 @@ typedef struct graph_reader {
     vertex_table vertices; /* from --vertices */
 } graph_reader;
 
+/* Local. The first adds a parsed file's tally to the report. The others record a failure: for options that make no
+ * sense, and if --where has left out every row. */
+void barge_account_for(graph_reader *all, const file_reader *reader);
+void barge_check_read_options(barge_context *context, const barge_read_options *options);
+void barge_check_filtered_rows(const graph_reader *all);
+
+/* Collective. Creates the builder, for the kind of graph that the first file with rows holds. */
+barge_status barge_start_graph(graph_reader *all, const file_reader *reader);
+
 /* All of these are collective. `files` are `paths` with their folders listed. */
 barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
                                    size_t count);

@@ -41,6 +41,13 @@ static void check_declared_edges(graph_reader *all) {
                  shown_path(count->name).text, (unsigned long long)declared, (unsigned long long)count->rows);
 }
 
+void barge_check_filtered_rows(const graph_reader *all) {
+    const barge_read_report *report = &all->report;
+    if (report->rows > 0 && report->filtered_rows == report->rows)
+        barge_fail(all->context, BARGE_ERROR_INPUT, "%s: no row matches --where; in the sampled rows, %s",
+                   all->first_name, all->first.seen_values);
+}
+
 static void check_edges(graph_reader *all, const char *path) {
     barge_context *context = all->context;
     const barge_read_report *report = &all->report;
@@ -58,9 +65,7 @@ static void check_edges(graph_reader *all, const char *path) {
                    "%s:%llu: the names in this row appear nowhere else, so it may be a header; give --header or "
                    "--no-header%s",
                    all->first_name, (unsigned long long)all->first.first_row_line, all->first.first_rows);
-    if (report->rows > 0 && report->filtered_rows == report->rows)
-        barge_fail(context, BARGE_ERROR_INPUT, "%s: no row matches --where; in the sampled rows, %s", all->first_name,
-                   all->first.seen_values);
+    barge_check_filtered_rows(all);
 }
 
 static barge_status read_rows(graph_reader *all, const barge_text_list *files, const char *const *paths, size_t count) {
@@ -141,7 +146,7 @@ static barge_status read_graph(graph_reader *all, const char *const *paths, size
     return BARGE_OK;
 }
 
-static void check_options(barge_context *context, const barge_read_options *options) {
+void barge_check_read_options(barge_context *context, const barge_read_options *options) {
     for (size_t i = 0; i < options->where_count; i++)
         if (i >= BARGE_MOST_FILTERS || !options->where || !options->where[i] || !strchr(options->where[i], '='))
             barge_fail(context, BARGE_ERROR_ARGUMENT, "--where needs COLUMN=VALUE, and can be given up to %d times",
@@ -167,7 +172,7 @@ barge_status barge_graph_read(barge_context *context, const char *const *paths, 
     if (!is_complete)
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "barge_graph_read needs at least one path, and a place for the graph");
-    check_options(context, &all.options);
+    barge_check_read_options(context, &all.options);
     BARGE_TRY(barge_agree(context, __func__));
     if (!is_complete) return BARGE_ERROR_ARGUMENT;
 

@@ -19,8 +19,11 @@ static shown_text shorten(barge_text text, size_t most) {
 
 shown_text barge_show(barge_text text) { return shorten(text, SHOWN_BYTES); }
 
-static void show_row(cell_list row, uint64_t line, char *text, size_t capacity) {
-    barge_append(text, capacity, "\n  line %llu:", (unsigned long long)line);
+static void show_row(cell_list row, line_naming naming, uint64_t line, char *text, size_t capacity) {
+    if (naming != AS_LINES && line == 0)
+        barge_append(text, capacity, "\n  names:");
+    else
+        barge_append(text, capacity, "\n  %s %llu:", naming == AS_LINES ? "line" : "row", shown_line(naming, line));
     for (uint32_t column = 0; column < barge_min(row.count, SHOWN_COLUMNS); column++)
         barge_append(text, capacity, "  %u \"%s\"", column + 1, shorten(cell_at(row, column), SHOWN_CELL_BYTES).text);
     if (row.count > SHOWN_COLUMNS) barge_append(text, capacity, "  and %u more", row.count - SHOWN_COLUMNS);
@@ -28,9 +31,9 @@ static void show_row(cell_list row, uint64_t line, char *text, size_t capacity) 
 
 void barge_sample_show(const row_sample *sample, char *text, size_t capacity) {
     const bool has_header = sample->names.count > 0;
-    if (has_header) show_row(sample->names, sample->names_line, text, capacity);
+    if (has_header) show_row(sample->names, sample->naming, sample->names_line, text, capacity);
     for (size_t row = sample->first; row < barge_min(sample->leading, sample->first + SHOWN_ROWS - has_header); row++)
-        show_row(sample->rows[row].list, sample->rows[row].line, text, capacity);
+        show_row(sample->rows[row].list, sample->naming, sample->rows[row].line, text, capacity);
 }
 
 bool barge_refuse_sample(const row_sample *sample, refusal *why, const char *format, ...) {

@@ -36,6 +36,13 @@ typedef struct sample_row {
     const char *end; /* in a text file, where the next row starts */
 } sample_row;
 
+/* How messages name a place. Lines count from 1 in all three; a table with typed columns has one for each row. */
+typedef enum line_naming { AS_LINES, AS_ROWS_FROM_1, AS_ROWS_FROM_0 } line_naming;
+
+static inline unsigned long long shown_line(line_naming naming, uint64_t line) {
+    return line - (naming == AS_ROWS_FROM_0);
+}
+
 /* Too large for the stack. The text of its cells belongs to the format. */
 typedef struct row_sample {
     size_t count;
@@ -45,6 +52,7 @@ typedef struct row_sample {
     uint32_t columns;
     cell_list names; /* none without a header */
     uint64_t names_line;
+    line_naming naming;
     sample_row rows[SAMPLE_ROWS];
     size_t cell_count;
     sample_cell cells[SAMPLE_CELLS];

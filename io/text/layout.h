@@ -19,6 +19,7 @@ typedef struct text_print {
 typedef struct table_layout {
     table_role role;
     barge_format format;
+    line_naming naming;
 
     /* Rows and fields. */
     char line_end;       /* '\n', or '\r' where that stands alone */
@@ -77,6 +78,14 @@ typedef struct table_layout {
     char seen_values[400]; /* in the filters' columns */
     char first_rows[640];  /* as they were split */
 } table_layout;
+
+static inline table_layout empty_layout(table_role role) {
+    return (table_layout){.role = role, .first_row_line = 1, .declared_rows = UINT64_MAX, .chosen = no_columns()};
+}
+
+/* Once the columns are chosen, these fill in how many are needed, and what the summary and messages say of them. */
+void barge_count_needed_columns(table_layout *layout, const barge_read_options *options);
+void barge_describe_columns(table_layout *layout, const row_sample *sample, const barge_read_options *options);
 
 static inline text_print print_of(barge_text text) {
     return (text_print){.size = text.size, .hash = barge_text_hash(text)};

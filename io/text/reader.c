@@ -15,14 +15,14 @@ bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *f
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    if (line > 0) BARGE_APPEND(place, ":%llu", (unsigned long long)line);
+    const line_naming naming = reader->layout.naming;
+    if (line > 0) BARGE_APPEND(place, "%s%llu", naming == AS_LINES ? ":" : ": row ", shown_line(naming, line));
     barge_fail(reader->context, BARGE_ERROR_INPUT, "%s%s: %s", barge_source_name(reader->path), place, reason);
     return false;
 }
 
 barge_status barge_reader_open(file_reader *reader, table_role role) {
-    reader->layout =
-        (table_layout){.role = role, .first_row_line = 1, .declared_rows = UINT64_MAX, .chosen = no_columns()};
+    reader->layout = empty_layout(role);
     if (barge_rank(reader->context) == 0 && barge_source_open(&reader->source, reader->context, reader->path) &&
         barge_plan_file(reader)) {
         reader->layout.has_rows = barge_head_lines(reader).size > 0;
@@ -41,13 +41,14 @@ void barge_reader_close(file_reader *reader) {
     for (int worker = 0; reader->parsers && worker < barge_threads(reader->context); worker++)
         barge_free(reader->parsers[worker].fields);
     barge_free(reader->parsers);
+    reader->parsers = NULL;
     barge_source_close(&reader->source);
     barge_text_release(&reader->head);
     barge_text_release(&reader->header);
     barge_free(reader->column_names);
 }
 
-static void create_parsers(file_reader *reader, const row_destination *into) {
+void barge_reader_create_parsers(file_reader *reader, const row_destination *into) {
     const table_layout *layout = &reader->layout;
     const sink_rules rules = {.context = reader->context,
                               .options = reader->options,
@@ -57,13 +58,14 @@ static void create_parsers(file_reader *reader, const row_destination *into) {
                               .counts_sides = layout->lacks_banner,
                               .mark = layout->mark,
                               .ids = layout->ids};
+    const text_format *format = reader->signs_of(layout->format)->text;
     const int threads = barge_threads(reader->context);
     reader->parsers = barge_allocate(reader->context, (size_t)threads, sizeof *reader->parsers);
     if (!reader->parsers) return;
     for (int worker = 0; worker < threads; worker++) {
         row_parser *parser = &reader->parsers[worker];
         parser->layout = layout;
-        parser->parse_row = reader->signs_of(layout->format)->text->parse_row;
+        parser->parse_row = format ? format->parse_row : NULL;
         parser->fields = barge_allocate(reader->context, (size_t)layout->needed_columns + 1, sizeof(field));
         parser->column_names = reader->column_names;
         parser->vertex = 0;
@@ -118,7 +120,7 @@ static void check_declarations(const file_reader *reader) {
     const uint64_t *counts = reader->tally.counts;
     if (layout->counts_are_binding) check_declared_rows(reader);
     const text_format *format = reader->signs_of(layout->format)->text;
-    if (format->check_whole) format->check_whole(reader);
+    if (format && format->check_whole) format->check_whole(reader);
     if (has_stated_rows(reader))
         barge_reader_refuse(
             reader, layout->first_row_line,
@@ -136,8 +138,7 @@ static void check_declarations(const file_reader *reader) {
                             "--undirected or --directed");
 }
 
-/* Adds up all parsers' tallies, and refuses the file for its first bad line or for what only the whole shows. */
-static barge_status judge(file_reader *reader) {
+barge_status barge_reader_judge(file_reader *reader) {
     const int parsers = reader->parsers ? barge_threads(reader->context) : 0;
     barge_tally_clear(&reader->tally);
     for (int worker = 0; worker < parsers; worker++)
@@ -164,7 +165,7 @@ static void parse_head(file_reader *reader) {
 }
 
 barge_status barge_reader_parse(file_reader *reader, const row_destination *into) {
-    create_parsers(reader, into);
+    barge_reader_create_parsers(reader, into);
     BARGE_TRY(barge_agree(reader->context, "reading a file"));
     if (reader->layout.is_all_read) {
         if (barge_rank(reader->context) == 0) parse_head(reader);
@@ -173,7 +174,7 @@ barge_status barge_reader_parse(file_reader *reader, const row_destination *into
     } else {
         BARGE_TRY(barge_readers_parse_streams(reader, 1));
     }
-    return judge(reader);
+    return barge_reader_judge(reader);
 }
 
 bool barge_reader_set_aside(file_reader *reader) {
@@ -205,9 +206,9 @@ barge_status barge_readers_parse(file_reader *readers, size_t count, const row_d
     for (size_t i = 0; i < count; i++) {
         readers[i].reading_rank = (int)(i % ranks);
         const bool parses_it = share_parsing(context, count) ? rank % count == i : rank == i % ranks;
-        if (parses_it) create_parsers(&readers[i], into);
+        if (parses_it) barge_reader_create_parsers(&readers[i], into);
     }
     BARGE_TRY(barge_readers_parse_streams(readers, count));
-    for (size_t i = 0; i < count; i++) BARGE_TRY(judge(&readers[i]));
+    for (size_t i = 0; i < count; i++) BARGE_TRY(barge_reader_judge(&readers[i]));
     return BARGE_OK;
 }

@@ -51,6 +51,9 @@ void barge_parse_rows(row_parser *parser, const char *text, const char *end);
 bool barge_check_id(row_parser *parser, const field *id, int end);
 bool barge_refuse_escaped_quote(row_parser *parser);
 
+/* Adds a row to those that the parser keeps about vertices, or refuses it. */
+void barge_keep_row(row_parser *parser, barge_text vertex, barge_text label, double value);
+
 /* For every format whose rows are columns. */
 row_function barge_parse_table_row;
 

@@ -108,6 +108,7 @@ bool barge_table_open(table_plan *plan, file_reader *reader, const preamble *com
     plan->far_rows = (text_buffer){.text = NULL};
     plan->sample = barge_allocate(reader->context, 1, sizeof *plan->sample);
     if (!plan->sample) return false;
+    plan->sample->naming = AS_LINES;
     const char hinted = plan->layout->delimiter;
     for (;;) {
         plan->lines = barge_head_lines(reader);

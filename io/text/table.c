@@ -4,7 +4,7 @@
 
 #include <barge/detail/numbers.h>
 
-static void count_needed_columns(table_layout *layout, const barge_read_options *options) {
+void barge_count_needed_columns(table_layout *layout, const barge_read_options *options) {
     const column_choice *chosen = &layout->chosen;
     const uint32_t used[] = {chosen->source, chosen->target, chosen->weight, chosen->direction};
     for (size_t i = 0; i < sizeof used / sizeof *used; i++)
@@ -34,13 +34,8 @@ static void study_numbers(const table_plan *plan) {
     layout->needs_values = layout->has_header && has_numbers;
 }
 
-static void describe(const table_plan *plan) {
+void barge_describe_columns(table_layout *layout, const row_sample *sample, const barge_read_options *options) {
     static const char *const roles[] = {"; source", ", target", ", weight"};
-    table_layout *layout = plan->layout;
-    const row_sample *sample = plan->sample;
-    const barge_read_options *options = plan->reader->options;
-    barge_describe_delimiter(layout, "edge list");
-    BARGE_APPEND(layout->description, ", %s header", layout->has_header ? "with a" : "no");
     const uint32_t used[] = {layout->chosen.source, layout->chosen.target, layout->chosen.weight};
     for (size_t i = 0; i < 3 && used[i] != NO_COLUMN; i++) {
         BARGE_APPEND(layout->description, "%s in column %u", roles[i], used[i] + 1);
@@ -49,13 +44,21 @@ static void describe(const table_plan *plan) {
     }
     if (layout->chosen.mixes_directions)
         BARGE_APPEND(layout->notes, "Edges of type Undirected count as two directed ones.\n");
-    if (sample->first > 0 && sample->rows[0].line != (layout->has_header ? sample->names_line : 0))
-        BARGE_APPEND(layout->notes, "Skipped a title: \"%s\".\n", barge_show(sample_text(sample, 0, 0)).text);
     if (layout->columns > 2 && !layout->weighted && !layout->has_dicts && !options->unweighted && !options->source)
         BARGE_APPEND(layout->notes, "Ignored %s: every edge counts once, unless --weight names a column.\n",
                      layout->columns > 3 || layout->needed_columns > 2 ? "the other columns" : "column 3");
     barge_list_filter_values(sample, options, &layout->chosen, layout->seen_values, sizeof layout->seen_values);
     barge_sample_show(sample, layout->first_rows, sizeof layout->first_rows);
+}
+
+static void describe(const table_plan *plan) {
+    table_layout *layout = plan->layout;
+    const row_sample *sample = plan->sample;
+    barge_describe_delimiter(layout, "edge list");
+    BARGE_APPEND(layout->description, ", %s header", layout->has_header ? "with a" : "no");
+    if (sample->first > 0 && sample->rows[0].line != (layout->has_header ? sample->names_line : 0))
+        BARGE_APPEND(layout->notes, "Skipped a title: \"%s\".\n", barge_show(sample_text(sample, 0, 0)).text);
+    barge_describe_columns(layout, sample, plan->reader->options);
 }
 
 /* A doubtful line above the table is a comment after all if it has another width, or is a header in a comment. */
@@ -257,7 +260,7 @@ static bool plan_table(file_reader *reader, const preamble *comments) {
     if (!check_no_ruler(&plan) || !count_columns(&plan) || !barge_sample_further_rows(&plan)) return false;
     if (layout->role == ROLE_EDGES ? !choose_edge_columns(&plan) : !choose_vertex_columns(&plan)) return false;
     layout->weighted = layout->chosen.weight != NO_COLUMN;
-    count_needed_columns(layout, reader->options);
+    barge_count_needed_columns(layout, reader->options);
     study_numbers(&plan);
     /* Looking for line ends in quotes costs a pass, which tables of bare numbers are spared. */
     const bool has_inner_text = layout->needed_columns > 2U + layout->weighted && has_byte(plan.lines, '"');

@@ -68,7 +68,7 @@ static barge_text edge_type(const row_parser *parser) {
     return column != NO_COLUMN ? parser->fields[column].text : text_of("");
 }
 
-static void keep_row(row_parser *parser, barge_text vertex, barge_text label, double value) {
+void barge_keep_row(row_parser *parser, barge_text vertex, barge_text label, double value) {
     text_buffer *rows = parser->kept_rows;
     if (!barge_check_vertex(&parser->sink, vertex)) return;
     if (label.size > LONGEST_NAME) {
@@ -155,7 +155,7 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
     if (has_met_bad_line(&parser->sink) || !barge_check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
     if (!read_weight(parser, width.fields, &weight)) return;
     if (layout->role != ROLE_EDGES)
-        keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
+        barge_keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
     else if (barge_check_id(parser, &parser->fields[layout->chosen.target], 1))
         barge_take_typed_edge(&parser->sink, source, target, weight, edge_type(parser));
 }

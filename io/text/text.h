@@ -57,6 +57,12 @@ barge_status barge_reader_open(file_reader *reader, table_role role);
 barge_status barge_reader_parse(file_reader *reader, const row_destination *into);
 void barge_reader_close(file_reader *reader);
 
+/* The first and last steps of barge_reader_parse, for a format that gives rows to the parsers' sinks itself. The first
+ * is local. The second is collective: it adds up the tallies, and refuses the file for its first bad line or for what
+ * only the whole shows. */
+void barge_reader_create_parsers(file_reader *reader, const row_destination *into);
+barge_status barge_reader_judge(file_reader *reader);
+
 /* Whether the file can wait for barge_readers_parse, to be read together with others. */
 bool barge_reader_set_aside(file_reader *reader);
 

@@ -1,6 +1,8 @@
 /* Spells names so that they stay text, and read back as they were. */
 #include "table_names.h"
 
+#include "util/util.h"
+
 #include "write.h"
 
 static char escape_letter(char byte) {
@@ -63,26 +65,13 @@ char *barge_spell_between_blanks(char *text, barge_text name) {
     return spell_field(text, name, has_delimiter || needs_quotes(name), false);
 }
 
-/* The length of the well-formed UTF-8 character of 2 to 4 bytes at `bytes`, or 0 (RFC 3629, section 4). */
-static size_t character_bytes(const unsigned char *bytes, size_t left) {
-    const unsigned lead = bytes[0];
-    if (lead < 0xc2 || lead > 0xf4) return 0;
-    const size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
-    if (length > left) return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-    const bool is_overlong = (lead == 0xe0 && bytes[1] < 0xa0) || (lead == 0xf0 && bytes[1] < 0x90);
-    const bool is_no_character = (lead == 0xed && bytes[1] >= 0xa0) || (lead == 0xf4 && bytes[1] >= 0x90);
-    return is_overlong || is_no_character ? 0 : length;
-}
-
 char *barge_spell_for_json(char *text, barge_text name) {
     static const char hex_digits[] = "0123456789abcdef";
     const unsigned char *bytes = (const unsigned char *)name.bytes;
     *text++ = '"';
     for (size_t i = 0; i < name.size;) {
         const unsigned byte = bytes[i];
-        const size_t length = byte >= ' ' && byte < 0x7f ? 1 : character_bytes(bytes + i, name.size - i);
+        const size_t length = byte >= ' ' && byte < 0x7f ? 1 : barge_utf8_character_bytes(bytes + i, name.size - i);
         if (byte == '"' || byte == '\\') *text++ = '\\';
         for (size_t copied = 0; copied < length; copied++) *text++ = (char)bytes[i++];
         if (length > 0) continue;
