@@ -7,9 +7,9 @@ list(TRANSFORM include_folders APPEND /barge)
 install(DIRECTORY ${include_folders} TYPE INCLUDE)
 install(TARGETS barge barge_static EXPORT BargeTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT BargeTargets NAMESPACE Barge:: DESTINATION ${package_folder})
-install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY docs/ apps/examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE PATTERN Doxyfile EXCLUDE)
 
-write_basic_package_version_file(BargeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(BargeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/BargeConfig.cmake ${PROJECT_BINARY_DIR}/BargeConfigVersion.cmake DESTINATION ${package_folder})
 
 # The file finds its prefix from where it lies, so that it is right for any --prefix. It names the very MPI that Barge

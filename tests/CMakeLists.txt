@@ -83,7 +83,9 @@ add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
 target_sources(library_tests PRIVATE io/frame_test.cpp)
 
-# The package test builds this outside the tree; here it only meets the warnings and the linters.
+# The package test builds these outside the tree; here they only meet the warnings and the linters.
+add_library(first_release OBJECT EXCLUDE_FROM_ALL package/first_release/hops.c package/first_release/influence.c)
+target_link_libraries(first_release PRIVATE barge_static)
 barge_add_program(consumer tests/consumer package/consumer.c)
 
 get_property(tests DIRECTORY PROPERTY TESTS)

@@ -38,34 +38,20 @@ BARGE_FN bool rumour_update(rumour_state *state, rumour_message tellings, barge_
 #define BARGE_PROGRAM rumour
 #include <barge/program.inc>
 
-static barge_status write_steps(barge_graph *graph, const rumour_state *states) {
-    barge_context *context = barge_graph_context(graph);
-    uint64_t *steps = (uint64_t *)barge_allocate(context, barge_graph_slots(graph), sizeof *steps);
-    for (uint32_t slot = 0; steps && slot < barge_graph_slots(graph); slot++) steps[slot] = states[slot].convinced_in;
-    const barge_scores_options table = {.column = "step", .lowest_first = true};
-    barge_output *output = NULL;
-    barge_status status = barge_output_open(context, "-", NULL, 0, &output);
-    if (status == BARGE_OK) status = barge_integers_write(output, graph, steps, &table, NULL);
-    if (status == BARGE_OK) status = barge_output_commit(output);
-    barge_output_destroy(output);
-    barge_free(steps);
-    return status;
-}
-
 static barge_status spread(barge_context *context, void *path) {
     const char *paths[] = {(const char *)path};
-    barge_graph *graph = NULL;
-    barge_status status = barge_graph_read(context, paths, 1, NULL, &graph, NULL);
-    if (status != BARGE_OK) return status;
+    BARGE_SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_TRY(barge_graph_read(context, paths, 1, NULL, &graph, NULL));
 
-    const rumour_rules rules = {10, 2};
+    const rumour_rules rules = {.famous_from = 10, .needed = 2};
     const barge_program_options options = {.parameters = &rules};
-    rumour_state *states = (rumour_state *)barge_allocate(context, barge_graph_slots(graph), sizeof *states);
-    status = rumour_run(graph, &options, states, NULL);
-    if (status == BARGE_OK) status = write_steps(graph, states);
-    barge_free(states);
-    barge_graph_destroy(graph);
-    return status;
+    BARGE_SCOPED rumour_state *states = barge_allocate(context, barge_graph_slots(graph), sizeof *states);
+    BARGE_TRY(rumour_run(graph, &options, states, NULL));
+
+    const barge_column steps = {
+        .name = "step", .type = BARGE_COLUMN_UINT64, .values = &states->convinced_in, .stride = sizeof *states};
+    const barge_scores_options earliest_first = {.lowest_first = true};
+    return barge_table_save("-", graph, &steps, 1, &earliest_first);
 }
 
 int main(int count, char **arguments) {

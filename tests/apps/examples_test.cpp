@@ -61,6 +61,31 @@ TEST_P(Example, Influence) {
     EXPECT_EQ(output_of("influence g | head -6"), "vertex\tstep\n0\t0\n1\t1\n2\t1\n20\t2\n3\t18446744073709551615\n");
 }
 
+TEST_P(Example, Hubs) {
+    // The authorities 3 and 4 are in the golden ratio, as are the hubs 1 and 2.
+    run("printf '1 3\\n1 4\\n2 3\\n' > g");
+    EXPECT_EQ(output_of("hubs g - | awk 'NR > 1 { printf \"%s %.3f %.3f\\n\", $1, $2, $3 }'"),
+              "3 1.000 0.000\n4 0.618 0.000\n1 0.000 1.000\n2 0.000 0.618\n");
+}
+
+TEST_P(Example, Widest) {
+    run("printf 'source target weight\\n1 2 5\\n2 3 4\\n1 3 2\\n3 4 9\\n5 1 7\\n' > g");
+    EXPECT_EQ(output_of("widest g 1"), "vertex\twidth\n1\tinfinity\n2\t5\n3\t4\n4\t4\n5\t0\n");
+}
+
+TEST_P(Example, HIndex) {
+    run("printf '1 2\\n1 3\\n2 3\\n2 4\\n3 4\\n' > g");
+    EXPECT_EQ(output_of("h_index g"), "vertex\th\n3\t2\n1\t1\n2\t1\n4\t1\n");
+}
+
+TEST(Docs, EachGuideHasAWholeProgram) {
+    for (const std::string guide : {"tutorial", "library", "graphs", "vertex-programs"}) {
+        const std::string code = shell("awk '/^```/ { inside = $0 == \"```c\"; next } inside' " SOURCE "/docs/" + guide + ".md");
+        EXPECT_TRUE(Contains(code, "#include <barge/barge.h>")) << guide;
+        EXPECT_TRUE(Contains(code, "int main(")) << guide;
+    }
+}
+
 // Every block of C in the docs must be an excerpt of an example or an algorithm, so that it is known to compile and
 // run.
 TEST(Docs, ShowOnlyCodeThatIsTested) {

@@ -23,6 +23,9 @@ class Package : public CommandTest {
         EXPECT_EQ(succeed("printf '1 2\\n2 3\\n' | out/hops - 1 3"), "2\n");
     }
 
+    const std::string build_examples =
+        "export PKG_CONFIG_PATH=$PWD/prefix/" LIBDIR "/pkgconfig LD_LIBRARY_PATH=$PWD/prefix/" LIBDIR "\n"
+        "flags=$(pkg-config --cflags --libs barge); build() { cc -O1 -Wall -Wextra -Werror $1 $flags -lm -o $2; }\n";
     const std::string answers = "0.474412 42\n0.474412 42\n0.474412 42\n";
 };
 
@@ -35,7 +38,7 @@ TEST_P(Package, IsFoundByCMakeFromCAndCpp) {
 
 TEST_P(Package, IsFetchedFromGit) {
     succeed("git init -q -b main origin; cp -r " SOURCE
-            "/{CMakeLists.txt,cmake,core,graph,io,apps,docs} origin; cd origin\n"
+            "/{CMakeLists.txt,cmake,core,graph,algorithms,io,include,apps,docs} origin; cd origin\n"
             "git add .; git -c user.name=test -c user.email=test@localhost commit -qm test");
     expect_project_works("-DLANGUAGE=C -DGIT_URL=file://$PWD/origin");
 }
@@ -56,6 +59,27 @@ TEST_P(Package, TheTutorialWorksAsWritten) {
                 "blocks c > influence.c; eval \"$(blocks sh | sed -n '/^cc /,$p' | sed 's/^mpirun -np 2/$RUN/')\"\n"
                 "head -1 alone.tsv; grep -c -m 1 '\t1$' alone.tsv"),
         "vertex\tstep\n1\n");
+}
+
+// The examples that have changed since are kept as they were in tests/package/first_release.
+TEST_P(Package, TheFirstReleasesProgramsCompileUnchangedAndAgree) {
+    EXPECT_EQ(succeed(build_examples + "for name in hops influence; do build project/first_release/$name.c $name; done\n"
+                      "barge generate kron --scale 9 -o g; printf '1 2\\n2 3\\n' > path\n"
+                      "$RUN ./influence g | cmp - <(" BIN "/examples/influence g); $RUN ./hops path 1 3"),
+              "2\n");
+}
+
+TEST_P(Package, InstallsExamplesThatCompile) {
+    EXPECT_EQ(succeed(build_examples + "for source in prefix/share/doc/*/examples/*.c; do cc -fsyntax-only $source $flags; done\n"
+                      "build prefix/share/doc/*/examples/metrics.c metrics; $RUN ./metrics"),
+              "sum 5050, min 1, max 100, mean 50.5\n");
+}
+
+TEST_P(Package, AnAlongFunctionThatWouldBeIgnoredDoesNotCompile) {
+    const Result result = run(build_examples + "grep -v 'define BARGE_WEIGHTED' " SOURCE "/apps/examples/widest.c > w.c\n"
+                              "cc -fsyntax-only w.c $flags");
+    EXPECT_NE(result.code, 0);
+    EXPECT_TRUE(Contains(result.err, "#define BARGE_WEIGHTED before the include"));
 }
 
 TEST_P(Package, EveryHeaderStandsAloneInCAndCpp) {

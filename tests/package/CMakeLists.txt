@@ -8,7 +8,7 @@ if(GIT_URL)
     FetchContent_Declare(Barge GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
     FetchContent_MakeAvailable(Barge)
 else()
-    find_package(Barge 0.2 REQUIRED)
+    find_package(Barge 0.1 REQUIRED) # a later release serves a project that was written for an earlier one
 endif()
 
 set_source_files_properties(consumer.c hops.c PROPERTIES LANGUAGE ${LANGUAGE})

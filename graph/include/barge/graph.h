@@ -124,6 +124,13 @@ BARGE_API barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts)
 /** Local. Null is ignored. */
 BARGE_API void barge_graph_destroy(barge_graph *graph);
 
+/** Put before the declaration of a graph, to destroy it when the variable goes out of scope. */
+#define BARGE_SCOPED_GRAPH __attribute__((cleanup(barge_destroy_graph_variable)))
+
+/** \cond private */
+static inline void barge_destroy_graph_variable(barge_graph **variable) { barge_graph_destroy(*variable); }
+/** \endcond */
+
 /** Local, constant time. The context that the graph was made in. */
 BARGE_API barge_context *barge_graph_context(const barge_graph *graph);
 
