@@ -5,8 +5,8 @@
 #include "runtime/runtime.h"
 
 #include <barge/barge.h>
+#include <barge/detail/gpu_sweep.h>
 #include <barge/detail/numbers.h>
-#include <barge/gpu_sweep.h>
 
 #include <cusparse.h>
 #include <stdio.h>

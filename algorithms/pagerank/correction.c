@@ -1,6 +1,7 @@
 #include "correction.h"
 
 #include "engine/engine.h"
+#include "sweep/sweep.h"
 
 #include <barge/detail/numbers.h>
 

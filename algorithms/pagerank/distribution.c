@@ -2,7 +2,9 @@
  * to within a few roundings. So powers of two first bring the largest number, and then the sum, just below 1, where the
  * sum can be taken exactly; and only then is there a division. */
 #include "problem.h"
+
 #include "span_math.h"
+#include "sweep/sweep.h"
 
 #include <barge/exchange.h>
 

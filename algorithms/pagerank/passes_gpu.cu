@@ -1,5 +1,5 @@
 /* The passes as CUDA kernels, in which a span is the one slot of a thread. */
-#include <barge/gpu_sweep.h>
+#include <barge/detail/gpu_sweep.h>
 
 #define SPAN_ROOM 1
 #define PASSES barge_pagerank_on_gpu

@@ -1,6 +1,8 @@
 /* Poses the problem: checks and scales the caller's numbers, and places the vectors on the processor at work. */
 #include "problem.h"
 
+#include "sweep/sweep.h"
+
 #include <barge/memory.h>
 
 barge_status barge_pagerank_create_sweeper(const pagerank_problem *problem, const barge_combiner *combiner,

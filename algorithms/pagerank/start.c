@@ -38,6 +38,7 @@ BARGE_FN bool reach_update(reach_state *reached, reach_message arrived, barge_ve
 
 #define BARGE_PROGRAM reach
 #define BARGE_WEIGHTED
+#include <barge/detail/launch.h>
 #include <barge/program.inc>
 
 /* Marks the vertices whose exact score is above 0. The dangling targets count only if a dangling vertex is reached. */

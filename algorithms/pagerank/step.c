@@ -1,6 +1,7 @@
 #include "step.h"
 
 #include <barge/detail/check.h>
+#include <barge/detail/launch.h>
 
 #include <float.h>
 

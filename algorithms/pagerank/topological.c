@@ -6,7 +6,9 @@
  * Such graphs are often deep and narrow, with little that could go in parallel, so one thread does it. Its time goes
  * on waiting for memory, so it lines up the edges of the ready vertices in batches, to ask for much at once. */
 #include "problem.h"
+
 #include "span_math.h"
+#include "sweep/sweep.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>

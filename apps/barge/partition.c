@@ -1,5 +1,6 @@
 #include "partition/partition.h"
 #include "commands.h"
+#include "ids/ids.h"
 #include "runtime/runtime.h"
 #include "util/util.h"
 

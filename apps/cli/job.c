@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "partition/partition.h"
 #include "runtime/runtime.h"
 #include "signals.h"
 #include "util/util.h"

@@ -29,4 +29,10 @@ BARGE_INTERNAL void barge_halo_begin_back(barge_halo *halo, const void *send, vo
 #include "state.h"
 #endif
 
+/* Local, constant time. Where the values for each rank start among those that this rank sends, and their total. */
+BARGE_INTERNAL const uint64_t *barge_halo_outgoing(const barge_halo *halo);
+
+/* Local. Moves the exchange along; call it now and then during overlapped work, from the context's own thread. */
+BARGE_INTERNAL void barge_halo_advance(barge_halo *halo);
+
 #endif

@@ -1,6 +1,7 @@
 /* Device memory, launches and waiting. */
 #include "state.h"
 
+#include <barge/detail/launch.h>
 #include <barge/detail/numbers.h>
 
 #include <stdio.h>

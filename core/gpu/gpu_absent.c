@@ -1,6 +1,8 @@
 /* For a build without CUDA, in which no context has a GPU and so no plan is ever made. */
 #include "gpu.h"
 
+#include <barge/detail/launch.h>
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 

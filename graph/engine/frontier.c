@@ -1,6 +1,8 @@
 /* Changes the frontier from one form to another, and runs passes over all slots on the CPU. */
 #include "run.h"
 
+#include <barge/detail/launch.h>
+
 /* Threads take this many slots at a time. Tallies are added chunk by chunk, so they do not depend on the threads. */
 enum { CHUNK_SLOTS = 8 * BARGE_SPAN_SLOTS };
 

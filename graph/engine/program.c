@@ -1,6 +1,8 @@
 /* The life of a run: checking its options, starting the vertices, and the loop of steps, hooks and checkpoints. */
 #include "run.h"
 
+#include <barge/detail/launch.h>
+
 #include "util/util.h"
 
 static void check_options(const engine_run *run) {

@@ -2,6 +2,8 @@
  * graph, which has the same slots. */
 #include "run.h"
 
+#include "sweep/sweep.h"
+
 /* Steps after a program has halted change nothing, so a GPU need not report after each, as long as the host has nothing
  * to do between them. It takes at most a quarter more than the program needs. */
 static size_t steps_at_once(const engine_run *run) {

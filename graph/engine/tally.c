@@ -2,6 +2,7 @@
  * program did wrong. */
 #include "run.h"
 
+#include <barge/detail/launch.h>
 #include <barge/exchange.h>
 
 barge_tally barge_tally_of_totals(const barge_totals *totals) {

@@ -30,4 +30,9 @@ BARGE_INTERNAL barge_status barge_graph_captions(barge_graph *graph, const uint6
 /* Local. Null is ignored. */
 void barge_id_lookup_destroy(struct id_lookup *lookup);
 
+/* Collective. Replaces the graph's labels by copies of `labels`, for the vertices at `addresses`; any rank may label
+ * any vertex. Errors: ARGUMENT, MEMORY. Cost: an alltoallv. */
+BARGE_INTERNAL barge_status barge_graph_label(barge_graph *graph, const barge_address *addresses,
+                                              const barge_text *labels, size_t count);
+
 #endif

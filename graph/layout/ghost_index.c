@@ -1,5 +1,6 @@
 /* Tells who the ghosts of a CSR are, and finds the ghost of a given vertex. A rank that has many ghosts here gets a set
  * of their slots, which answers in constant time; the ghosts of other ranks are searched by bisection. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "util/util.h"
 

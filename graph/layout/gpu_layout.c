@@ -5,6 +5,7 @@
 #include "conversions.h"
 #include "util/util.h"
 
+#include <barge/detail/launch.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 

@@ -2,6 +2,7 @@
  * rank that has an edge to a delegated ghost; so the best choice is a smallest vertex cover of the cut edges. This
  * finds a small one greedily, in three passes: each edge prefers its busier end, and a ghost is then dropped again if
  * all its sources are mirrored anyway. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
 

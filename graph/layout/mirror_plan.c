@@ -2,6 +2,8 @@
  * swept by their targets' owners, so a kept ghost that it reaches is delegated as well, and gets two numbers. */
 #include "conversions.h"
 
+#include "comm/comm.h"
+
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>

@@ -1,5 +1,6 @@
 /* Merges each vertex's out- and in-edges into a list of distinct neighbours. A table of two bits for each target tells
  * which ways it has been met, so a list needs no sorting. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
 

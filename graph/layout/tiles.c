@@ -1,6 +1,7 @@
 /* Cuts a CSR into tiles, which is cache blocking in two dimensions. Targets are grouped into blocks and sources into
  * strips, and a tile is what one strip sends to one block. A counting sort regroups each strip's edges where they lie,
  * so there is no second copy of the edges, and only tiles that have edges are listed. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
 #include "util/util.h"

@@ -1,6 +1,7 @@
 /* Builds the CSR of the in-edges. Tiles group the edges by target, so a counting sort can turn them round a block at a
  * time, within the cache. What it finds for the ghosts then goes to their owners. A vertex's in-edges come out in order
  * of source, the rank's own first. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
 #include "util/util.h"

@@ -2,6 +2,7 @@
  * of layout. Layouts are compared by a sum of their edges' hashes, which no order changes.
  *
  * It allocates with calloc, so that it plays no part in a test that fails each of Barge's allocations in turn. */
+#include "comm/comm.h"
 #include "conversions.h"
 #include "util/util.h"
 

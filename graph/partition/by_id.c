@@ -1,6 +1,8 @@
 /* The partitioners that look at ids and degrees, and at no edge. */
 #include "base/base.h"
+
 #include "comm/comm.h"
+#include "partition.h"
 #include "sort/sort.h"
 
 #include <barge/detail/numbers.h>

@@ -16,4 +16,7 @@ typedef struct barge_partition_quality {
 BARGE_INTERNAL barge_status barge_partition_measure(barge_graph *graph, const uint32_t *owners, uint32_t parts,
                                                     barge_partition_quality *quality);
 
+/* Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
+BARGE_INTERNAL barge_status barge_partition_range(barge_graph *graph, barge_assignment *assignment);
+
 #endif

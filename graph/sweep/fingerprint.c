@@ -1,6 +1,8 @@
 /* A hash of a graph that no partition or layout changes. */
 #include "util/util.h"
 
+#include "sweep.h"
+
 #include <barge/checkpoint.h>
 
 #include <barge/detail/numbers.h>

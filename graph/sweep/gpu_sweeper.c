@@ -1,9 +1,11 @@
 /* Launches the kernels of a sweep, and of the passes that follow it; <barge/detail/gpu_bins.h> tells the method. */
 #include "gpu_sweeper.h"
 
+#include "comm/comm.h"
 #include "layout/layout.h"
 #include "totals_kernels.h"
 
+#include <barge/detail/launch.h>
 #include <barge/detail/numbers.h>
 #include <barge/gpu_exchange.h>
 

@@ -1,8 +1,24 @@
 /* Sweeps, which carry a value along every edge and combine what reaches each vertex, on the CPU or a GPU. The graph's
- * fingerprint (<barge/checkpoint.h>) is one such sweep. */
+ * fingerprint is one such sweep. This header adds to <barge/sweep.h> what Barge's own solvers need. */
 #ifndef BARGE_GRAPH_SWEEP_H
 #define BARGE_GRAPH_SWEEP_H
 
 #include <barge/sweep.h>
+
+/* Collective. A hash of the vertices, their names, the edges and their weights, whatever the ranks and partition.
+ * Errors: ARGUMENT, MEMORY. Cost: a sweep. */
+BARGE_INTERNAL barge_status barge_graph_fingerprint(barge_graph *graph, uint64_t *fingerprint);
+
+/* Collective. Calls `visit` for every span, without touching an edge; on the CPU, whatever the sweeper's processor.
+ * Errors as above. Cost: O(vertices) and one small reduction. */
+BARGE_INTERNAL barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
+
+/* Collective. The totals of the last `count` passes on the sweeper's processor, up to BARGE_RECENT_PASSES, the oldest
+ * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
+BARGE_INTERNAL barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);
+
+/* Collective. Makes the sweeper of a weighted graph use `weights`, in the order of barge_graph_weights, in place of the
+ * graph's. They must not change while it does. Errors: ARGUMENT, MEMORY. Cost: up to an alltoallv of the cut edges. */
+BARGE_INTERNAL barge_status barge_sweeper_set_weights(barge_sweeper *sweeper, const double *weights);
 
 #endif

@@ -1,6 +1,8 @@
 /* Makes a sweeper for either processor, and hands its passes to that one. */
 #include "sweeper.h"
+#include "comm/comm.h"
 #include "runtime/runtime.h"
+#include "sweep.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>

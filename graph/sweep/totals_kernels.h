@@ -2,7 +2,7 @@
 #ifndef BARGE_TOTALS_KERNELS_H
 #define BARGE_TOTALS_KERNELS_H
 
-#include <barge/gpu_sweep.h>
+#include <barge/detail/gpu_sweep.h>
 
 typedef struct fold_job {
     const barge_totals *from;

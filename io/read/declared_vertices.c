@@ -1,5 +1,6 @@
 /* Vertices that are declared, so that they count even without edges: by a file of their own, or by their number. */
 #include "graph_reader.h"
+#include "ids/ids.h"
 #include "runtime/runtime.h"
 
 #include <barge/detail/numbers.h>

@@ -5,6 +5,7 @@
 #include "binary.h"
 #include "comm/comm.h"
 #include "runtime/runtime.h"
+#include "sweep/sweep.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>

@@ -5,6 +5,7 @@
 
 #include "comm/comm.h"
 #include "ids/ids.h"
+#include "partition/partition.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>

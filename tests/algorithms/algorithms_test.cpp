@@ -1,6 +1,8 @@
 // The five algorithms against plain serial references, under every partitioner.
 #include "reference.h"
 
+#include "partition/partition.h"
+
 namespace {
 
 void check_all(const Context &context, const Edges &edges, const std::vector<double> &weights, bool undirected,

@@ -80,7 +80,8 @@ TEST_P(Example, HIndex) {
 
 TEST(Docs, EachGuideHasAWholeProgram) {
     for (const std::string guide : {"tutorial", "library", "graphs", "vertex-programs"}) {
-        const std::string code = shell("awk '/^```/ { inside = $0 == \"```c\"; next } inside' " SOURCE "/docs/" + guide + ".md");
+        const std::string code =
+            shell("awk '/^```/ { inside = $0 == \"```c\"; next } inside' " SOURCE "/docs/" + guide + ".md");
         EXPECT_TRUE(Contains(code, "#include <barge/barge.h>")) << guide;
         EXPECT_TRUE(Contains(code, "int main(")) << guide;
     }

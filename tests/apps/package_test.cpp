@@ -63,21 +63,24 @@ TEST_P(Package, TheTutorialWorksAsWritten) {
 
 // The examples that have changed since are kept as they were in tests/package/first_release.
 TEST_P(Package, TheFirstReleasesProgramsCompileUnchangedAndAgree) {
-    EXPECT_EQ(succeed(build_examples + "for name in hops influence; do build project/first_release/$name.c $name; done\n"
+    EXPECT_EQ(succeed(build_examples +
+                      "for name in hops influence; do build project/first_release/$name.c $name; done\n"
                       "barge generate kron --scale 9 -o g; printf '1 2\\n2 3\\n' > path\n"
                       "$RUN ./influence g | cmp - <(" BIN "/examples/influence g); $RUN ./hops path 1 3"),
               "2\n");
 }
 
 TEST_P(Package, InstallsExamplesThatCompile) {
-    EXPECT_EQ(succeed(build_examples + "for source in prefix/share/doc/*/examples/*.c; do cc -fsyntax-only $source $flags; done\n"
+    EXPECT_EQ(succeed(build_examples +
+                      "for source in prefix/share/doc/*/examples/*.c; do cc -fsyntax-only $source $flags; done\n"
                       "build prefix/share/doc/*/examples/metrics.c metrics; $RUN ./metrics"),
               "sum 5050, min 1, max 100, mean 50.5\n");
 }
 
 TEST_P(Package, AnAlongFunctionThatWouldBeIgnoredDoesNotCompile) {
-    const Result result = run(build_examples + "grep -v 'define BARGE_WEIGHTED' " SOURCE "/apps/examples/widest.c > w.c\n"
-                              "cc -fsyntax-only w.c $flags");
+    const Result result =
+        run(build_examples + "grep -v 'define BARGE_WEIGHTED' " SOURCE "/apps/examples/widest.c > w.c\n"
+                             "cc -fsyntax-only w.c $flags");
     EXPECT_NE(result.code, 0);
     EXPECT_TRUE(Contains(result.err, "#define BARGE_WEIGHTED before the include"));
 }

@@ -5,6 +5,7 @@
 #include "support/world.h"
 
 #include <barge/checkpoint_file.h>
+#include <barge/detail/launch.h>
 #include <barge/gpu_exchange.h>
 #include <barge/pagerank.h>
 

@@ -2,6 +2,7 @@
 #include "support/fingerprint.h"
 
 #include "layout/layout.h"
+#include "sweep/sweep.h"
 
 #include <array>
 #include <functional>

@@ -21,13 +21,6 @@ BARGE_API void *barge_gpu_allocate(barge_context *context, size_t count, size_t 
 /** Waits for the stream, and frees what barge_gpu_allocate gave. Null is ignored. */
 BARGE_API void barge_gpu_free(barge_context *context, void *memory);
 
-/** Copies to the device; the host's memory may be used again on return. Null device memory is taken for a failure
- * that has been recorded, and so is ignored. */
-BARGE_API void barge_gpu_upload(barge_context *context, void *device, const void *host, size_t bytes);
-
-/** Copies from the device; the host's memory has been filled on return. Null device memory is ignored. */
-BARGE_API void barge_gpu_download(barge_context *context, void *host, const void *device, size_t bytes);
-
 /** Waits for the stream, while serving other ranks. False if the GPU has failed. */
 BARGE_API bool barge_gpu_wait(barge_context *context);
 

@@ -25,16 +25,10 @@ BARGE_API void barge_halo_destroy(barge_halo *halo);
 /** Local, constant time. The halo owns the arrays. */
 BARGE_API barge_halo_arrivals barge_halo_incoming(const barge_halo *halo);
 
-/** Local, constant time. Where the values for each rank start among those that this rank sends, and their total. */
-BARGE_API const uint64_t *barge_halo_outgoing(const barge_halo *halo);
-
 /** Starts an exchange of `size`-byte values and returns at once; both buffers are in use until barge_halo_end. Every
  * rank calls it, but only those with values for each other talk: there is no opening reduction, so it must follow a
  * collective that succeeded, with no way out between the two. */
 BARGE_API void barge_halo_begin(barge_halo *halo, const void *send, void *receive, size_t size);
-
-/** Local. Moves the exchange along; call it now and then during overlapped work, from the context's own thread. */
-BARGE_API void barge_halo_advance(barge_halo *halo);
 
 /** Waits until the exchange is complete on this rank. Errors: TRANSPORT. */
 BARGE_API barge_status barge_halo_end(barge_halo *halo);

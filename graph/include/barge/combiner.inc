@@ -1,4 +1,5 @@
-/* Generates the typed loops of a barge_combiner, so that no edge costs a call. For a NAME of your choice, define
+/** \file
+ * Generates the typed loops of a barge_combiner, so that no edge costs a call. For a NAME of your choice, define
  *
  *     the type      NAME_message
  *     NAME_message  NAME_identity(void)
@@ -71,7 +72,7 @@ static void BARGE_OWN(merge)(const uint32_t *slots, const void *arrived, size_t 
 }
 
 #if defined(BARGE_WITH_KERNELS) && defined(__CUDACC__)
-#include <barge/gpu_combiner.inc>
+#include <barge/detail/gpu_combiner.inc>
 #define BARGE_KERNELS &BARGE_OWN(kernels)
 #else
 #define BARGE_KERNELS NULL

@@ -31,9 +31,4 @@ BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 BARGE_API barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count,
                                         barge_address *addresses);
 
-/** Collective. Replaces the graph's labels by copies of `labels`, for the vertices at `addresses`; any rank may label
- * any vertex. Errors: ARGUMENT, MEMORY. Cost: an alltoallv. */
-BARGE_API barge_status barge_graph_label(barge_graph *graph, const barge_address *addresses, const barge_text *labels,
-                                         size_t count);
-
 #endif

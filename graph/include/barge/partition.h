@@ -7,9 +7,6 @@
 
 #include <barge/graph.h>
 
-/** Ranges of ids with equal numbers of out-edges. They keep whatever locality the ids have. */
-BARGE_API barge_status barge_partition_range(barge_graph *graph, barge_assignment *assignment);
-
 /** Equal numbers of vertices, whatever the edges. */
 BARGE_API barge_status barge_partition_hash(barge_graph *graph, barge_assignment *assignment);
 

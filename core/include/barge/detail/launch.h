@@ -18,6 +18,13 @@ BARGE_API barge_gpu_facts barge_gpu_describe(const barge_context *context);
 /* Records BARGE_ERROR_MEMORY, with both amounts, unless so many more bytes are free. */
 BARGE_API bool barge_gpu_has_room(barge_context *context, uint64_t bytes);
 
+/* Copies to the device; the host's memory may be used again on return. Null device memory is taken for a failure
+ * that has been recorded, and so is ignored. */
+BARGE_API void barge_gpu_upload(barge_context *context, void *device, const void *host, size_t bytes);
+
+/* Copies from the device; the host's memory has been filled on return. Null device memory is ignored. */
+BARGE_API void barge_gpu_download(barge_context *context, void *host, const void *device, size_t bytes);
+
 /* Fills device memory with zeros. Null is ignored. */
 BARGE_API void barge_gpu_clear(barge_context *context, void *device, size_t bytes);
 

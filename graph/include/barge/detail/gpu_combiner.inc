@@ -1,5 +1,5 @@
 /* Private: the part of <barge/combiner.inc> that generates kernels. gpu_sweep.h explains them. */
-#include <barge/gpu_sweep.h>
+#include <barge/detail/gpu_sweep.h>
 
 #define BARGE_VALUE BARGE_OWN(message)
 
