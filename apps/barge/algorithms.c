@@ -38,16 +38,13 @@ static barge_status run_algorithm(const cli_run *run, const algorithm *chosen) {
     BARGE_TRY(solved);
 
     if (chosen->gives_depths) widen_depths(values, barge_graph_slots(job.graph), chosen->has_integers);
-    barge_scores_options table = cli_job_table(&job, chosen->column);
-    table.lowest_first = !chosen->is_highest_first;
-    table.are_vertices = chosen->has_vertices;
-    if (chosen->has_integers)
-        BARGE_TRY(barge_integers_write(run->output, job.graph, values, &table, &job.formulas));
-    else
-        BARGE_TRY(barge_scores_write(run->output, job.graph, values, &table, &job.formulas));
+    const barge_column_type of_integers = chosen->has_vertices ? BARGE_COLUMN_VERTEX : BARGE_COLUMN_UINT64;
+    const barge_column column = {
+        .name = chosen->column, .type = chosen->has_integers ? of_integers : BARGE_COLUMN_DOUBLE, .values = values};
+    const cli_table table = {.columns = &column, .column_count = 1, .lowest_first = !chosen->is_highest_first};
     char done[64] = "";
     BARGE_APPEND(done, "Found each vertex's %s", chosen->column);
-    return cli_job_commit(&job, done);
+    return cli_job_write(&job, table, done);
 }
 
 static void check_root(barge_context *context, const cli_settings *settings) {

@@ -1,5 +1,5 @@
 add_library(barge_cli STATIC command.c completion.c help.c hints.c job.c launch.c manual.c option_table.c options.c
-    progress.c report.c signals.c summary.c words.c)
+    progress.c report.c signals.c summary.c table.c words.c)
 barge_configure(barge_cli)
 target_include_directories(barge_cli PUBLIC ..)
 target_link_libraries(barge_cli PUBLIC barge_static barge_internals m)

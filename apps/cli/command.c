@@ -8,6 +8,7 @@
 #include "launch.h"
 #include "progress.h"
 #include "signals.h"
+#include "table.h"
 
 #include "runtime/runtime.h"
 #include "util/util.h"
@@ -55,7 +56,8 @@ static barge_simd simd_from_environment(barge_error *usage) {
 static barge_status open_output(const invocation *call, const char *path, barge_output **output) {
     const cli_settings *settings = &call->run.settings;
     const char *partition_file = cli_partitioner(settings) == barge_partition_file ? settings->partition : NULL;
-    const char *const named_by_options[] = {settings->vertices, settings->personalize, settings->start, partition_file};
+    const char *const named_by_options[] = {settings->vertices, settings->personalize, settings->start,
+                                            settings->queries,  settings->only,        partition_file};
     const size_t operands = call->command->groups & CLI_INPUT ? settings->operand_count : 0;
     const size_t count = operands + sizeof named_by_options / sizeof *named_by_options;
     BARGE_SCOPED const char **inputs = barge_allocate(call->run.context, count, sizeof *inputs);

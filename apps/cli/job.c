@@ -1,12 +1,15 @@
 #include "job.h"
 
+#include "ids/ids.h"
 #include "partition/partition.h"
 #include "runtime/runtime.h"
 #include "signals.h"
+#include "table.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>
 #include <barge/gpu.h>
+#include <barge/memory.h>
 #include <barge/names.h>
 #include <barge/partition.h>
 
@@ -14,7 +17,11 @@
 #include <string.h>
 #include <unistd.h>
 
-void cli_job_release(cli_job *job) { barge_graph_destroy(job->graph); }
+void cli_job_release(cli_job *job) {
+    for (size_t i = 0; i < job->more.count; i++) barge_text_list_release(&job->more.texts[i]);
+    barge_free(job->shown);
+    barge_graph_destroy(job->graph);
+}
 
 void cli_job_check(barge_context *context, const cli_settings *settings) {
     if (settings->operand_count == 0)
@@ -30,6 +37,7 @@ void cli_job_check(barge_context *context, const cli_settings *settings) {
         barge_fail(context, strpbrk(settings->partition, "./") ? BARGE_ERROR_INPUT : BARGE_ERROR_ARGUMENT,
                    "--partition needs auto, range, hash, metis or a file, and there is no file \"%s\"",
                    settings->partition);
+    cli_table_check(context, settings);
 }
 
 barge_partitioner_fn *cli_partitioner(const cli_settings *settings) {
@@ -119,13 +127,14 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
         barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read));
     job->summary = barge_graph_summarize(job->graph);
     if (!needs.is_silent) describe_input(job);
+    BARGE_TRY(cli_table_prepare(job, &options));
     job->build_bytes = barge_context_traffic(run->context).bytes;
     job->phase_started = barge_seconds();
     return BARGE_OK;
 }
 
-barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
-                          barge_address *addresses) {
+barge_status cli_job_search(const cli_job *job, const char *option, const char *const *names, size_t count,
+                            vertex_search search, barge_address *addresses, search_tally *tally) {
     barge_context *context = job->run->context;
     barge_text texts[CLI_LIST_CAPACITY] = {0};
     for (size_t i = 0; i < count; i++) texts[i] = (barge_text){.bytes = names[i], .size = strlen(names[i])};
@@ -133,12 +142,37 @@ barge_status cli_job_find(const cli_job *job, const char *option, const char *co
     const size_t asked = barge_rank(context) == 0 ? count : 0;
     BARGE_TRY(barge_graph_find(job->graph, texts, asked, addresses));
     BARGE_TRY(barge_broadcast(context, 0, addresses, count * sizeof *addresses));
-    for (size_t i = 0; i < count; i++)
-        if (addresses[i].rank == BARGE_NOWHERE)
-            barge_fail(context, BARGE_ERROR_INPUT,
-                       "%s \"%s\" is not a vertex of the graph; check its spelling, or declare it with --vertices",
-                       option, names[i]);
+    *tally = (search_tally){.first_unknown = ""};
+    for (size_t i = 0; i < count; i++) {
+        if (addresses[i].rank != BARGE_NOWHERE) {
+            tally->known++;
+        } else if (tally->unknown++ == 0) {
+            suggestion nearest;
+            BARGE_TRY(barge_graph_suggest(job->graph, 0, texts[i], &nearest));
+            BARGE_APPEND(tally->first_unknown, "%s \"%s\" is not a vertex of the graph%s", option, names[i],
+                         nearest.text);
+        }
+    }
+    if (tally->unknown > 0 && !search.skips_unknown)
+        barge_fail(context, BARGE_ERROR_INPUT, "%s; %s", tally->first_unknown, search.advice);
     return barge_agree(context, option);
+}
+
+barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
+                          barge_address *addresses) {
+    const vertex_search search = {.advice = "check its spelling, or declare it with --vertices"};
+    return cli_job_search(job, option, names, count, search, addresses, &(search_tally){0});
+}
+
+vertex_search cli_seed_search(const cli_job *job) {
+    return (vertex_search){.skips_unknown = job->run->settings.unknown_seeds.value == CLI_SKIP_UNKNOWN,
+                           .advice = "correct it, declare it with --vertices, or give --unknown-seeds skip"};
+}
+
+void cli_say_skipped_seeds(const cli_job *job, const search_tally *tally) {
+    if (tally->unknown > 0)
+        cli_say(job->run, "Skipped %s. The first: %s.",
+                cli_counted(tally->unknown, "unknown seed", "unknown seeds").text, tally->first_unknown);
 }
 
 barge_checkpoint *cli_job_checkpoint(const cli_job *job) {
@@ -155,21 +189,6 @@ void cli_job_solved(cli_job *job, barge_status status) {
     if (resumed > 0)
         cli_say(job->run, "Resumed from %s, after %s.", job->run->settings.checkpoint,
                 cli_counted(resumed, "step", "steps").text);
-}
-
-barge_table_format cli_table_format(const cli_settings *settings) {
-    if (!settings->output_format.given) return BARGE_TABLE_BY_NAME;
-    return (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value);
-}
-
-barge_scores_options cli_job_table(const cli_job *job, const char *column) {
-    const cli_settings *settings = &job->run->settings;
-    return (barge_scores_options){.column = column,
-                                  .digits = (int)settings->digits.value,
-                                  .top = settings->top.value,
-                                  .by_vertex = settings->sort.value,
-                                  .scale = settings->score_scale.value ? (double)job->summary.vertices : 1,
-                                  .format = cli_table_format(settings)};
 }
 
 barge_status cli_job_commit(const cli_job *job, const char *done) {

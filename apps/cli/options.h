@@ -48,6 +48,11 @@ typedef struct cli_list {
     const char *items[CLI_LIST_CAPACITY];
 } cli_list;
 
+/* The places of some choices' words. */
+enum { CLI_UNTIL_TOLERANCE, CLI_UNTIL_ORDER };
+enum { CLI_EXCLUDE_SEEDS, CLI_EXCLUDE_NEIGHBORS };
+enum { CLI_REFUSE_UNKNOWN, CLI_SKIP_UNKNOWN };
+
 /* A choice holds the place of the word among those that the option takes, so its default comes first. */
 typedef struct cli_settings {
     const char *const *operands;
@@ -56,12 +61,13 @@ typedef struct cli_settings {
     bool undirected, directed, unweighted, reverse, header, no_header, partial;
     const char *output, *report, *personalize, *start, *partition, *checkpoint, *root;
     const char *source, *target, *weight, *vertices, *label;
+    const char *queries, *only;
     char delimiter, comment;
-    cli_list seeds, where;
+    cli_list seeds, where, with;
     cli_real damping, tolerance, timeout, checkpoint_every;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
-    cli_count device, transport;
+    cli_count device, transport, until, exclude, unknown_seeds;
     uint64_t prints[CLI_MOST_OPTIONS + 1]; /* hashes of what each option was given, and then of the operands */
 } cli_settings;
 

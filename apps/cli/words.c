@@ -1,5 +1,7 @@
 #include "words.h"
 
+#include "util/util.h"
+
 #include <barge/detail/numbers.h>
 
 #include <ctype.h>
@@ -34,24 +36,6 @@ static letters letters_of(barge_text name) {
     return plain;
 }
 
-/* The fewest insertions, deletions, replacements and swaps of neighbours that turn one name into the other. */
-static size_t edit_distance(const letters *a, const letters *b) {
-    size_t distance[MOST_LETTERS + 1][MOST_LETTERS + 1]; /* between their first i and j letters */
-    for (size_t i = 0; i <= a->count; i++) {
-        for (size_t j = 0; j <= b->count; j++) {
-            size_t least = i + j;
-            if (i > 0 && j > 0) {
-                least = barge_min(distance[i - 1][j], distance[i][j - 1]) + 1;
-                least = barge_min(least, distance[i - 1][j - 1] + (a->text[i - 1] != b->text[j - 1]));
-            }
-            if (i > 1 && j > 1 && a->text[i - 1] == b->text[j - 2] && a->text[i - 2] == b->text[j - 1])
-                least = barge_min(least, distance[i - 2][j - 2] + 1);
-            distance[i][j] = least;
-        }
-    }
-    return distance[a->count][b->count];
-}
-
 /* SIZE_MAX if the two are too far apart for a hint to help. */
 static size_t cost_of(const letters *typed, const letters *name, const char *known_as) {
     if (strcmp(typed->text, name->text) == 0) return CLI_SAME_LETTERS;
@@ -62,8 +46,9 @@ static size_t cost_of(const letters *typed, const letters *name, const char *kno
     /* An abbreviation, or a name with an ending, counts as one slip. A slip in every third letter is forgiven. */
     const bool shares_start = strncmp(typed->text, name->text, barge_min(typed->count, name->count)) == 0;
     if (shares_start && typed->count > 0) return CLI_OTHER_NAME + 1;
-    const size_t slips = edit_distance(typed, name);
-    return slips <= typed->count / 3 ? CLI_OTHER_NAME + slips : SIZE_MAX;
+    const size_t slips = barge_edit_distance((barge_text){.bytes = typed->text, .size = typed->count},
+                                             (barge_text){.bytes = name->text, .size = name->count}, typed->count / 3);
+    return slips == SIZE_MAX ? SIZE_MAX : CLI_OTHER_NAME + slips;
 }
 
 void cli_consider(cli_guess *guess, const char *name, const char *known_as) {

@@ -1,9 +1,9 @@
 #include "command.h"
 
 #include "pagerank/pagerank.h"
+#include "seeds.h"
 #include "util/util.h"
 
-#include <barge/exchange.h>
 #include <barge/memory.h>
 #include <barge/scores.h>
 
@@ -17,10 +17,12 @@ static double tolerance_of(const cli_settings *settings) {
     return settings->tolerance.given ? settings->tolerance.value : BARGE_DEFAULT_TOLERANCE;
 }
 
-static bool is_personalized(const cli_settings *settings) { return settings->seeds.count > 0 || settings->personalize; }
-
 static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
+    if (settings->exclude.given && !has_seeds(settings) && !settings->queries)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--exclude needs seeds, from --seed, --personalize or --queries");
+    if (settings->queries || settings->until.value == CLI_UNTIL_ORDER)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "this build has neither --queries nor --until order");
     if (settings->iterations.given) {
         if (settings->tolerance.given || settings->max_iterations.given || settings->start)
             barge_fail(context, BARGE_ERROR_ARGUMENT,
@@ -31,37 +33,10 @@ static void check(barge_context *context, const cli_settings *settings) {
     /* The graph is not read yet. So this refuses only what no graph allows, and advises what every graph does. */
     const double damping = damping_of(settings);
     const double tolerance = tolerance_of(settings);
-    if (tolerance < barge_pagerank_least_tolerance(damping, is_personalized(settings)))
+    if (tolerance < barge_pagerank_least_tolerance(damping, has_seeds(settings)))
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "double precision cannot prove an error of %g at damping %.15g; give --tol %.2g or more", tolerance,
                    damping, barge_round_bound_up(barge_pagerank_least_tolerance(damping, true)));
-}
-
-static barge_status add_seeds(const cli_job *job, double *teleport) {
-    const cli_list *seeds = &job->run->settings.seeds;
-    barge_address addresses[CLI_LIST_CAPACITY];
-    BARGE_TRY(cli_job_find(job, "--seed", seeds->items, seeds->count, addresses));
-    for (size_t i = 0; i < seeds->count; i++)
-        if (addresses[i].rank == (uint32_t)barge_rank(job->run->context)) teleport[addresses[i].slot] += 1;
-    return BARGE_OK;
-}
-
-/* Adds the weights of --seed and --personalize to `teleport`. */
-static barge_status read_teleport(const cli_job *job, double *teleport) {
-    barge_context *context = job->run->context;
-    const cli_settings *settings = &job->run->settings;
-    if (settings->seeds.count > 0) BARGE_TRY(add_seeds(job, teleport));
-    if (settings->personalize)
-        BARGE_TRY(barge_values_read(job->graph, settings->personalize, BARGE_VERTEX_WEIGHTS, teleport, NULL));
-    uint64_t seeds = 0;
-    for (uint32_t slot = 0; slot < barge_graph_slots(job->graph); slot++) seeds += teleport[slot] > 0;
-    BARGE_TRY(barge_reduce(context, &seeds, 1, BARGE_UINT64, BARGE_SUM));
-    if (seeds == 0)
-        barge_fail(context, BARGE_ERROR_INPUT, "%s: no vertex has a weight above zero; give at least one",
-                   settings->personalize);
-    else
-        cli_say(job->run, "Teleports go to %s.", cli_counted(seeds, "vertex", "vertices").text);
-    return barge_agree(context, "reading the seeds");
 }
 
 static barge_status read_start(const cli_job *job, double *scores) {
@@ -76,10 +51,10 @@ static barge_status solve(cli_job *job, double *scores) {
     barge_context *context = job->run->context;
     const cli_settings *settings = &job->run->settings;
     BARGE_SCOPED double *teleport = NULL;
-    if (is_personalized(settings))
-        teleport = barge_allocate_zeroed(context, barge_graph_slots(job->graph), sizeof *teleport);
+    if (has_seeds(settings)) teleport = barge_allocate_zeroed(context, barge_graph_slots(job->graph), sizeof *teleport);
     BARGE_TRY(barge_agree(context, "making room for the scores"));
-    if (teleport) BARGE_TRY(read_teleport(job, teleport));
+    if (teleport) BARGE_TRY(read_seeds(job, teleport));
+    BARGE_TRY(cli_job_exclude(job, teleport));
     if (settings->start) BARGE_TRY(read_start(job, scores));
 
     const barge_pagerank_options options = {.damping = settings->damping.value,
@@ -102,12 +77,11 @@ static barge_status solve(cli_job *job, double *scores) {
 }
 
 static barge_status write_scores(cli_job *job, const double *scores) {
-    const barge_scores_options options = cli_job_table(job, "pagerank");
-    BARGE_TRY(barge_scores_write(job->run->output, job->graph, scores, &options, &job->formulas));
+    const barge_column column = {.name = "pagerank", .values = scores};
     char done[128] = "";
     BARGE_APPEND(done, "Ranked in %s, to an L1 error of at most %.2g",
                  cli_counted(job->iterations, "iteration", "iterations").text, barge_round_bound_up(job->error_bound));
-    return cli_job_commit(job, done);
+    return cli_job_write(job, (cli_table){.columns = &column, .column_count = 1}, done);
 }
 
 /* For the choice of a partition. On the graphs that partition well, acceleration about halves the steps of plain

@@ -3,6 +3,7 @@
 #ifndef BARGE_UTIL_H
 #define BARGE_UTIL_H
 
+#include "edit_distance.h"
 #include "escape.h"
 #include "hash_table.h"
 #include "number_text.h"

@@ -1,1 +1,1 @@
-target_sources(barge_graph PRIVATE lookup.c name_table.c names.c places.c route.c)
+target_sources(barge_graph PRIVATE deliver.c lookup.c name_table.c names.c nearest.c places.c route.c)

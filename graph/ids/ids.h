@@ -27,6 +27,39 @@ BARGE_INTERNAL barge_status barge_graph_places(const barge_graph *graph, uint64_
 BARGE_INTERNAL barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_t count, bool labels,
                                                  barge_text_list *texts);
 
+/* For the end of a message: ` (did you mean "Jazz"?)`, or nothing if no name or label is near. */
+typedef struct suggestion {
+    char text[448];
+} suggestion;
+
+/* Collective. Tells all ranks what is nearest to the `unknown` text of rank `asker`. Cost: linear in the names. */
+BARGE_INTERNAL barge_status barge_graph_suggest(const barge_graph *graph, int asker, barge_text unknown,
+                                                suggestion *made);
+
+/* What has come for this rank's vertices, in order of the rank that sent it. */
+typedef struct delivery {
+    size_t count;
+    barge_address *addresses;
+    void *values;
+} delivery;
+
+/* Put before the declaration of a delivery, which starts as {0}, to release it when it goes out of scope. */
+#define SCOPED_DELIVERY __attribute__((cleanup(barge_delivery_release)))
+
+void barge_delivery_release(delivery *arrived);
+
+/* Local. A route for questions about the vertices at `addresses`. */
+route barge_route_to_owners(barge_context *context, const barge_address *addresses, size_t count);
+
+/* Collective. Sends `size` bytes, which may be 0, to each of `addresses` that is not BARGE_NOWHERE. */
+barge_status barge_deliver(const barge_graph *graph, const barge_address *addresses, const void *values, size_t size,
+                           size_t count, delivery *arrived);
+
+/* Collective. The same for texts. A slot gets the last that is sent to it, or an empty one. The caller owns `by_slot`,
+ * on failure too. */
+barge_status barge_deliver_texts(const barge_graph *graph, const barge_address *addresses, const barge_text *texts,
+                                 size_t count, barge_text_list *by_slot);
+
 /* Local. Null is ignored. */
 void barge_id_lookup_destroy(struct id_lookup *lookup);
 

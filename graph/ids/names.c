@@ -130,38 +130,15 @@ static bool are_somewhere(const barge_context *context, const barge_address *add
     return true;
 }
 
-static uint32_t rank_of_address(size_t index, const void *addresses) {
-    return ((const barge_address *)addresses)[index].rank;
-}
-
 barge_status barge_graph_label(barge_graph *graph, const barge_address *addresses, const barge_text *labels,
                                size_t count) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_context *context = graph->context;
     if (count > 0 && (!addresses || !labels || !are_somewhere(context, addresses, count)))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: an argument is null, or an address is nowhere", __func__);
-    SCOPED_ROUTE route path = barge_route_plan(context, count, rank_of_address, addresses);
-    SCOPED_TEXTS barge_text_list by_slot = {.items = barge_allocate_zeroed(context, graph->slots, sizeof(barge_text)),
-                                            .count = graph->slots};
     BARGE_TRY(barge_agree(context, __func__));
-
-    BARGE_SCOPED void *received = NULL;
-    SCOPED_TEXTS barge_text_list arrived = {0};
-    BARGE_TRY(barge_route_ask(&path, addresses, sizeof *addresses, &received));
-    BARGE_TRY(barge_route_ask_texts(&path, labels, &arrived));
-    const barge_address *arrived_for = received;
-    for (size_t i = 0; i < arrived.count; i++) {
-        const uint32_t slot = arrived_for[i].slot;
-        if (slot < graph->slots)
-            by_slot.items[slot] = arrived.items[i];
-        else
-            barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: there is no slot %u on rank %d", __func__, slot,
-                       barge_rank(context));
-    }
-    BARGE_TRY(barge_agree(context, __func__));
-
-    by_slot.storage = arrived.storage;
-    arrived.storage = NULL;
+    SCOPED_TEXTS barge_text_list by_slot = {0};
+    BARGE_TRY(barge_deliver_texts(graph, addresses, labels, count, &by_slot));
     barge_text_list_release(&graph->labels);
     graph->labels = by_slot;
     graph->summary.labelled = true;

@@ -14,7 +14,8 @@ typedef enum cell_kind {
     CELL_REAL,     /* see score_key.h */
     CELL_UNSIGNED, /* itself */
     CELL_SIGNED,   /* plus 2^63 */
-    CELL_VERTEX    /* an id, which is printed only if it has no caption */
+    CELL_VERTEX,   /* an id, which is printed only if it has no caption */
+    CELL_TEXT      /* has no key, only a caption, which may be empty */
 } cell_kind;
 
 typedef struct sorted_column {
@@ -23,10 +24,11 @@ typedef struct sorted_column {
     const uint64_t *keys;
     size_t stride;            /* in keys, from one row to the next */
     uint64_t inversion;       /* all ones if the keys were inverted, to sort the highest first */
-    barge_text_list captions; /* by row, for vertices that go by names or labels; otherwise it has no items */
+    barge_text_list captions; /* by row, for texts and vertices that go by names or labels; otherwise it has no items */
+    uint64_t *storage;        /* of the keys, if the column owns them */
 } sorted_column;
 
-/* This rank's rows, which follow those of the lower ranks. The first column is the vertex. */
+/* This rank's rows, which follow those of the lower ranks. */
 typedef struct sorted_table {
     size_t rows, column_count;
     sorted_column *columns;

@@ -20,7 +20,7 @@ typedef struct dialect {
     bool is_json; /* a row is an object, with the columns' names as keys */
     spelling_fn *spell;
     size_t growth; /* the most bytes that `spell` writes for one */
-    const char *infinity, *minus_infinity, *not_a_number;
+    const char *infinity, *minus_infinity, *not_a_number, *empty_text;
 } dialect;
 
 typedef struct text_table {
@@ -52,6 +52,10 @@ static char *format_caption(const text_table *work, char *text, barge_text capti
 }
 
 static inline char *format_cell(const text_table *work, char *text, const sorted_column *column, size_t row) {
+    if (column->kind == CELL_TEXT) {
+        const barge_text cell = column->captions.items[row];
+        return cell.size > 0 ? work->dialect->spell(text, cell) : stpcpy(text, work->dialect->empty_text);
+    }
     const uint64_t key = key_at(column, row);
     if (column->kind == CELL_REAL) return format_real(work, text, key);
     if (column->kind == CELL_SIGNED) return format_signed(text, key);
@@ -135,7 +139,8 @@ static dialect delimited(char separator, spelling_fn *spell) {
                      .growth = 2,
                      .infinity = "infinity",
                      .minus_infinity = "-infinity",
-                     .not_a_number = "nan"};
+                     .not_a_number = "nan",
+                     .empty_text = separator == ' ' ? "\"\"" : ""};
 }
 
 static barge_status write_tsv(barge_output *output, const sorted_table *table) {
@@ -162,7 +167,8 @@ static barge_status write_json_lines(barge_output *output, const sorted_table *t
                           .growth = 6,
                           .infinity = "null",
                           .minus_infinity = "null",
-                          .not_a_number = "null"};
+                          .not_a_number = "null",
+                          .empty_text = "\"\""};
     return write_text(output, table, &json);
 }
 

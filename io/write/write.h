@@ -19,6 +19,24 @@ BARGE_INTERNAL barge_status barge_output_write(barge_output *output, uint64_t pi
 /* Collective. Appends rank 0's `text`; in a folder, each rank's to its own part. Errors as above. */
 BARGE_INTERNAL barge_status barge_output_print(barge_output *output, const char *text);
 
+/* Rows that the caller has chosen and ordered, in which a vertex may recur. Each rank's follow those of the lower
+ * ranks. The columns are written in the order of these fields. */
+typedef struct row_table {
+    size_t rows;
+    const barge_column *leading; /* one column with a value for each row, or null */
+    bool has_vertices;
+    const uint64_t *ids;         /* of the rows' vertices */
+    const barge_column *columns; /* with a value for each row */
+    size_t column_count;
+    const barge_column *more; /* with a value for each slot; percentiles are refused */
+    size_t more_count;
+    const uint64_t *positions; /* by row, for a column of positions among `more` */
+} row_table;
+
+/* Collective. barge_table_write for such rows. Of the options it takes the digits, the scale and the format. */
+BARGE_INTERNAL barge_status barge_rows_write(barge_output *output, barge_graph *graph, const row_table *rows,
+                                             const barge_scores_options *options, uint64_t *formulas);
+
 /* Local. The file that holds the text until the commit, or "" if there is none, for a signal handler to remove. */
 BARGE_INTERNAL const char *barge_output_temporary_path(const barge_output *output);
 

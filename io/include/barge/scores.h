@@ -29,7 +29,11 @@ typedef enum barge_column_type {
     BARGE_COLUMN_INT32,      /**< `int32_t`. */
     BARGE_COLUMN_UINT64,     /**< `uint64_t`. */
     BARGE_COLUMN_UINT32,     /**< `uint32_t`. */
-    BARGE_COLUMN_VERTEX      /**< Ids as `uint64_t`, which are printed as names if the graph has them. */
+    BARGE_COLUMN_VERTEX,     /**< Ids as `uint64_t`, which are printed as names if the graph has them. */
+    BARGE_COLUMN_TEXT,       /**< `barge_text`. This and the next two cannot be the sort column. */
+    BARGE_COLUMN_POSITION,   /**< Needs no values: the row's number from 1, in the order of the sort column. */
+    BARGE_COLUMN_PERCENTILE  /**< Needs no values: the percentage of all vertices, shown or not, whose sort column is
+                                  no higher. */
 } barge_column_type;
 
 /** A value for each of this rank's slots. */
@@ -52,6 +56,7 @@ typedef struct barge_scores_options {
     bool lowest_first;         /**< As for distances; `top` is then the lowest. */
     bool are_vertices;         /**< For barge_integers_write: the column is of BARGE_COLUMN_VERTEX. */
     size_t sort_column;        /**< The index of the column that orders the rows. Default: the first. */
+    const bool *shown;         /**< Whether each of this rank's slots may have a row. Default: all may. */
 } barge_scores_options;
 
 /** Collective. Writes a table to `path`, whole or not at all: it is barge_output_open, barge_table_write and
@@ -65,9 +70,15 @@ BARGE_API barge_status barge_table_save(const char *path, barge_graph *graph, co
  * to guard; it and `options` may be null.
  *
  * Errors: ARGUMENT, also for NaN in the sort column and for a file name that promises another format; MEMORY; OUTPUT.
- * Cost: a sort, in 32 bytes a vertex, and a copy of the names. Further columns add one barge_graph_lookup. */
+ * Cost: a sort, in 32 bytes a vertex, and a copy of the names. Further columns add a barge_graph_locate, and
+ * percentiles another sort. */
 BARGE_API barge_status barge_table_write(barge_output *output, barge_graph *graph, const barge_column *columns,
                                          size_t column_count, const barge_scores_options *options, uint64_t *formulas);
+
+/** Collective. Clears `shown` for the vertices whose weight in `seeds` is above zero, and `with_neighbors` for those
+ * that they have an edge to. Both arrays go by slot. Errors: ARGUMENT, MEMORY. Cost: linear, and for neighbours that of
+ * barge_graph_adjacency. */
+BARGE_API barge_status barge_hide_seeds(barge_graph *graph, const double *seeds, bool with_neighbors, bool *shown);
 
 /** Collective. barge_table_write for one column of doubles. */
 BARGE_API barge_status barge_scores_write(barge_output *output, barge_graph *graph, const double *scores,

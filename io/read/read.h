@@ -1,0 +1,34 @@
+/* The read module makes graphs from files (<barge/read.h>). This header adds what the commands need to read other
+ * files that name a graph's vertices: seeds, lists, and columns of text. */
+#ifndef BARGE_READ_MODULE_H
+#define BARGE_READ_MODULE_H
+
+#include <barge/names.h>
+#include <barge/read.h>
+
+/* How the vertices in a file are looked up. */
+typedef struct vertex_search {
+    bool skips_unknown; /* instead of refusing the first, with its line and the nearest name */
+    const char *advice; /* ends that message; may be null */
+} vertex_search;
+
+/* What became of a file's rows. The same on all ranks. */
+typedef struct search_tally {
+    uint64_t known, unknown;
+    char first_unknown[768]; /* as in: seeds.csv:3: "jazzz" is not a vertex of the graph (did you mean "Jazz"?) */
+} search_tally;
+
+/* Collective. Adds the weights in the rows of `path`, which are 1 where they have none, to `weights`, one per slot. */
+BARGE_INTERNAL barge_status barge_weights_read(barge_graph *graph, const char *path, vertex_search search,
+                                               double *weights, search_tally *tally);
+
+/* Collective. Sets `listed`, one per slot, for the vertices that `path` lists, and leaves the rest as they are. */
+BARGE_INTERNAL barge_status barge_list_read(barge_graph *graph, const char *path, vertex_search search, bool *listed,
+                                            search_tally *tally);
+
+/* Collective. Reads a `column` of the vertices file that the graph was read with, by `options`. `texts` gets one for
+ * each slot, which is empty if the file lacks that vertex. The caller owns them. */
+BARGE_INTERNAL barge_status barge_vertex_column_read(barge_graph *graph, const barge_read_options *options,
+                                                     const char *column, barge_text_list *texts);
+
+#endif

@@ -1,0 +1,13 @@
+/* Matching the rows of a vertex table with a graph's vertices. */
+#ifndef BARGE_VERTEX_LISTS_H
+#define BARGE_VERTEX_LISTS_H
+
+#include "inputs.h"
+#include "read.h"
+
+/* Collective. Finds the vertex of each row of `table`, which was read from `path`. One that is skipped is at
+ * BARGE_NOWHERE. Errors: INPUT, MEMORY. */
+barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const vertex_table *table,
+                                    vertex_search search, barge_address *addresses, search_tally *tally);
+
+#endif

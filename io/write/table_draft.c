@@ -1,0 +1,104 @@
+/* Collects a table's columns. Each row fetches its values and its name from its vertex's owner, so a short list of the
+ * highest costs little more than the pass that finds them. */
+#include "table_draft.h"
+
+#include "runtime/runtime.h"
+
+#include <barge/memory.h>
+
+void barge_draft_release(table_draft *draft) {
+    for (size_t i = 0; i < draft->table.column_count; i++) {
+        barge_text_list_release(&draft->table.columns[i].captions);
+        barge_free(draft->table.columns[i].storage);
+    }
+    barge_free(draft->table.columns);
+    barge_free(draft->pairs);
+    barge_free(draft->asked_for);
+    barge_route_release(&draft->path);
+}
+
+barge_status barge_draft_start(table_draft *draft, size_t most_columns) {
+    draft->table.columns = barge_allocate(draft->context, most_columns, sizeof *draft->table.columns);
+    draft->table.digits = draft->options.digits;
+    return barge_agree(draft->context, "laying out a table");
+}
+
+uint64_t *barge_list_keys(const table_draft *draft, const sorted_column *column) {
+    uint64_t *keys = barge_allocate(draft->context, draft->table.rows, sizeof *keys);
+    for (size_t row = 0; keys && row < draft->table.rows; row++) keys[row] = key_at(column, row);
+    return keys;
+}
+
+static sorted_column *append(table_draft *draft, sorted_column column) {
+    draft->table.columns[draft->table.column_count] = column;
+    return &draft->table.columns[draft->table.column_count++];
+}
+
+/* With room for a key or a text in each row, unless memory has run out. */
+static sorted_column *append_empty(table_draft *draft, const barge_column *given) {
+    sorted_column column = {.name = given->name, .kind = kind_of_type(given->type), .stride = 1};
+    if (column.kind != CELL_TEXT) column.storage = barge_allocate(draft->context, draft->table.rows, sizeof(uint64_t));
+    column.keys = column.storage;
+    return append(draft, column);
+}
+
+/* Gives a column of vertices their names, if they have any. */
+static barge_status name_vertices(const table_draft *draft, sorted_column *column, bool has_labels) {
+    if (column->kind != CELL_VERTEX || !(draft->graph->summary.named || has_labels)) return BARGE_OK;
+    BARGE_SCOPED uint64_t *ids = barge_list_keys(draft, column);
+    return barge_graph_captions(draft->graph, ids, draft->table.rows, has_labels, &column->captions);
+}
+
+/* Only this column goes by labels. A vertex that is a value must be identified, and labels need not be unique. */
+barge_status barge_draft_add_vertices(table_draft *draft) {
+    sorted_column *column = append(draft, draft->vertices);
+    column->name = "vertex";
+    column->kind = CELL_VERTEX;
+    return name_vertices(draft, column, draft->graph->summary.labelled);
+}
+
+barge_status barge_draft_add_keys(table_draft *draft, sorted_column column) {
+    return name_vertices(draft, append(draft, column), false);
+}
+
+barge_status barge_draft_add_by_row(table_draft *draft, const barge_column *column) {
+    const size_t rows = draft->table.rows;
+    sorted_column *added = append_empty(draft, column);
+    if (added->kind == CELL_TEXT) added->captions.items = barge_allocate(draft->context, rows, sizeof(barge_text));
+    BARGE_TRY(barge_agree(draft->context, "laying out a table"));
+    if (added->kind == CELL_TEXT) {
+        added->captions.count = rows;
+        for (size_t row = 0; row < rows; row++) added->captions.items[row] = VALUE_AT(barge_text, column, row);
+        return BARGE_OK;
+    }
+    for (size_t row = 0; row < rows; row++) added->storage[row] = key_of_value(column, row, &draft->options);
+    return name_vertices(draft, added, false);
+}
+
+static barge_status find_owners(table_draft *draft) {
+    BARGE_SCOPED uint64_t *ids = barge_list_keys(draft, &draft->vertices);
+    BARGE_SCOPED barge_address *addresses = barge_allocate(draft->context, draft->table.rows, sizeof *addresses);
+    BARGE_TRY(barge_graph_locate(draft->graph, ids, draft->table.rows, addresses));
+    draft->path = barge_route_to_owners(draft->context, addresses, draft->table.rows);
+    void *asked_for = NULL;
+    BARGE_TRY(barge_route_ask(&draft->path, addresses, sizeof *addresses, &asked_for));
+    draft->asked_for = asked_for;
+    return BARGE_OK;
+}
+
+barge_status barge_draft_add_by_slot(table_draft *draft, const barge_column *column) {
+    if (!draft->path.context) BARGE_TRY(find_owners(draft));
+    const size_t asked = draft->path.asked;
+    sorted_column *added = append_empty(draft, column);
+    if (added->kind == CELL_TEXT) {
+        BARGE_SCOPED barge_text *texts = barge_allocate(draft->context, asked, sizeof *texts);
+        for (size_t i = 0; texts && i < asked; i++) texts[i] = VALUE_AT(barge_text, column, draft->asked_for[i].slot);
+        return barge_route_answer_texts(&draft->path, texts, &added->captions);
+    }
+    BARGE_SCOPED uint64_t *keys = barge_allocate(draft->context, asked, sizeof *keys);
+    BARGE_TRY(barge_agree(draft->context, "fetching a table's columns"));
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, asked))
+    for (size_t i = 0; i < asked; i++) keys[i] = key_of_value(column, draft->asked_for[i].slot, &draft->options);
+    BARGE_TRY(barge_route_answer(&draft->path, keys, sizeof *keys, added->storage));
+    return name_vertices(draft, added, false);
+}
