@@ -19,11 +19,6 @@ typedef struct barge_placement {
 BARGE_INTERNAL barge_simd barge_context_simd(const barge_context *context);
 BARGE_INTERNAL barge_placement barge_context_placement(const barge_context *context);
 
-/* Local. The threads to give the next parallel region, of about `work` simple operations; at most barge_workers. Ask
- * for each region. The answer follows the machine's load, so no result may depend on it, but for the same `work` it
- * stays the same from one collective to the next. */
-BARGE_INTERNAL int barge_team(const barge_context *context, uint64_t work);
-
 /* Local. The workers to deal such work to where the order of results follows from the dealing: all of barge_threads, or
  * 1, whatever the load. A team of any size then loops over the workers. */
 BARGE_INTERNAL int barge_workers(const barge_context *context, uint64_t work);

@@ -79,6 +79,11 @@ BARGE_API int barge_ranks(const barge_context *context);
 /** Local, constant time. The most threads that this rank uses at once. */
 BARGE_API int barge_threads(const barge_context *context);
 
+/** Local. The threads to give the next OpenMP region, of about `work` simple operations; at most barge_threads. Ask for
+ * each region. The answer follows the machine's load, so no result may depend on it, but for the same `work` it stays
+ * the same from one collective to the next. */
+BARGE_API int barge_team(const barge_context *context, uint64_t work);
+
 /** Local, constant time. The traffic since the context was made. */
 BARGE_API barge_traffic barge_context_traffic(const barge_context *context);
 

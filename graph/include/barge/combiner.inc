@@ -9,12 +9,21 @@
  * and include this file, which defines `static const barge_combiner NAME_combiner`. To change a value on its way along
  * an edge, also define BARGE_ALONG(value, weight, user); an unweighted graph's edges weigh 1.
  *
+ * For values of a vector register's size or more, define BARGE_WIDE: the loops are then compiled for AVX2 and AVX-512
+ * too. Mark the functions BARGE_FN, so that they become part of each.
+ *
  * In a CUDA source, mark the functions BARGE_FN and define BARGE_WITH_KERNELS, and the combiner also serves a GPU. */
 #include <barge/sweep.h>
 
 #include <string.h>
 
 #define BARGE_OWN(suffix) BARGE_JOIN(BARGE_COMBINER, suffix)
+
+#if defined(BARGE_WIDE) && !defined(__CUDACC__)
+#define BARGE_LOOP BARGE_VECTORIZED static
+#else
+#define BARGE_LOOP static
+#endif
 
 #ifndef BARGE_ALONG
 #define BARGE_ALONG(value, weight, user) ((void)(user), (value))
@@ -50,7 +59,7 @@ BARGE_OWN(gather_tile)(const barge_tile_edge *__restrict edges, const double *__
     for (; first < count; first++) BARGE_OWN(carry_edge)(edges, weights, first, sources, targets, user);
 }
 
-static void BARGE_OWN(gather)(const barge_block *block, const void *values, void *combined, const void *user) {
+BARGE_LOOP void BARGE_OWN(gather)(const barge_block *block, const void *values, void *combined, const void *user) {
     BARGE_OWN(message) *targets = (BARGE_OWN(message) *)combined;
     for (uint32_t slot = 0, width = block->continues ? 0 : block->width; slot < width; slot++)
         targets[slot] = BARGE_OWN(identity)();
@@ -65,7 +74,7 @@ static void BARGE_OWN(gather)(const barge_block *block, const void *values, void
     }
 }
 
-static void BARGE_OWN(merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined) {
+BARGE_LOOP void BARGE_OWN(merge)(const uint32_t *slots, const void *arrived, size_t count, void *combined) {
     BARGE_OWN(message) *targets = (BARGE_OWN(message) *)combined;
     for (size_t i = 0; i < count; i++)
         targets[slots[i]] = BARGE_OWN(combine)(targets[slots[i]], ((const BARGE_OWN(message) *)arrived)[i]);
@@ -81,6 +90,11 @@ static void BARGE_OWN(merge)(const uint32_t *slots, const void *arrived, size_t 
 static const barge_combiner BARGE_OWN(combiner) = {sizeof(BARGE_OWN(message)), BARGE_OWN(gather), BARGE_OWN(merge),
                                                    BARGE_KERNELS};
 
+/* A vertex program has more loops to come. */
+#ifndef BARGE_PROGRAM
+#undef BARGE_LOOP
+#undef BARGE_WIDE
+#endif
 #undef BARGE_KERNELS
 #undef BARGE_WITH_KERNELS
 #undef BARGE_ALONG

@@ -41,6 +41,7 @@
  * combination of all that has come so far, and returns true to send once.
  *
  *     #define BARGE_DEGREES         for barge_in_degree, barge_out_weight and barge_in_weight
+ *     #define BARGE_WIDE            for messages of 16 bytes or more: loops for AVX2 and AVX-512 too
  *     #define BARGE_AGGREGATES N    for N sums, N minima and N maxima */
 #include <barge/detail/engine.h>
 
@@ -114,4 +115,6 @@ BARGE_UNUSED static inline barge_status BARGE_USER(run)(barge_graph *graph, cons
 #undef BARGE_PRIORITIZED
 #undef BARGE_SETTLES
 #undef BARGE_WEIGHTED
+#undef BARGE_WIDE
+#undef BARGE_LOOP
 #undef BARGE_PROGRAM

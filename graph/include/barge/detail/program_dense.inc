@@ -65,7 +65,7 @@ BARGE_FN barge_tally BARGE_USER(update_span)(const barge_frame *shared, barge_sp
     return tally;
 }
 
-static barge_tally BARGE_USER(update_span_on_cpu)(const barge_frame *frame, barge_span span) {
+BARGE_LOOP barge_tally BARGE_USER(update_span_on_cpu)(const barge_frame *frame, barge_span span) {
     const uint8_t *flags = frame->flags + span.first_slot;
     uint8_t others = frame->adds_inbox;
     for (size_t i = 0; i < span.count; i++) others |= flags[i] ^ BARGE_FLAG_ACTIVE;
@@ -99,7 +99,7 @@ static inline BARGE_MESSAGE BARGE_USER(pull_row)(const barge_frame *frame, barge
 }
 
 /* Pulls into the slots of one span, and updates them. */
-static barge_tally BARGE_USER(pull_span)(const barge_frame *shared, uint32_t first, uint32_t end, void *combined) {
+BARGE_LOOP barge_tally BARGE_USER(pull_span)(const barge_frame *shared, uint32_t first, uint32_t end, void *combined) {
     const barge_frame frame = *shared;
     for (size_t slot = first; slot < end; slot++) {
         if (BARGE_USER(skips)(frame.flags[slot] & BARGE_FLAG_SETTLED)) continue;
@@ -116,7 +116,7 @@ static barge_tally BARGE_USER(start_on_cpu)(const barge_frame *frame, uint32_t f
     return BARGE_USER(start_slots)(frame, first, end, first / BARGE_SPAN_SLOTS);
 }
 
-static barge_tally BARGE_USER(emit_on_cpu)(const barge_frame *frame, uint32_t first, uint32_t end) {
+BARGE_LOOP barge_tally BARGE_USER(emit_on_cpu)(const barge_frame *frame, uint32_t first, uint32_t end) {
     return BARGE_USER(emit_slots)(frame, first, end);
 }
 

@@ -18,8 +18,8 @@ static inline BARGE_MESSAGE BARGE_USER(message_of)(const char *records, size_t i
     return message;
 }
 
-static size_t BARGE_USER(merge_records)(const barge_frame *frame, const char *records, size_t count, barge_share share,
-                                        uint32_t *newly_reached) {
+BARGE_LOOP size_t BARGE_USER(merge_records)(const barge_frame *frame, const char *records, size_t count,
+                                            barge_share share, uint32_t *newly_reached) {
     const size_t look_ahead = 16;
     const BARGE_MESSAGE nothing = BARGE_USER(identity)();
     BARGE_MESSAGE *inbox = (BARGE_MESSAGE *)frame->inbox;
@@ -41,8 +41,8 @@ static size_t BARGE_USER(merge_records)(const barge_frame *frame, const char *re
 }
 
 /* Edges are sifted into a batch without a branch, which would often be guessed wrong, and then merged. */
-static size_t BARGE_USER(push_rows)(const barge_frame *shared, const uint32_t *sources, size_t count, barge_share share,
-                                    uint32_t *newly_reached) {
+BARGE_LOOP size_t BARGE_USER(push_rows)(const barge_frame *shared, const uint32_t *sources, size_t count,
+                                        barge_share share, uint32_t *newly_reached) {
     const size_t look_ahead = 8;
     const barge_frame frame = *shared;
     const BARGE_STATE *states = (const BARGE_STATE *)frame.states;
@@ -116,8 +116,8 @@ static inline __attribute__((always_inline)) barge_tally BARGE_USER(update_liste
     return tally;
 }
 
-static barge_tally BARGE_USER(update_list)(const barge_frame *frame, const uint32_t *slots, size_t count,
-                                           const void *common, uint32_t *active) {
+BARGE_LOOP barge_tally BARGE_USER(update_list)(const barge_frame *frame, const uint32_t *slots, size_t count,
+                                               const void *common, uint32_t *active) {
     if (!common) return BARGE_USER(update_listed)(frame, slots, count, NULL, active);
     BARGE_MESSAGE message;
     memcpy(&message, common, sizeof message);
@@ -125,8 +125,8 @@ static barge_tally BARGE_USER(update_list)(const barge_frame *frame, const uint3
 }
 
 /* Updates the reached and the due among some whole words of slots, and leaves the next frontier in `active`. */
-static barge_tally BARGE_USER(update_bits)(const barge_frame *shared, uint32_t first, uint32_t end,
-                                           const void *common) {
+BARGE_LOOP barge_tally BARGE_USER(update_bits)(const barge_frame *shared, uint32_t first, uint32_t end,
+                                               const void *common) {
     const barge_frame frame = *shared;
     const BARGE_MESSAGE *inbox = (const BARGE_MESSAGE *)frame.inbox;
     BARGE_MESSAGE common_message = BARGE_USER(identity)();
