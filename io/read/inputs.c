@@ -57,18 +57,21 @@ static void add_path(barge_context *context, const char *path, int depth, text_b
 }
 
 barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files) {
-    text_buffer list = {0};
-    for (size_t i = 0; i < count && barge_rank(context) == 0; i++) add_path(context, paths[i], 0, &list);
+    *files = (barge_text_list){.count = 0};
+    __attribute__((cleanup(barge_text_release))) text_buffer list = {.text = NULL};
+    if (barge_rank(context) == 0)
+        for (size_t i = 0; i < count; i++) add_path(context, paths[i], 0, &list);
     uint64_t bytes = list.bytes;
+    BARGE_TRY(barge_broadcast(context, 0, &bytes, sizeof bytes));
     void *storage = NULL;
-    barge_status status = barge_broadcast(context, 0, &bytes, sizeof bytes);
-    if (status == BARGE_OK) status = barge_allgather(context, list.text, list.bytes, &storage, NULL);
-    barge_text_release(&list);
-    *files = (barge_text_list){.storage = storage};
-    if (status != BARGE_OK) return status;
-    for (size_t i = 0; i < bytes; i++) files->count += files->storage[i] == '\0';
-    files->items = barge_allocate(context, files->count, sizeof *files->items);
-    for (size_t i = 0, at = 0; files->items && i < files->count; at += files->items[i++].size + 1)
-        files->items[i] = (barge_text){files->storage + at, strlen(files->storage + at)};
-    return barge_agree(context, "listing the inputs");
+    BARGE_TRY(barge_allgather(context, list.text, list.bytes, &storage, NULL));
+    files->storage = storage;
+
+    size_t parts = 0;
+    for (size_t at = 0; at < bytes; at++) parts += files->storage[at] == '\0';
+    files->items = barge_allocate(context, parts, sizeof *files->items);
+    BARGE_TRY(barge_agree(context, "listing the inputs"));
+    for (const char *path = files->storage; files->count < parts; path += strlen(path) + 1)
+        files->items[files->count++] = text_of(path);
+    return BARGE_OK;
 }

@@ -13,14 +13,18 @@
 
 enum { LINE_BITS = 32 }; /* until the pieces are counted, a line is its piece and its place in that */
 
+/* What a stretch of text does to the state in which the next one starts. */
 typedef struct passage {
     uint64_t vertex_lines;
     bool ends_inside[2]; /* quotes, by whether it starts inside them */
 } passage;
 
+static const passage no_effect = {.vertex_lines = 0, .ends_inside = {false, true}};
+
 typedef struct piece_state {
     passage effect;
-    uint64_t vertices_before, lines;
+    uint64_t vertices_before;
+    uint64_t lines, lines_before; /* on this rank */
     bool starts_inside;
 } piece_state;
 
@@ -88,7 +92,7 @@ static bool load_lines(const range *own, uint64_t piece, window *view) {
 static void survey_piece(range *own, uint64_t piece, window *view) {
     const table_layout *layout = &own->reader->layout;
     passage *effect = &own->pieces[piece].effect;
-    *effect = (passage){0, {false, true}};
+    *effect = no_effect;
     if (!load_lines(own, piece, view)) return;
     const char *text = view->buffer.text + view->first, *end = view->buffer.text + view->end;
     effect->vertex_lines = barge_count_vertex_lines(layout, text, end);
@@ -121,8 +125,9 @@ static void parse_piece(range *own, uint64_t piece, window *view) {
     parser->vertex = state->vertices_before;
     barge_parse_rows(parser, view->buffer.text + view->first, view->buffer.text + view->end);
     state->lines = parser->sink.line - (piece << LINE_BITS);
-    for (uint64_t known = own->first_bad_piece; has_met_bad_line(&parser->sink) && piece < known;)
-        if (atomic_compare_exchange_weak(&own->first_bad_piece, &known, piece)) break;
+    if (!has_met_bad_line(&parser->sink)) return;
+    uint64_t known = own->first_bad_piece;
+    while (piece < known && !atomic_compare_exchange_weak(&own->first_bad_piece, &known, piece)) continue;
 }
 
 /* What parsing a piece of 256 KiB costs, roughly. */
@@ -142,62 +147,69 @@ static void for_each_piece(range *own, void (*work)(range *, uint64_t, window *)
     }
 }
 
-static passage then(passage first, passage second) {
-    return (passage){first.vertex_lines + second.vertex_lines,
-                     {second.ends_inside[first.ends_inside[0]], second.ends_inside[first.ends_inside[1]]}};
+static passage followed_by(passage first, passage second) {
+    return (passage){
+        .vertex_lines = first.vertex_lines + second.vertex_lines,
+        .ends_inside = {second.ends_inside[first.ends_inside[false]], second.ends_inside[first.ends_inside[true]]}};
 }
 
+/* Finds the state in which each piece starts, by a scan over the pieces and then over the ranks. */
 static barge_status survey(range *own) {
     barge_context *context = own->reader->context;
     for_each_piece(own, survey_piece);
-    passage whole = {0, {false, true}}, before = whole;
-    for (uint64_t piece = 0; piece < own->count; piece++) whole = then(whole, own->pieces[piece].effect);
-    void *by_rank = NULL;
-    const barge_status status = barge_allgather(context, &whole, sizeof whole, &by_rank, NULL);
-    for (int rank = 0; status == BARGE_OK && rank < barge_rank(context); rank++)
-        before = then(before, ((const passage *)by_rank)[rank]);
-    for (piece_state *piece = own->pieces; piece < own->pieces + own->count; before = then(before, piece++->effect)) {
+    passage whole = no_effect;
+    for (uint64_t piece = 0; piece < own->count; piece++) whole = followed_by(whole, own->pieces[piece].effect);
+    BARGE_SCOPED void *gathered = NULL;
+    BARGE_TRY(barge_allgather(context, &whole, sizeof whole, &gathered, NULL));
+
+    const passage *by_rank = gathered;
+    passage before = no_effect;
+    for (int rank = 0; rank < barge_rank(context); rank++) before = followed_by(before, by_rank[rank]);
+    for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
         piece->starts_inside = before.ends_inside[false];
         piece->vertices_before = before.vertex_lines;
+        before = followed_by(before, piece->effect);
     }
-    barge_free(by_rank);
-    return status;
+    return BARGE_OK;
 }
 
+/* Turns the places that the parsers noted into lines of the file. */
 static barge_status number_lines(const range *own) {
     const file_reader *reader = own->reader;
-    uint64_t lines = 0, before = 0;
+    uint64_t own_lines = 0, of_earlier_ranks = 0;
     for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
-        const uint64_t count = piece->lines;
-        piece->lines = lines;
-        lines += count;
+        piece->lines_before = own_lines;
+        own_lines += piece->lines;
     }
-    const barge_status status = barge_prefix_sum(reader->context, lines, &before, NULL);
-    for (int worker = 0; worker < barge_threads(reader->context); worker++)
-        for (uint64_t *line = reader->parsers[worker].sink.tally.first_lines, *end = line + EVENTS; line < end; line++)
-            if (*line != UINT64_MAX)
-                *line =
-                    reader->layout.first_row_line + before + own->pieces[*line >> LINE_BITS].lines + (uint32_t)*line;
-    return status;
+    BARGE_TRY(barge_prefix_sum(reader->context, own_lines, &of_earlier_ranks, NULL));
+    const uint64_t first_line = reader->layout.first_row_line + of_earlier_ranks;
+    for (int worker = 0; worker < barge_threads(reader->context); worker++) {
+        uint64_t *lines = reader->parsers[worker].sink.tally.first_lines;
+        for (int event = 0; event < EVENTS; event++)
+            if (lines[event] != UINT64_MAX)
+                lines[event] =
+                    first_line + own->pieces[lines[event] >> LINE_BITS].lines_before + (uint32_t)lines[event];
+    }
+    return BARGE_OK;
 }
 
 barge_status barge_reader_parse_ranges(file_reader *reader) {
     barge_context *context = reader->context;
     const table_layout *layout = &reader->layout;
-    const uint64_t rank = (uint64_t)barge_rank(context), ranks = (uint64_t)barge_ranks(context);
-    if (rank != 0) barge_source_open_same(&reader->source, context, reader->path, layout->print);
+    if (barge_rank(context) != 0) barge_source_open_same(&reader->source, context, reader->path, layout->print);
     const uint64_t offset = layout->first_row_offset, bytes = layout->size - barge_min(offset, layout->size);
-    range own = {reader, offset + barge_share_start(bytes, rank, ranks),
-                 offset + barge_share_start(bytes, rank + 1, ranks), .first_bad_piece = UINT64_MAX};
-    own.count = barge_divide_up(own.end - own.start, PIECE_BYTES);
-    own.pieces = barge_allocate_zeroed(context, own.count, sizeof *own.pieces);
-    barge_status status = barge_agree(context, "reading a file");
-    if (status == BARGE_OK && (layout->multi_line || numbers_rows(layout))) status = survey(&own);
-    if (status == BARGE_OK) {
-        for_each_piece(&own, parse_piece);
-        barge_source_check_unchanged(&reader->source);
-        status = number_lines(&own);
-    }
-    barge_free(own.pieces);
-    return status;
+    const barge_range share = barge_range_even(bytes, (uint64_t)barge_rank(context), (uint64_t)barge_ranks(context));
+    const uint64_t count = barge_divide_up(share.end - share.first, PIECE_BYTES);
+    BARGE_SCOPED piece_state *pieces = barge_allocate_zeroed(context, count, sizeof *pieces);
+    range own = {.reader = reader,
+                 .start = offset + share.first,
+                 .end = offset + share.end,
+                 .count = count,
+                 .pieces = pieces,
+                 .first_bad_piece = UINT64_MAX};
+    BARGE_TRY(barge_agree(context, "reading a file"));
+    if (layout->multi_line || numbers_rows(layout)) BARGE_TRY(survey(&own));
+    for_each_piece(&own, parse_piece);
+    barge_source_check_unchanged(&reader->source);
+    return number_lines(&own);
 }

@@ -24,7 +24,9 @@ typedef struct stream {
     batch current, next;
     uint64_t pieces_dealt;
     uint32_t rank_step, sharing_ranks; /* those that parse it */
-    bool ended, skipping, is_done;
+    bool ended;                        /* its last batch has been read */
+    bool skipping;                     /* after a bad line */
+    bool is_done;
 } stream;
 
 /* Those that one rank reads. */
@@ -54,15 +56,15 @@ static void cut_pieces(stream *input) {
     const char *text = into->buffer.text;
     into->positions[0] = input->current.positions[input->pieces];
     for (size_t piece = 0; piece < input->pieces; piece++) {
-        const char *start = text + into->starts[piece],
-                   *goal = text + barge_share_start(into->buffer.bytes, piece + 1, input->pieces);
-        const char *end =
-            input->ended && piece + 1 == input->pieces ? goal : barge_last_row_end(layout, start, goal, false);
-        if (!end) end = start;
+        const char *start = text + into->starts[piece];
+        const char *goal = text + barge_share_start(into->buffer.bytes, piece + 1, input->pieces);
+        const bool is_last = input->ended && piece + 1 == input->pieces;
+        const char *end = is_last ? goal : barge_last_row_end(layout, start, goal, false);
+        if (!end) end = start; /* a long row leaves the piece empty */
         into->starts[piece + 1] = (size_t)(end - text);
-        into->positions[piece + 1] =
-            (position){into->positions[piece].line + barge_count_lines(layout, start, end),
-                       into->positions[piece].vertex + barge_count_vertex_lines(layout, start, end)};
+        const position from = into->positions[piece];
+        into->positions[piece + 1] = (position){.line = from.line + barge_count_lines(layout, start, end),
+                                                .vertex = from.vertex + barge_count_vertex_lines(layout, start, end)};
     }
 }
 
@@ -100,7 +102,7 @@ static barge_status deal_piece(const stream *input, barge_outbox *outbox, size_t
     }
     void *record = NULL;
     const barge_status status =
-        barge_send_in_place(outbox, (barge_address){rank, 0}, bytes + 2 * (size_t)TEXT_PADDING, &record);
+        barge_send_in_place(outbox, (barge_address){.rank = rank}, bytes + 2 * (size_t)TEXT_PADDING, &record);
     if (status != BARGE_OK) return status;
     memset(record, 0, TEXT_PADDING);
     memcpy(record, &from->positions[piece], sizeof(position));
@@ -150,42 +152,52 @@ static void advance(stream *input, bool had_ended) {
     input->is_done |= had_ended || (input->skipping && !reader->source.compression);
 }
 
+/* Each round reads the next batch of every stream, while the pieces of the current ones are parsed or sent. */
 static void read_all(barge_context *context, stream_set *own, barge_mailbox *mailbox) {
     for (size_t i = 0; i < own->count; i++) start(&own->streams[i]);
-    for (size_t done = 0; done < own->count && !barge_failed(context);) {
+    for (size_t done = 0; done < own->count;) {
+        if (barge_failed(context)) return;
         bool had_ended[MOST_STREAMS_PER_RANK] = {0};
         for (size_t i = 0; i < own->count; i++) had_ended[i] = own->streams[i].ended;
-        if (barge_mailbox_produce(mailbox, own->count * (1 + own->streams->pieces), read_or_deal, own) != BARGE_OK)
-            return;
+        const uint64_t items = own->count * (1 + own->streams->pieces);
+        if (barge_mailbox_produce(mailbox, items, read_or_deal, own) != BARGE_OK) return;
         done = 0;
-        for (size_t i = 0; i < own->count; done += own->streams[i++].is_done) advance(&own->streams[i], had_ended[i]);
+        for (size_t i = 0; i < own->count; i++) {
+            advance(&own->streams[i], had_ended[i]);
+            done += own->streams[i].is_done;
+        }
+    }
+}
+
+static void release_streams(stream_set *own) {
+    for (size_t i = 0; i < own->count; i++) {
+        barge_text_release(&own->streams[i].current.buffer);
+        barge_text_release(&own->streams[i].next.buffer);
     }
 }
 
 barge_status barge_readers_parse_streams(file_reader *readers, size_t count) {
     barge_context *context = readers->context;
     const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
+    __attribute__((cleanup(release_streams)))
     stream_set own = {.count = rank < count ? barge_divide_up(count - rank, ranks) : 0};
-    for (size_t i = 0; i < own.count; i++)
+    for (size_t i = 0; i < own.count; i++) {
+        /* One of a stream's threads reads, and each of the others has a piece to parse. */
+        const size_t threads = barge_max((size_t)barge_threads(context) / own.count, 1);
         own.streams[i] = (stream){
-            &readers[rank + i * ranks],
-            barge_clamp(barge_max((size_t)barge_threads(context) / own.count, 1) - 1, 1, MOST_PIECES),
+            .reader = &readers[rank + i * ranks],
+            .pieces = barge_clamp(threads - 1, 1, MOST_PIECES),
             .rank_step = (uint32_t)count,
             .sharing_ranks = share_parsing(context, count) ? (uint32_t)barge_divide_up(ranks - rank, count) : 1};
+    }
     const barge_mailbox_spec spec = {
         .record_size = BARGE_VARIABLE_SIZE, .handler = parse_arrivals, .user = &readers[rank % count]};
     barge_mailbox *mailbox = NULL;
-    barge_status status = barge_mailbox_create(context, &spec, &mailbox);
-    if (status == BARGE_OK) {
-        read_all(context, &own, mailbox);
-        /* A bad line stops a stream early, and may have come from a change to the file. */
-        for (size_t i = 0; i < own.count; i++) barge_source_check_unchanged(&own.streams[i].reader->source);
-        status = barge_flush(mailbox);
-    }
+    BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
+    read_all(context, &own, mailbox);
+    /* A bad line stops a stream early, and may have come from a change to the file. */
+    for (size_t i = 0; i < own.count; i++) barge_source_check_unchanged(&own.streams[i].reader->source);
+    const barge_status status = barge_flush(mailbox);
     barge_mailbox_destroy(mailbox);
-    for (size_t i = 0; i < own.count; i++) {
-        barge_text_release(&own.streams[i].current.buffer);
-        barge_text_release(&own.streams[i].next.buffer);
-    }
     return status;
 }
