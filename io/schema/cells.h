@@ -40,6 +40,14 @@ typedef enum gap_kind {
     GAP_MARK  /* \N or #N/A, which are not */
 } gap_kind;
 
+/* A quick test that most ids fail. */
+static inline bool may_be_gap(barge_text text) {
+    if (text.size < 2) return false;
+    const char first = text.bytes[0];
+    return first == '\\' || first == '#' ||
+           (text.size <= strlen("NULL") && (first == '<' || (first | ' ') == 'n') && !is_digit(text.bytes[1]));
+}
+
 /* Whether a cell stands for a missing value. */
 gap_kind barge_classify_gap(barge_text text);
 

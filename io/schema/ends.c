@@ -190,10 +190,14 @@ static void gather_evidence(const row_sample *sample, const column_choice *chose
     const uint32_t first = (uint32_t)barge_min(chosen->source, chosen->target);
     facts->sample = sample;
     facts->count = 0;
-    for (uint32_t column = first; column < sample->columns && facts->count < COMPARED_COLUMNS; column++)
-        if (column < first + 2 || column != chosen->weight)
-            barge_profile(sample, column, &facts->columns[facts->count++]);
+    for (uint32_t column = first; column < first + 2; column++)
+        barge_profile(sample, column, &facts->columns[facts->count++]);
     facts->guess = barge_likeness(&facts->columns[0], &facts->columns[1]);
+    /* Ends that are plainly alike spare the cost of the other columns. */
+    if (facts->guess.distance < near_distance && !facts->columns[0].is_unix_time && !facts->columns[0].is_sorted)
+        return;
+    for (uint32_t column = first + 2; column < sample->columns && facts->count < COMPARED_COLUMNS; column++)
+        if (column != chosen->weight) barge_profile(sample, column, &facts->columns[facts->count++]);
     if (facts->count < 3) return;
     facts->repeats_pairs = repeats_pairs(sample, first, first + 1);
     for (uint32_t end = 0; end < 2; end++) {

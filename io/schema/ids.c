@@ -70,14 +70,13 @@ id_kind barge_classify_id(barge_text text, uint64_t *id) {
 }
 
 gap_kind barge_classify_gap(barge_text text) {
-    enum { LONGEST_GAP = 7 };
-    if (text.size < 2 || text.size > LONGEST_GAP) return NO_GAP;
-    switch (text.bytes[0]) {
-    case '\\': return barge_text_equal(text, text_of("\\N")) ? GAP_MARK : NO_GAP;
-    case '#': return barge_is_among(text, "#N/A #REF! #VALUE! #NAME? #NUM! #NULL! #DIV/0!") ? GAP_MARK : NO_GAP;
-    case '<':
-    case 'N':
-    case 'n': return barge_is_among(text, "NA NULL NaN N/A None <NA>") ? GAP_WORD : NO_GAP;
-    default: return NO_GAP;
+    if (!may_be_gap(text)) return NO_GAP;
+    if (text.bytes[0] == '\\') return barge_text_equal(text, text_of("\\N")) ? GAP_MARK : NO_GAP;
+    if (text.bytes[0] == '#') {
+        /* Every error value of a spreadsheet has a slash or ends in punctuation, unlike a hashtag. */
+        const char last = text.bytes[text.size - 1];
+        if (last != '!' && last != '?' && (text.size != strlen("#N/A") || text.bytes[2] != '/')) return NO_GAP;
+        return barge_is_among(text, "#N/A #REF! #VALUE! #NAME? #NUM! #NULL! #DIV/0!") ? GAP_MARK : NO_GAP;
     }
+    return barge_is_among(text, "NA NULL NaN N/A None <NA>") ? GAP_WORD : NO_GAP;
 }

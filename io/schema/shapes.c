@@ -137,6 +137,11 @@ static bool has_lists_in_rows(const row_sample *sample, uint32_t first) {
     }
     if (with_colon == data_rows(sample)) return true;
     if (widest < 3 || widest > MOST_COLUMNS || data_rows(sample) < 2) return false;
+    /* Neighbours are of the same kind as their vertex, which rules out most tables at once. */
+    const cell_list top = sample->rows[sample->first].list;
+    const barge_text last = cell_at(top, sample->rows[sample->first].filled - 1);
+    if (narrowest == widest && is_whole_number(cell_at(top, first)) && (widest == 3 || !is_whole_number(last)))
+        return false;
     column_profile heads;
     barge_profile(sample, first, &heads);
     if (!heads.is_unique || !can_hold_ids(heads.kind)) return false;

@@ -40,7 +40,7 @@ bool barge_refuse_row(row_sink *sink, const char *format, ...) {
     return false;
 }
 
-static void pass_on_integers(row_sink *sink) {
+__attribute__((noinline)) static void pass_on_integers(row_sink *sink) {
     barge_edge *edges = sink->edges;
     if (sink->rules.counts_sides) {
         for (size_t i = 0; i < sink->edge_count; i++) {
@@ -62,7 +62,8 @@ static void pass_on_names(row_sink *sink) {
     sink->named_count = 0;
 }
 
-static void note_first_edge(row_sink *sink, barge_text source, barge_text target, double weight) {
+__attribute__((cold, noinline)) static void note_first_edge(row_sink *sink, barge_text source, barge_text target,
+                                                            double weight) {
     const bool reverse = sink->rules.options->reverse;
     note_event(sink, EVENT_EDGE);
     BARGE_APPEND(sink->tally.first_edge, "\"%s\" %s \"%s\"", barge_show(reverse ? target : source).text,
@@ -148,7 +149,7 @@ static bool take_named_edge(row_sink *sink, barge_text source, barge_text target
 }
 
 /* As barge_classify_id, but ID_NAME for whatever this file takes as text. A rounded id is refused. */
-static id_kind read_id(row_sink *sink, barge_text text, uint64_t *id) {
+static inline id_kind read_id(row_sink *sink, barge_text text, uint64_t *id) {
     if (text.size == 0 || !is_digit(text.bytes[0])) return ID_NAME;
     if (sink->rules.ids.integers && barge_text_to_integer(text, id)) return ID_INTEGER;
     if (!sink->rules.ids.are_checked) return ID_NAME;
@@ -157,15 +158,17 @@ static id_kind read_id(row_sink *sink, barge_text text, uint64_t *id) {
     return kind == ID_SPELLED && sink->rules.ids.takes_spelled ? ID_SPELLED : ID_NAME;
 }
 
-bool barge_take_edge(row_sink *sink, barge_text source, barge_text target, double weight) {
+__attribute__((flatten)) bool barge_take_edge(row_sink *sink, barge_text source, barge_text target, double weight) {
+    const id_rules *ids = &sink->rules.ids;
     barge_edge edge;
-    if (sink->rules.ids.integers_only) {
+    if (ids->integers_only) {
         if (!barge_take_id(sink, source, &edge.source) || !barge_take_id(sink, target, &edge.target)) return false;
-    } else {
+    } else if (!ids->integers || !barge_text_to_integer(source, &edge.source) ||
+               !barge_text_to_integer(target, &edge.target)) {
         const id_kind of_source = read_id(sink, source, &edge.source), of_target = read_id(sink, target, &edge.target);
         if (has_met_bad_line(sink)) return false;
         if (of_source == ID_NAME || of_target == ID_NAME) return take_named_edge(sink, source, target, weight);
-        if (of_source == ID_SPELLED || of_target == ID_SPELLED) note_event(sink, EVENT_SPELLED);
+        note_event(sink, EVENT_SPELLED);
     }
     barge_take_integers(sink, edge, weight);
     return true;

@@ -64,13 +64,16 @@ static void split_at(table_plan *plan, char delimiter) {
     barge_sample_leading_rows(plan);
 }
 
-/* Tabs separate unless blanks split clearly more rows, as where a tab follows only the vertex. */
+/* Tabs separate, unless blanks split clearly more rows, or the ids are integers, which hold no spaces. */
 static void choose_tabs_or_blanks(table_plan *plan) {
     split_at(plan, ' ');
     const size_t split_by_blanks = count_split_rows(plan->sample);
     bool has_only_integers = true;
-    for (size_t row = 0; row < plan->sample->count; row++)
-        has_only_integers &= is_integer(without_colon(sample_text(plan->sample, row, 0)));
+    for (size_t row = 0; row < plan->sample->count; row++) {
+        const barge_text last = sample_text(plan->sample, row, plan->sample->rows[row].filled - 1);
+        has_only_integers &= is_integer(without_colon(sample_text(plan->sample, row, 0))) &&
+                             (is_digit(last.bytes[0]) || is_pointer(last));
+    }
     if (has_only_integers || !has_byte(plan->lines, '\t')) return;
     split_at(plan, '\t');
     if (2 * count_split_rows(plan->sample) < split_by_blanks) split_at(plan, ' ');
@@ -122,8 +125,10 @@ static void choose_list_delimiters(table_plan *plan) {
             return;
         }
         const bool is_commonest = *separator == ',' || use.rows >= study_separator(plan->sample, ',').rows;
-        if (!given && plan->layout->delimiter == ' ' && is_commonest && 2 * use.rows > count_split_rows(plan->sample))
-            split_at(plan, *separator);
+        /* Where no vertex is followed by it at once, the names hold spaces, and every list must show it. */
+        const size_t lists = count_split_rows(plan->sample);
+        const bool is_usual = use.in_vertices > 0 ? 2 * use.rows > lists : use.rows > 1 && use.rows == lists;
+        if (!given && plan->layout->delimiter == ' ' && is_commonest && is_usual) split_at(plan, *separator);
     }
     for (const char *separator = ";,| "; *separator && !is_blank(plan->layout->delimiter); separator++) {
         if (!separates_within_cells(plan->sample, *separator)) continue;
@@ -192,7 +197,7 @@ static uint64_t take_neighbours(row_parser *parser, barge_text vertex, field *li
     const char separator =
         (char)(listed->is_quoted && is_blank(parser->layout->delimiter) ? '\0' : parser->layout->list_separator);
     const barge_text text = barge_field_text(listed);
-    if (!separator) return barge_check_id(parser, listed, 1) && barge_take_edge(&parser->sink, vertex, text, 1);
+    if (!separator) return check_id(parser, listed, 1) && barge_take_edge(&parser->sink, vertex, text, 1);
     uint64_t edges = 0;
     for (const char *start = text.bytes, *end = text.bytes + text.size;
          start < end && !has_met_bad_line(&parser->sink);) {
@@ -200,7 +205,7 @@ static uint64_t take_neighbours(row_parser *parser, barge_text vertex, field *li
         if (!stop) stop = end;
         const field neighbour = {.text = trim((barge_text){start, (size_t)(stop - start)})};
         if (neighbour.text.size > 0)
-            edges += barge_check_id(parser, &neighbour, 1) && barge_take_edge(&parser->sink, vertex, neighbour.text, 1);
+            edges += check_id(parser, &neighbour, 1) && barge_take_edge(&parser->sink, vertex, neighbour.text, 1);
         start = stop + 1;
     }
     return edges;
@@ -210,7 +215,7 @@ static void parse_adjacency_row(row_parser *parser, row_cursor *cursor) {
     barge_text vertex;
     if (!barge_row_next_filled(parser->layout, cursor, &vertex)) return;
     vertex = without_colon(vertex);
-    if (!barge_check_id(parser, &(field){.text = vertex, .is_quoted = true}, 0)) return;
+    if (!check_id(parser, &(field){.text = vertex, .is_quoted = true}, 0)) return;
     uint64_t edges = 0;
     for (field listed; !has_met_bad_line(&parser->sink) && barge_row_next(parser->layout, cursor, &listed);)
         if (listed.text.size > 0 && !(cursor->fields == 2 && is_pointer(listed.text)))

@@ -97,13 +97,18 @@ bool barge_row_next(const table_layout *layout, row_cursor *cursor, field *found
     const bool quoted = close && end == close + 1;
     found->is_quoted = quoted;
     found->has_doubled_quotes &= quoted;
-    found->has_escaped_quote = close && !quoted && memmem(start, (size_t)(close + 1 - start), "\\\"", 2);
-    cursor->swallows_rows |= found->has_escaped_quote && memchr(start, layout->line_end, (size_t)(close - start));
+    found->has_escaped_quote = false;
+    if (close && !quoted && memmem(start, (size_t)(close + 1 - start), "\\\"", 2)) {
+        found->has_escaped_quote = true;
+        cursor->swallows_rows |= memchr(start, layout->line_end, (size_t)(close - start)) != NULL;
+    }
     found->text = (barge_text){start + quoted, (size_t)(end - start) - 2 * (size_t)quoted};
     return true;
 }
 
-row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field *fields, size_t capacity) {
+/* Every row that the kernels do not take comes through here, so barge_row_next is inlined. */
+__attribute__((flatten)) row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field *fields,
+                                                   size_t capacity) {
     row_width width = {0, 0};
     for (field beyond, *next;
          barge_row_next(layout, cursor, next = width.fields < capacity ? &fields[width.fields] : &beyond);) {
@@ -114,14 +119,12 @@ row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field 
     return width;
 }
 
-barge_text barge_field_text(field *quoted) {
-    if (!quoted->has_doubled_quotes) return quoted->text;
+void barge_undouble_quotes(field *quoted) {
     char *bytes = (char *)quoted->text.bytes;
     size_t size = 0;
     for (size_t i = 0; i < quoted->text.size; i += bytes[size - 1] == '"' ? 2 : 1) bytes[size++] = bytes[i];
     quoted->text.size = size;
     quoted->has_doubled_quotes = false;
-    return quoted->text;
 }
 
 bool barge_row_next_filled(const table_layout *layout, row_cursor *cursor, barge_text *text) {

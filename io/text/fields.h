@@ -37,8 +37,13 @@ typedef struct row_width {
 /* Reads all of a row, keeping the first `capacity` fields; those that it lacks are empty. */
 row_width barge_row_split(const table_layout *layout, row_cursor *cursor, field *fields, size_t capacity);
 
+void barge_undouble_quotes(field *quoted);
+
 /* The field's own text. Quotes are undoubled in place. */
-barge_text barge_field_text(field *quoted);
+static inline barge_text barge_field_text(field *quoted) {
+    if (quoted->has_doubled_quotes) barge_undouble_quotes(quoted);
+    return quoted->text;
+}
 
 /* Just past the first, or the last, line end that is outside quotes; null if there is none. The text starts a row, or
  * is `inside` quotes, and may stop anywhere. */

@@ -13,12 +13,6 @@ bool barge_refuse_escaped_quote(row_parser *parser) {
                             "such quotes doubled instead");
 }
 
-bool barge_check_id(row_parser *parser, const field *id, int end) {
-    if (id->has_escaped_quote) return barge_refuse_escaped_quote(parser);
-    /* Most ids start with a digit, and no missing value does. */
-    return is_digit(*id->text.bytes) || barge_check_not_missing(&parser->sink, id->text, id->is_quoted, end);
-}
-
 /* Returns where the next row starts. */
 static const char *parse_row(row_parser *parser, const char *row, const char *end) {
     const table_layout *layout = parser->layout;

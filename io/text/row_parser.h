@@ -47,9 +47,14 @@ struct row_parser {
 /* Parses whole rows of padded text, which it may change, from the parser's `line` up to the first bad one. */
 void barge_parse_rows(row_parser *parser, const char *text, const char *end);
 
-/* For the formats' own row functions; false for a bad line. The id is the source (`end` 0) or the target (1). */
-bool barge_check_id(row_parser *parser, const field *id, int end);
+/* For the formats' own row functions; false for a bad line. */
 bool barge_refuse_escaped_quote(row_parser *parser);
+
+/* The id is the source (`end` 0) or the target (1). */
+static inline bool check_id(row_parser *parser, const field *id, int end) {
+    if (id->has_escaped_quote) return barge_refuse_escaped_quote(parser);
+    return !may_be_gap(id->text) || barge_check_not_missing(&parser->sink, id->text, id->is_quoted, end);
+}
 
 /* Adds a row to those that the parser keeps about vertices, or refuses it. */
 void barge_keep_row(row_parser *parser, barge_text vertex, barge_text label, double value);

@@ -63,11 +63,6 @@ static void note_recurrence(row_parser *parser, barge_text source, barge_text ta
                                                     has_print(target, suspects[0]) || has_print(target, suspects[1]);
 }
 
-static barge_text edge_type(const row_parser *parser) {
-    const uint32_t column = parser->layout->chosen.direction;
-    return column != NO_COLUMN ? parser->fields[column].text : text_of("");
-}
-
 void barge_keep_row(row_parser *parser, barge_text vertex, barge_text label, double value) {
     text_buffer *rows = parser->kept_rows;
     if (!barge_check_vertex(&parser->sink, vertex)) return;
@@ -152,10 +147,15 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
         parser->sink.tally.counts[COUNT_FILTERED]++;
         return;
     }
-    if (has_met_bad_line(&parser->sink) || !barge_check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
+    if (has_met_bad_line(&parser->sink) || !check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
     if (!read_weight(parser, width.fields, &weight)) return;
-    if (layout->role != ROLE_EDGES)
+    if (layout->role != ROLE_EDGES) {
         barge_keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
-    else if (barge_check_id(parser, &parser->fields[layout->chosen.target], 1))
-        barge_take_typed_edge(&parser->sink, source, target, weight, edge_type(parser));
+        return;
+    }
+    if (!check_id(parser, &parser->fields[layout->chosen.target], 1)) return;
+    if (layout->chosen.direction == NO_COLUMN)
+        barge_take_edge(&parser->sink, source, target, weight);
+    else
+        barge_take_typed_edge(&parser->sink, source, target, weight, parser->fields[layout->chosen.direction].text);
 }

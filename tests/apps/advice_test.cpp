@@ -78,6 +78,23 @@ TEST_P(Advice, ForTntpAndDynamicKonect) {
            "1");
 }
 
+// A pipe cannot be read again when a late row overturns a guess.
+TEST_P(Advice, ForPipes) {
+    const char *cases[][3] = {{"1.0 2.0", "1.0 2.1", "--ids text"}, {"BRCA1 BRCA2", "x BRCA2", "--no-header"}};
+    for (const auto &[first, last, flags] : cases) {
+        const std::string row = first[0] == '1' ? "& 7" : "g& hub";
+        ASSERT_EQ(
+            run(std::string("{ echo ") + first + "; seq 40000 | sed 's/.*/" + row + "/'; echo " + last + "; } >g").code,
+            0);
+        const Result refused = run("cat g | pagerank -");
+        EXPECT_EQ(refused.code, 3);
+        EXPECT_TRUE(Contains(refused.err, flags));
+        const Result advised = run(std::string("cat g | pagerank - --top 3 ") + flags);
+        EXPECT_TRUE(Contains(advised.err, "Read 40,002 directed edges"));
+        EXPECT_EQ(advised.out, run("pagerank g --top 3").out);
+    }
+}
+
 TEST_P(Advice, NamesWebGraph) {
     expect_failure("printf '\\x8c\\x02\\x00\\x91' >cnr.graph; pagerank cnr.graph", 3, "WebGraph");
 }

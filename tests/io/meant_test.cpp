@@ -212,6 +212,15 @@ TEST_F(Meant, ARefusalShowsTheRowsAndTheSummaryTheFirstEdge) {
     EXPECT_STREQ(report.first_edge, "\"ash\" -> \"box\", weight 3");
 }
 
+TEST_F(Meant, NamesInAdjacencyListsKeepTheirCommasAndSpaces) {
+    const char *cases[][2] = {{"Li, A\tNg, B\nNg, B\tLi, A\n", "Li,_A>Ng,_B Ng,_B>Li,_A"},
+                              {"0,0 0,1 1,0\n0,1 0,0\n", "0,0>0,1 0,0>1,0 0,1>0,0"},
+                              {"1\tNew York\tRome\n", "1>New_York 1>Rome"},
+                              {"Al Bo;Cy Di;Ed\nEd;Al Bo\n", "Al_Bo>Cy_Di Al_Bo>Ed Ed>Al_Bo"},
+                              {"a b,c d\n", "a>b,c a>d"}};
+    for (const auto &[text, arcs] : cases) EXPECT_TRUE(ReadsAs("g.adjlist", text, arcs_of(arcs))) << text;
+}
+
 TEST_F(Meant, ACommentIsTheHeaderIfTheFlagsSaySo) {
     EXPECT_TRUE(ReadsAs("g", "#p q score\n1 2 4\n1 3 9\n2 3 2\n3 1 1\n", arcs_of(weights), with("--weight score")));
     EXPECT_TRUE(ReadsAs("g", "# payer payee\na b\na c\nb c\nc a\n", arcs_of(names), with("--header")));
