@@ -2,7 +2,8 @@ set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -q --mca od
     --mca pml ob1 --mca btl self,vader -np)
 # The tests run more threads than there are cores, so waiting ones must not spin. With epoll, mpirun sometimes
 # adds a warning of its own to the one message of an aborted job.
-set(environment OMP_WAIT_POLICY=passive EVENT_NOEPOLL=1
+# LeakSanitizer can crash at exit on the thread-local storage of libraries that MPI has loaded, unless it ignores that.
+set(environment OMP_WAIT_POLICY=passive EVENT_NOEPOLL=1 ASAN_OPTIONS=intercept_tls_get_addr=0
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
 
 set(has_simulator OFF)

@@ -8,13 +8,12 @@
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
-
-#include <stdatomic.h>
+#include <barge/program.h>
 
 enum {
     USUAL_STEPS = 50,      /* about those of a PageRank */
     SEEDS = 8,             /* the balls' centres */
-    MOST_LEVELS = 64,      /* each costs a flush */
+    MOST_LEVELS = 64,      /* each costs an exchange */
     BALL_VERTICES = 40000, /* enough to tell; one vertex with more neighbours would spoil the test */
     BALLS_PER_GRAPH = 8,   /* the balls stop at this part of the graph, before they run out of room */
     THIN_SURFACE = 4       /* a surface is thin if it is at most this part of the balls */
@@ -28,68 +27,48 @@ static const double rebuilt_arc = 150;
 static const double coarsened_arc = 300;
 static const double fixed_costs = 1e7;
 
-/* This rank's part of the balls. */
-typedef struct balls {
-    barge_adjacency edges;
-    bool *is_inside;
-    uint32_t *members; /* in the order in which they were reached */
-    _Atomic uint32_t count;
-    uint32_t first_of_surface;
-} balls;
-
-static void enter(balls *grown, uint32_t slot) {
-    if (grown->is_inside[slot]) return;
-    grown->is_inside[slot] = true;
-    grown->members[grown->count++] = slot;
+/* A breadth-first search from the vertices that start inside. Its frontier is the balls' surface. */
+typedef bool ball_state, ball_message;
+BARGE_FN bool ball_identity(void) { return false; }
+BARGE_FN bool ball_combine(bool a, bool b) { return a || b; }
+BARGE_FN bool ball_emit(const bool *is_inside, barge_vertex v BARGE_UNUSED) { return *is_inside; }
+BARGE_FN bool ball_is_settled(const bool *is_inside, bool is_reached) { return *is_inside || is_reached; }
+BARGE_FN bool ball_start(const bool *is_inside, barge_vertex v BARGE_UNUSED, barge_step *step BARGE_UNUSED) {
+    return *is_inside;
 }
-
-static barge_status take_in(barge_batch batch, void *grown) {
-    barge_record record;
-    while (barge_batch_next(&batch, &record)) enter(grown, record.slot);
-    return BARGE_OK;
+BARGE_FN bool ball_update(bool *is_inside, bool is_reached, barge_vertex v BARGE_UNUSED,
+                          barge_step *step BARGE_UNUSED) {
+    *is_inside = is_reached;
+    return is_reached;
 }
+#define BARGE_PROGRAM ball
+#define BARGE_SETTLES
+#include <barge/program.inc>
 
-static barge_status reach_out(barge_outbox *outbox, uint64_t item, void *user) {
-    const balls *grown = user;
-    const uint32_t slot = grown->members[grown->first_of_surface + item];
-    for (uint64_t edge = grown->edges.starts[slot]; edge < grown->edges.starts[slot + 1]; edge++)
-        barge_send(outbox, barge_edge_target(&grown->edges, edge).address, NULL, 0);
-    return BARGE_OK;
-}
+typedef struct ball_sizes {
+    uint64_t inside, surface, large_enough;
+} ball_sizes;
 
-static barge_status grow(const barge_graph *graph, barge_mailbox *mailbox, balls *grown, bool *is_thin) {
-    barge_context *context = graph->context;
-    if (graph->slots > 0)
-        for (int seed = barge_rank(context); seed < SEEDS; seed += barge_ranks(context))
-            enter(grown, (uint32_t)(barge_mix((uint64_t)seed + 1) % graph->slots));
-    const uint64_t large_enough = barge_min(BALL_VERTICES, graph->summary.vertices / BALLS_PER_GRAPH);
-    for (int level = 0; level < MOST_LEVELS; level++) {
-        const uint32_t before = grown->count;
-        barge_mailbox_produce(mailbox, before - grown->first_of_surface, reach_out, grown);
-        BARGE_TRY(barge_flush(mailbox));
-        grown->first_of_surface = before;
-
-        enum { INSIDE, SURFACE, SIZES };
-        uint64_t sizes[SIZES] = {[INSIDE] = grown->count, [SURFACE] = grown->count - before};
-        BARGE_TRY(barge_reduce(context, sizes, SIZES, BARGE_UINT64, BARGE_SUM));
-        *is_thin = sizes[SURFACE] > 0 && THIN_SURFACE * sizes[SURFACE] <= sizes[INSIDE];
-        if (sizes[SURFACE] == 0 || sizes[INSIDE] >= large_enough) break;
-    }
+static barge_status measure(barge_between_steps *between, void *user) {
+    ball_sizes *sizes = user;
+    sizes->surface = between->active;
+    sizes->inside += between->active;
+    between->stops = between->step->number > 0 && sizes->inside >= sizes->large_enough;
     return BARGE_OK;
 }
 
 static barge_status has_small_cuts(barge_graph *graph, bool *answer) {
     barge_context *context = graph->context;
     BARGE_SCOPED bool *is_inside = barge_allocate_zeroed(context, graph->slots, sizeof *is_inside);
-    BARGE_SCOPED uint32_t *members = barge_allocate(context, graph->slots, sizeof *members);
-    balls grown = {.is_inside = is_inside, .members = members};
-    BARGE_TRY(barge_graph_adjacency(graph, &grown.edges));
-    const barge_mailbox_spec spec = {.by_slot = true, .slots = graph->slots, .handler = take_in, .user = &grown};
-    barge_mailbox *mailbox = NULL;
-    BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
-    const barge_status status = grow(graph, mailbox, &grown, answer);
-    barge_mailbox_destroy(mailbox);
-    return status;
+    if (is_inside && graph->slots > 0)
+        for (int seed = barge_rank(context); seed < SEEDS; seed += barge_ranks(context))
+            is_inside[barge_mix((uint64_t)seed + 1) % graph->slots] = true;
+    ball_sizes sizes = {.large_enough = barge_min(BALL_VERTICES, graph->summary.vertices / BALLS_PER_GRAPH)};
+    const barge_program_options options = {
+        .max_steps = MOST_LEVELS, .steps = BARGE_STEPS_SPARSE, .between_steps = measure, .user = &sizes};
+    BARGE_TRY(ball_run(graph, &options, is_inside, NULL));
+    *answer = sizes.surface > 0 && THIN_SURFACE * sizes.surface <= sizes.inside;
+    return BARGE_OK;
 }
 
 /* What this rank would save if it had nothing to send. */
