@@ -39,7 +39,8 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/remote_test.cpp core/sort_test.cpp core/team_test.cpp
     core/util_test.cpp
     graph/graph_test.cpp graph/layouts_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp
-    io/formats_test.cpp io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
+    io/formats_test.cpp io/meant_test.cpp io/ordinary_test.cpp
+    io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
     graph/engine_programs.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
@@ -71,7 +72,7 @@ if(has_simulator)
     barge_run_on_gpus(simulated simulated_tests)
 endif()
 
-barge_add_tests(command_tests support/files.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
+barge_add_tests(command_tests support/files.cpp apps/advice_test.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
     apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/output_test.cpp apps/package_test.cpp apps/recipes_test.cpp
     apps/usage_test.cpp)
 list(JOIN mpirun " " mpirun_words)

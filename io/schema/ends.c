@@ -190,6 +190,7 @@ static void gather_evidence(const row_sample *sample, const column_choice *chose
     const uint32_t first = (uint32_t)barge_min(chosen->source, chosen->target);
     facts->sample = sample;
     facts->count = 0;
+    facts->is_relation[0] = facts->is_relation[1] = false;
     for (uint32_t column = first; column < first + 2; column++)
         barge_profile(sample, column, &facts->columns[facts->count++]);
     facts->guess = barge_likeness(&facts->columns[0], &facts->columns[1]);

@@ -19,7 +19,7 @@ static bool starts_name(char c) {
 /* Spreadsheets write a missing value as #N/A. */
 static bool starts_with_gap(const table_layout *layout, const char *line) {
     size_t size = 0;
-    while (line[size] != layout->line_end && !memchr(" \t,;|\r", line[size], 6)) size++;
+    while (line[size] != layout->line_end && !has_byte(text_of(" \t,;|\r"), line[size])) size++;
     return barge_classify_gap((barge_text){line, size}) == GAP_MARK;
 }
 

@@ -81,7 +81,8 @@ enum { FOREIGN_FORMATS = sizeof foreign_formats / sizeof *foreign_formats, STUDI
 
 static bool has_control_bytes(barge_text text) {
     for (size_t i = 0; i < barge_min(text.size, STUDIED_BYTES); i++)
-        if ((unsigned char)text.bytes[i] < ' ' && !memchr("\t\n\r\f\v\x1f\x1a\x01", text.bytes[i], 8)) return true;
+        if ((unsigned char)text.bytes[i] < ' ' && !has_byte(text_of("\t\n\r\f\v\x1f\x1a\x01"), text.bytes[i]))
+            return true;
     return false;
 }
 

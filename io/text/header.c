@@ -357,11 +357,10 @@ static void find_unfamiliar_header(table_plan *plan) {
            is_text_above_numbers(plan, row + 1))
         row++;
     const bool is_asked_for = count_names(options, sample->rows[row].list).asked > 0 && !plan->reader->earlier;
-    if (options->header == BARGE_HEADER || is_asked_for)
-        take_header(plan, row);
-    else if (!is_text_above_numbers(plan, row))
+    const bool is_wanted = options->header == BARGE_HEADER || is_asked_for;
+    if (!is_wanted && !is_text_above_numbers(plan, row))
         take_no_header(plan, plan->layout->role == ROLE_EDGES && is_integer(sample_text(sample, row, 0)) ? row : 0);
-    else if (sample->rows[row].fields != usual)
+    else if (!is_wanted && sample->rows[row].fields != usual)
         take_no_header(plan, row + 1);
     else
         take_header(plan, row);

@@ -84,7 +84,7 @@ static bool check_no_ruler(const table_plan *plan) {
             const barge_text cell = sample_text(sample, row, column);
             for (size_t i = 0; i < cell.size; i++) {
                 dashes += cell.bytes[i] == '-' || cell.bytes[i] == '`';
-                others += !memchr("-+|: `", cell.bytes[i], 6);
+                others += !has_byte(text_of("-+|: `"), cell.bytes[i]);
             }
         }
         if (others > 0 || dashes < FEWEST_DASHES) continue;
