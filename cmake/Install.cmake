@@ -34,5 +34,7 @@ if(barge_is_top_level)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, libopenmpi-dev, libisal-dev, libzstd-dev, liblzma-dev, libbz2-dev, libmetis-dev")
+    # Arrow is in no Debian package, so the Parquet module's component stays out.
+    set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} Unspecified /)
     include(CPack)
 endif()

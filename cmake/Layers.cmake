@@ -61,6 +61,20 @@ function(barge_add_kernels layer path)
     endif()
 endfunction()
 
+# Lets a program or library that is installed in `folder` load the Parquet module, there and in the build folder.
+function(barge_find_modules_from target folder)
+    file(RELATIVE_PATH to_modules ${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_modules}")
+    set_property(TARGET ${target} APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
+    if(BARGE_SANITIZE)
+        # The sanitizer calls dlopen in the program's place, and so sees only the older kind of run path.
+        target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+    endif()
+    if(TARGET barge_libparquet)
+        add_dependencies(${target} barge_parquet)
+    endif()
+endfunction()
+
 # Joins the layers into the shared library `barge` and its static twin.
 function(barge_add_libraries)
     get_property(layers GLOBAL PROPERTY barge_layers)
@@ -74,9 +88,10 @@ function(barge_add_libraries)
         set_target_properties(${library} PROPERTIES OUTPUT_NAME barge)
         target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
         # The C++ library is named for the sake of projects that have only C enabled.
-        target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C stdc++ m)
+        target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C stdc++ m ${CMAKE_DL_LIBS})
         target_link_libraries(${library} PRIVATE ${barge_optional_libraries})
     endforeach()
+    barge_find_modules_from(barge ${CMAKE_INSTALL_FULL_LIBDIR})
     set_target_properties(barge PROPERTIES VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
@@ -90,4 +105,5 @@ function(barge_add_program target path)
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
     target_link_libraries(${target} PRIVATE barge_static barge_internals m)
+    barge_find_modules_from(${target} ${CMAKE_INSTALL_FULL_BINDIR})
 endfunction()

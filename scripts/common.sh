@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc g++ make cmake libopenmpi-dev openmpi-bin libisal-dev libzstd-dev liblzma-dev libbz2-dev libmetis-dev)
+venv=$root/build/venv
+pyarrow='pyarrow>=21' # its wheel holds libparquet
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -37,9 +39,27 @@ quietly() {
     grep '^-- Barge:' <<<"$output" >&2 || true
 }
 
+# Makes sure that the virtual environment in $venv, which all scripts share, has the named PyPI packages.
+python_environment() {
+    local package missing=()
+    for package in "$@"; do
+        grep -qsxF -- "$package" "$venv/installed.txt" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]} in $venv" >&2
+    if [[ ! -x $venv/bin/pip ]]; then
+        install_packages python3 python3-venv
+        quietly python3 -m venv "$venv" || return
+    fi
+    quietly "$venv/bin/python" -m pip install --disable-pip-version-check "${missing[@]}" || return
+    printf '%s\n' "${missing[@]}" >>"$venv/installed.txt"
+}
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
-    quietly cmake -S "$root" -B "$1" "${@:2}"
+    local found=()
+    [[ ! -f $venv/installed.txt ]] || found=(-DBARGE_PYARROW_PYTHON="$venv/bin/python")
+    quietly cmake -S "$root" -B "$1" "${found[@]}" "${@:2}"
 }
 
 # build FOLDER [TARGET...]
@@ -54,5 +74,16 @@ build_commands() {
         echo "Building Barge in $root/build" >&2
         configure "$root/build"
     fi
+    build "$root/build" pagerank_command barge_command
+}
+
+# Adds the Parquet module to the commands, unless their build has already found an Arrow.
+build_parquet_module() {
+    ! compgen -G "$root/build/lib/libbarge-parquet-*.so" >/dev/null || return 0
+    python_environment "$pyarrow" || {
+        echo "Could not install pyarrow; trying without." >&2
+        return 0
+    }
+    configure "$root/build"
     build "$root/build" pagerank_command barge_command
 }

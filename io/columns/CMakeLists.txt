@@ -1,1 +1,17 @@
-target_sources(barge_io PRIVATE batches.c chunk.c export.c results.c types.c)
+target_sources(barge_io PRIVATE batches.c chunk.c export.c parquet.c results.c types.c)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Parquet.cmake)
+
+# parquet.c loads this by name. It is a component of its own, so that a package can do without it and Arrow.
+if(TARGET barge_libparquet)
+    add_library(barge_parquet MODULE parquet_shim.cpp)
+    barge_configure(barge_parquet)
+    set_target_properties(barge_parquet PROPERTIES OUTPUT_NAME barge-parquet-${PROJECT_VERSION} CXX_STANDARD 20
+        INSTALL_RPATH "${barge_libparquet_folder}")
+    target_include_directories(barge_parquet PRIVATE
+        ${PROJECT_SOURCE_DIR}/core/include ${PROJECT_SOURCE_DIR}/io/include)
+    target_link_libraries(barge_parquet PRIVATE barge_libparquet)
+    if(BARGE_INSTALL)
+        install(TARGETS barge_parquet LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT parquet)
+    endif()
+endif()

@@ -4,11 +4,24 @@
 
 #include <barge/memory.h>
 
+#include <errno.h>
+
+bool barge_batches_refuse(const batch_list *list, const char *reason) {
+    const int length = (int)strcspn(reason, "\n");
+    if (list->is_file)
+        barge_fail(list->context, BARGE_ERROR_INPUT,
+                   "%s: row %llu: the file is damaged here or in the next few thousand rows; get it again (%.*s)",
+                   list->name, (unsigned long long)(list->rows_before + list->rows + 1), length, reason);
+    else
+        barge_fail(list->context, BARGE_ERROR_INPUT, "%s: %.*s", list->name, length, reason);
+    return false;
+}
+
 static bool fail_as_stream(const batch_list *list, int code) {
     struct ArrowArrayStream *stream = list->frame.stream;
     const char *message = stream->get_last_error(stream);
-    if (!message) message = strerror(code);
-    barge_fail(list->context, BARGE_ERROR_INPUT, "%s: %.*s", list->name, (int)strcspn(message, "\n"), message);
+    if (code != ENOMEM) return barge_batches_refuse(list, message ? message : strerror(code));
+    barge_fail(list->context, BARGE_ERROR_MEMORY, "%s: out of memory while reading it", list->name);
     return false;
 }
 
@@ -57,6 +70,16 @@ bool barge_batches_open(batch_list *list, barge_context *context, const char *na
         list->columns[i] = (named_column){.name = array->name ? array->name : "",
                                           .type = {.values = barge_type_of_array(array->type)}};
     }
+    return true;
+}
+
+bool barge_batches_add_constant(batch_list *list, const barge_array *array) {
+    BARGE_SCOPED named_column *others = list->columns;
+    const uint32_t count = list->column_count;
+    if (!allocate_columns(list, count + 1)) return false;
+    memcpy(list->columns, others, count * sizeof *others);
+    list->columns[count] = (named_column){
+        .name = array->name, .type = {.values = barge_type_of_array(array->type)}, .constant = array->values};
     return true;
 }
 
@@ -110,9 +133,13 @@ bool barge_batches_pull(batch_list *list) {
 }
 
 column_chunk barge_batch_chunk(const batch_list *list, size_t batch, uint32_t column) {
+    const named_column *own = &list->columns[column];
+    if (own->constant)
+        return (column_chunk){
+            .values = {.type = own->type.values, .length = list->batches[batch].rows, .values = own->constant}};
     if (!list->frame.stream) return barge_chunk_of_array(&list->frame.arrays[column], list->frame.rows);
     const struct ArrowArray *arrow = &list->batches[batch].arrow;
-    return barge_chunk_of_arrow(list->columns[column].type, arrow->children[column], (size_t)arrow->offset);
+    return barge_chunk_of_arrow(own->type, arrow->children[column], (size_t)arrow->offset);
 }
 
 void barge_batches_drop(batch_list *list) {

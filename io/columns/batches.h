@@ -8,6 +8,7 @@
 typedef struct named_column {
     const char *name; /* never null */
     column_type type;
+    const void *constant; /* the value of every row, if the frame does not hold the column; or null */
 } named_column;
 
 typedef struct row_batch {
@@ -26,11 +27,21 @@ typedef struct batch_list {
     row_batch *batches; /* none is empty */
     size_t count, capacity;
     uint64_t rows; /* pulled so far, whether or not they were dropped */
+
+    /* If the frame is a row group of a file, a failure of its stream means that the file is damaged. */
+    bool is_file;
+    uint64_t rows_before;
 } batch_list;
 
 /* Reads the columns. The list takes over the frame's stream, and is closed whether or not this succeeds. */
 bool barge_batches_open(batch_list *list, barge_context *context, const char *name, const barge_dataframe *frame);
 void barge_batches_close(batch_list *list);
+
+/* Adds a column that has the first value of `array` in every row. */
+bool barge_batches_add_constant(batch_list *list, const barge_array *array);
+
+/* Refuses the table for what went wrong after the rows that have been pulled. Always false. */
+bool barge_batches_refuse(const batch_list *list, const char *reason);
 
 /* Adds the next batch. False at the end too. */
 bool barge_batches_pull(batch_list *list);

@@ -7,6 +7,7 @@
 #include "batches.h"
 #include "chunk.h"
 #include "export.h"
+#include "parquet.h"
 #include "types.h"
 
 #endif

@@ -76,16 +76,38 @@ static row_destination destination(const graph_reader *all) {
     return into;
 }
 
+static bool is_parquet(const file_reader *reader) { return reader->layout.format == BARGE_FORMAT_PARQUET; }
+
 static barge_status parse_waiting(graph_reader *all) {
     if (all->waiting_count == 0) return BARGE_OK;
     const row_destination into = destination(all);
-    BARGE_TRY(barge_readers_parse(all->waiting, all->waiting_count, &into));
+    if (is_parquet(all->waiting))
+        BARGE_TRY(barge_parquet_parse(all->waiting, all->waiting_count, &into));
+    else
+        BARGE_TRY(barge_readers_parse(all->waiting, all->waiting_count, &into));
     for (size_t i = 0; i < all->waiting_count; i++) {
         barge_account_for(all, &all->waiting[i]);
         barge_reader_close(&all->waiting[i]);
     }
     all->waiting_count = 0;
     return BARGE_OK;
+}
+
+/* Text and Parquet are not parsed together. */
+static barge_status add_waiting(graph_reader *all, const file_reader *reader) {
+    if (all->waiting_count > 0 && is_parquet(all->waiting) != is_parquet(reader)) BARGE_TRY(parse_waiting(all));
+    all->waiting[all->waiting_count++] = *reader;
+    return all->waiting_count == barge_readers_at_once(all->context) ? parse_waiting(all) : BARGE_OK;
+}
+
+barge_status barge_read_parquet_file(graph_reader *all, file_reader *reader, bool is_alone BARGE_UNUSED) {
+    BARGE_TRY(barge_parquet_plan(reader));
+    if (!reader->layout.has_rows) return BARGE_OK;
+    all->model = reader->layout;
+    all->model_name = reader->path;
+    if (!all->builder) BARGE_TRY(barge_start_graph(all, reader));
+    check_like_first(all, reader);
+    return add_waiting(all, reader);
 }
 
 barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool is_alone) {
@@ -104,10 +126,7 @@ barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool i
     reader->ignores_suspect_row = all->builder != NULL;
     if (!all->builder) BARGE_TRY(barge_start_graph(all, reader));
     check_like_first(all, reader);
-    if (!is_alone && barge_reader_set_aside(reader)) {
-        all->waiting[all->waiting_count++] = *reader;
-        return all->waiting_count == barge_readers_at_once(all->context) ? parse_waiting(all) : BARGE_OK;
-    }
+    if (!is_alone && barge_reader_set_aside(reader)) return add_waiting(all, reader);
     BARGE_TRY(parse_waiting(all));
     const row_destination into = destination(all);
     BARGE_TRY(barge_reader_parse(reader, &into));
@@ -127,6 +146,8 @@ static barge_status read_each_file(graph_reader *all, const barge_text_list *fil
                               .earlier = all->model.columns > 0 ? &all->model : NULL,
                               .earlier_name = all->model_name,
                               .is_in_folder = files->count != count || strcmp(path, paths[i]) != 0};
+        for (size_t given = 0; reader.is_in_folder && reader.folder_bytes == 0 && given < count; given++)
+            reader.folder_bytes = folder_bytes_of(path, paths[given]);
         BARGE_TRY(barge_read_file(all, &reader, files->count == 1));
     }
     return parse_waiting(all);

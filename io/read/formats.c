@@ -29,6 +29,10 @@ static const struct input_format {
     [BARGE_FORMAT_STORED] = {.signs = {.noun = "a stored graph", .magic = STORED_MAGIC, .endings = "barge"},
                              .read = read_stored},
     [BARGE_FORMAT_MATRIX] = {.signs = {.text = &barge_matrix_text}, .read = barge_read_text_file},
+    /* Every Parquet file has this fifth byte, which tells it from a list whose first name starts with PAR1. */
+    [BARGE_FORMAT_PARQUET] =
+        {.signs = {.noun = "a Parquet file", .magic = "PAR1\x15", .endings = "parquet pq", .is_table = true},
+         .read = barge_read_parquet_file},
 };
 
 const format_signs *barge_format_signs(barge_format format) {

@@ -56,7 +56,7 @@ barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *fil
 
 /* Reads one file of the graph, which may be its only one. The first opens it, and hands it to its format's function. */
 typedef barge_status file_function(graph_reader *all, file_reader *reader, bool is_alone);
-file_function barge_read_file, barge_read_text_file;
+file_function barge_read_file, barge_read_text_file, barge_read_parquet_file;
 
 /* Reads --vertices, and adds its vertices to the builder. */
 barge_status barge_read_declared_vertices(graph_reader *all);

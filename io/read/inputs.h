@@ -13,6 +13,19 @@ format_catalog barge_format_signs;
  * whose texts are terminated. */
 barge_status barge_list_inputs(barge_context *context, const char *const *paths, size_t count, barge_text_list *files);
 
+/* Collective. The first completes the layout of a Parquet file whose reader has been opened, and closes that. The
+ * second parses the rows of several such files at once, and refuses the first bad one. */
+barge_status barge_parquet_plan(file_reader *reader);
+barge_status barge_parquet_parse(file_reader *readers, size_t count, const row_destination *into);
+
+/* The length of `given` if `file` is a part of that folder, and otherwise 0. */
+static inline size_t folder_bytes_of(const char *file, const char *given) {
+    const size_t length = strlen(given);
+    const bool is_below =
+        length > 0 && strncmp(file, given, length) == 0 && (file[length] == '/' || file[length - 1] == '/');
+    return is_below ? length : 0;
+}
+
 /* A file of vertices with labels or values, spread over the ranks. */
 typedef struct vertex_table {
     size_t count;

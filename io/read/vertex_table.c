@@ -34,8 +34,11 @@ static void index_rows(barge_context *context, vertex_table *table) {
 static barge_status read_part(file_reader *reader, table_role role, vertex_table *table) {
     const table_layout *layout = &reader->layout;
     BARGE_TRY(barge_reader_open(reader, role));
+    const bool is_parquet = layout->format == BARGE_FORMAT_PARQUET;
+    if (is_parquet) BARGE_TRY(barge_parquet_plan(reader));
     table->has_values |= layout->has_values;
     table->is_rereadable &= layout->is_rereadable;
+    if (is_parquet) return barge_parquet_parse(reader, 1, &(row_destination){.kept_rows = table->storage});
     if (layout->has_rows) BARGE_TRY(barge_reader_parse(reader, &(row_destination){.kept_rows = table->storage}));
     const uint64_t doubtful = layout->has_rows ? reader->tally.first_lines[EVENT_DOUBTFUL] : layout->doubtful_line;
     if (layout->ids.integers || doubtful == 0 || doubtful == UINT64_MAX) return BARGE_OK;
@@ -55,6 +58,7 @@ barge_status barge_vertex_table_read(const file_reader *model, table_role role, 
     for (size_t i = 0; i < files.count; i++) {
         __attribute__((cleanup(barge_reader_close))) file_reader reader = *model;
         reader.path = files.items[i].bytes;
+        reader.folder_bytes = folder_bytes_of(reader.path, model->path);
         BARGE_TRY(read_part(&reader, role, table));
     }
     index_rows(context, table);

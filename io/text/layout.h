@@ -70,6 +70,7 @@ typedef struct table_layout {
     bool is_all_read;   /* so short that rank 0 already has it */
     bool is_rereadable; /* unlike a pipe */
     uint64_t size, first_row_offset;
+    uint64_t typed_rows;     /* that a Parquet file holds */
     uint64_t print;          /* 0 unless others may open the file too */
     uint64_t first_row_line; /* from 1 */
 

@@ -32,11 +32,11 @@ static barge_format recognise_text(file_reader *reader, const preamble *comments
 /* BARGE_FORMAT_AUTO unless the file is in a format other than text. */
 static barge_format recognise_binary(const file_reader *reader) {
     const barge_format asked = reader->options->format;
-    if (reader->layout.role != ROLE_EDGES) return BARGE_FORMAT_AUTO;
     if (asked != BARGE_FORMAT_AUTO) return reader->signs_of(asked)->text ? BARGE_FORMAT_AUTO : asked;
     const barge_text start = {reader->head.text, reader->head.bytes};
     for (barge_format format = BARGE_FORMAT_EDGES; reader->signs_of(format); format++) {
         const format_signs *signs = reader->signs_of(format);
+        if (reader->layout.role != ROLE_EDGES && !signs->is_table) continue;
         if (!signs->text && ((signs->magic && starts_with(start, signs->magic)) || is_named_as(reader, signs)))
             return format;
     }

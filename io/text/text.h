@@ -18,6 +18,7 @@ typedef struct format_signs {
     const char *magic;       /* its first bytes, or null */
     const char *endings;     /* of file names, separated by spaces; or null */
     const text_format *text; /* or null */
+    bool is_table;           /* though not text, it may also hold vertices or their values */
 } format_signs;
 
 /* The signs of each format from 1 on, and null past the last. */
@@ -32,6 +33,7 @@ typedef struct file_reader {
     const table_layout *earlier; /* of the previous part, if there is one */
     const char *earlier_name;
     bool is_in_folder;
+    size_t folder_bytes; /* how much of the path names the folder that was given, or 0 */
     bool takes_any_id;   /* even one that looks missing or rounded */
     barge_ids graph_ids; /* for a table of vertices: what the graph's ids are, if that is known */
     bool ignores_suspect_row;

@@ -14,6 +14,7 @@ static const known_suffix own_formats[] = {
     {.suffix = ".csv", .contents = CONTENT_TABLE | CONTENT_TEXT, .table_format = BARGE_TABLE_CSV},
     {.suffix = ".jsonl", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_JSON_LINES},
     {.suffix = ".ndjson", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_JSON_LINES},
+    {.suffix = ".parquet", .contents = CONTENT_TABLE | CONTENT_EDGES, .table_format = BARGE_TABLE_PARQUET},
     {.suffix = ".txt", .contents = CONTENT_TABLE | CONTENT_TEXT | CONTENT_JSON},
     {.suffix = ".json", .contents = CONTENT_JSON},
     {.suffix = ".barge", .contents = CONTENT_STORED_GRAPH}};
@@ -23,8 +24,8 @@ static const char *const foreign_suffixes[] = {
     ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".docx", ".doc", ".pdf", ".html", ".htm", ".xml", ".yaml",
     ".yml", ".toml", ".png", ".svg", ".jpg",
     /* Tables and arrays */
-    ".parquet", ".pq", ".arrow", ".feather", ".ipc", ".orc", ".avro", ".npy", ".npz", ".pkl", ".pickle", ".pt", ".h5",
-    ".hdf5", ".nc", ".mat", ".rds", ".rdata", ".dta", ".sav", ".sqlite", ".sqlite3", ".db", ".duckdb", ".sql",
+    ".pq", ".arrow", ".feather", ".ipc", ".orc", ".avro", ".npy", ".npz", ".pkl", ".pickle", ".pt", ".h5", ".hdf5",
+    ".nc", ".mat", ".rds", ".rdata", ".dta", ".sav", ".sqlite", ".sqlite3", ".db", ".duckdb", ".sql",
     /* Graphs */
     ".graphml", ".gexf", ".gml", ".dot", ".gv", ".mtx", ".metis",
     /* Archives, and other compression */
@@ -46,9 +47,14 @@ barge_table_format barge_table_format_of_name(const barge_output *output) {
     return format == BARGE_TABLE_BY_NAME ? BARGE_TABLE_TSV : format;
 }
 
+bool barge_output_names_parquet(const barge_output *output) {
+    return barge_table_format_of_name(output) == BARGE_TABLE_PARQUET;
+}
+
 void barge_output_check_content(barge_output *output, output_content content) {
     if (content == CONTENT_STORED_GRAPH) barge_output_make_binary(output, "a stored graph");
     const known_suffix promise = promise_of(&output->target);
+    if (promise.table_format == BARGE_TABLE_PARQUET && promise.contents & content) barge_output_check_parquet(output);
     if (!promise.suffix || promise.contents & content) return;
     char choices[BARGE_MESSAGE_BYTES] = "";
     for (size_t i = 0; i < sizeof own_formats / sizeof *own_formats; i++)
@@ -65,6 +71,7 @@ static bool is_delimited(barge_table_format format) {
 
 void barge_output_check_table(barge_output *output, barge_table_format format) {
     barge_output_check_content(output, CONTENT_TABLE);
+    if (format == BARGE_TABLE_PARQUET) barge_output_check_parquet(output);
     const known_suffix promise = promise_of(&output->target);
     if (format == BARGE_TABLE_BY_NAME || promise.table_format == BARGE_TABLE_BY_NAME) return;
     if (format == promise.table_format || (is_delimited(format) && is_delimited(promise.table_format))) return;

@@ -55,6 +55,9 @@ bool barge_output_lock(const barge_output *output, uint64_t offset, uint64_t byt
  * commit returns only when the file and its name are on disk. */
 void barge_output_make_binary(barge_output *output, const char *what);
 
+/* Records ARGUMENT unless Parquet can go to the output, and LIMIT if this rank needs the module and lacks it. */
+void barge_output_check_parquet(barge_output *output);
+
 /* Renames the temporary file to the final one, or records why not. */
 void barge_output_rename(barge_output *output);
 

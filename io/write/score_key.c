@@ -111,3 +111,18 @@ char *barge_score_key_format(char *text, uint64_t key, int digits) {
     if (end[-1] == '.') end--;
     return is_scientific ? format_exponent(end, number.exponent) : end;
 }
+
+double barge_score_of_key(uint64_t key, int digits) {
+    if (key == KEY_OF_NAN) return NAN;
+    if (key == KEY_OF_INFINITY || key == KEY_OF_MINUS_INFINITY) return key == KEY_OF_INFINITY ? INFINITY : -INFINITY;
+    const uint64_t magnitude_key = key < KEY_OF_ZERO ? KEY_OF_ZERO - key : key - KEY_OF_ZERO;
+    double magnitude = INFINITY; /* if it was rounded up past the largest double */
+    if (digits == MOST_DIGITS) {
+        memcpy(&magnitude, &magnitude_key, sizeof magnitude);
+    } else {
+        char text[DOUBLE_TEXT_BYTES];
+        const char *end = barge_score_key_format(text, KEY_OF_ZERO + magnitude_key, digits);
+        barge_parse_double(text, (size_t)(end - text), &magnitude);
+    }
+    return key < KEY_OF_ZERO ? -magnitude : magnitude;
+}

@@ -15,6 +15,9 @@ enum { MOST_DIGITS = 17 };
 
 uint64_t barge_score_key(double score, int digits);
 
+/* The score, as it was rounded. */
+double barge_score_of_key(uint64_t key, int digits);
+
 /* For the key of a finite score. Writes what %.*g would, in room for DOUBLE_TEXT_BYTES, and returns the end. */
 char *barge_score_key_format(char *text, uint64_t key, int digits);
 

@@ -45,6 +45,7 @@ typedef struct table_format {
     barge_status (*write)(barge_output *output, const sorted_table *table);
 } table_format;
 
-extern const table_format barge_tsv_format, barge_csv_format, barge_ldbc_format, barge_json_lines_format;
+extern const table_format barge_tsv_format, barge_csv_format, barge_ldbc_format, barge_json_lines_format,
+    barge_parquet_format;
 
 #endif

@@ -9,7 +9,8 @@ enum { DEFAULT_DIGITS = 9 };
 static const table_format *const formats[] = {[BARGE_TABLE_TSV] = &barge_tsv_format,
                                               [BARGE_TABLE_CSV] = &barge_csv_format,
                                               [BARGE_TABLE_LDBC] = &barge_ldbc_format,
-                                              [BARGE_TABLE_JSON_LINES] = &barge_json_lines_format};
+                                              [BARGE_TABLE_JSON_LINES] = &barge_json_lines_format,
+                                              [BARGE_TABLE_PARQUET] = &barge_parquet_format};
 
 static barge_status count_formulas(const table_draft *draft, uint64_t *formulas) {
     if (draft->options.format != BARGE_TABLE_CSV) return BARGE_OK;
@@ -39,9 +40,9 @@ static const char *find_mistake(const table_draft *draft, const barge_column *co
 }
 
 static void fill_in_defaults(barge_scores_options *options, const barge_output *output) {
-    if (options->digits == 0) options->digits = DEFAULT_DIGITS;
     if (options->scale == 0) options->scale = 1;
     if (options->format == BARGE_TABLE_BY_NAME) options->format = barge_table_format_of_name(output);
+    if (options->digits == 0) options->digits = options->format == BARGE_TABLE_PARQUET ? MOST_DIGITS : DEFAULT_DIGITS;
     if (options->format == BARGE_TABLE_LDBC) options->by_vertex = true;
 }
 

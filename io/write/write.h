@@ -3,6 +3,8 @@
 #ifndef BARGE_WRITE_H
 #define BARGE_WRITE_H
 
+#include "parquet_output.h"
+
 #include <barge/output.h>
 #include <barge/scores.h>
 #include <barge/texts.h>
@@ -48,7 +50,8 @@ typedef enum output_content {
     CONTENT_TABLE = 1,
     CONTENT_TEXT = 2, /* any other, such as a list of edges */
     CONTENT_JSON = 4,
-    CONTENT_STORED_GRAPH = 8
+    CONTENT_STORED_GRAPH = 8,
+    CONTENT_EDGES = 16 /* beside CONTENT_TEXT: a list of edges that can also be written as Parquet */
 } output_content;
 
 /* Local. Records ARGUMENT if the output cannot hold this, or its name promises another format. Call it before the work

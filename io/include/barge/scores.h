@@ -14,11 +14,12 @@
 
 /** The formats of a table. */
 typedef enum barge_table_format {
-    BARGE_TABLE_BY_NAME = 0, /**< CSV for a file named .csv, JSON Lines for .jsonl or .ndjson, and otherwise TSV. */
+    BARGE_TABLE_BY_NAME = 0, /**< As the name ends: .csv, .jsonl, .ndjson or .parquet; otherwise TSV. */
     BARGE_TABLE_TSV,         /**< Keeps names exact, escaping only tabs, line ends and backslashes. */
     BARGE_TABLE_CSV,         /**< For spreadsheets: a name that would run as a formula gets an apostrophe. */
     BARGE_TABLE_LDBC,        /**< Split at spaces, by id, without a header. Names are quoted if they need it. */
-    BARGE_TABLE_JSON_LINES   /**< An object for each row. Numbers that are not finite are null. */
+    BARGE_TABLE_JSON_LINES,  /**< An object for each row. Numbers that are not finite are null. */
+    BARGE_TABLE_PARQUET      /**< Needs the Parquet module, or fails with LIMIT. */
 } barge_table_format;
 
 /** The C type of a column's values. */
@@ -48,7 +49,7 @@ typedef struct barge_column {
 /** How a table is written. Zero means the default in every field. The same on all ranks. */
 typedef struct barge_scores_options {
     const char *column;        /**< For the calls that write one column: its name. Default: "score". */
-    int digits;                /**< Significant digits as `%g` gives them, up to 17. Default: 9. */
+    int digits;                /**< Significant digits as `%g` gives them, up to 17. Default: 9; in Parquet, 17. */
     uint64_t top;              /**< How many of the highest rows to write. Default: all. */
     bool by_vertex;            /**< Orders those rows by id or name. */
     double scale;              /**< Multiplies all doubles and floats. Default: 1. */
