@@ -5,6 +5,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" barge_is_top_
 option(BARGE_TESTS "Build the tests, if GoogleTest is there" ${barge_is_top_level})
 option(BARGE_EXAMPLES "Build the examples and the benchmark programs" ${barge_is_top_level})
 option(BARGE_INSTALL "Add the rules for installing and packaging" ${barge_is_top_level})
+option(BARGE_PYTHON "Build the Python package, if Python's headers are there" ${barge_is_top_level})
 option(BARGE_CUDA "Build for GPUs too, if nvcc is there" ${barge_is_top_level})
 option(BARGE_WERROR "Treat warnings as errors" OFF)
 option(BARGE_FUZZ "Build the libFuzzer targets, with Clang" OFF)
@@ -31,6 +32,10 @@ add_subdirectory(apps)
 
 if(BARGE_EXAMPLES)
     add_subdirectory(benchmarks)
+endif()
+# Python itself is not built with the sanitizers, so it could not load such a module.
+if(BARGE_PYTHON AND NOT (BARGE_SANITIZE OR BARGE_SANITIZE_THREADS OR BARGE_FUZZ))
+    add_subdirectory(python)
 endif()
 if(BARGE_INSTALL)
     include(cmake/Install.cmake)

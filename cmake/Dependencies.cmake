@@ -1,6 +1,16 @@
 # Only MPI and OpenMP are required. Everything else is used if it is there, and named if it is not.
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS C)
+if(SKBUILD)
+    find_package(MPI COMPONENTS C)
+else()
+    find_package(MPI REQUIRED COMPONENTS C)
+endif()
+if(NOT MPI_C_FOUND)
+    # pip needs no MPI to build a package for one process.
+    message(STATUS "Barge: left out comm=; add libopenmpi-dev for it")
+    add_library(MPI::MPI_C INTERFACE IMPORTED)
+    target_include_directories(MPI::MPI_C INTERFACE ${PROJECT_SOURCE_DIR}/python/native/no_mpi)
+endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # Sets BARGE_HAS_GZIP and the like.

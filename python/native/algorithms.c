@@ -1,0 +1,69 @@
+/* The algorithms. Each takes a graph, its parameters, and arrays with room for a value for each slot. */
+#include "native.h"
+
+/* pagerank(graph, damping, tol, max_iterations, iterations or -1, teleport, start, dangling, dangling_uniform, scores)
+ * -> (iterations, error bound) */
+FUNCTION(pagerank) {
+    barge_graph *graph = NULL;
+    barge_pagerank_options options = {.damping_given = true};
+    long long steps = 0;
+    int dangling_uniform = 0;
+    double *scores = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&ddKLO&O&O&pO&", to_graph, &graph, &options.damping, &options.tolerance,
+                          &options.max_iterations, &steps, to_address, &options.teleport, to_address, &options.start,
+                          to_address, &options.dangling, &dangling_uniform, to_address, &scores))
+        return NULL;
+    options.fixed_steps = steps >= 0;
+    options.iterations = steps >= 0 ? (uint64_t)steps : 0;
+    options.dangling_uniform = dangling_uniform;
+    barge_pagerank_report report = {0};
+    CALL(barge_graph_context(graph), barge_pagerank(graph, &options, scores, &report));
+    return Py_BuildValue("Kd", report.iterations, report.error_bound);
+}
+
+FUNCTION(bfs) {
+    barge_graph *graph = NULL;
+    barge_path_options options = {0};
+    uint32_t *depths = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&KO&", to_graph, &graph, &options.root, to_address, &depths)) return NULL;
+    CALL(barge_graph_context(graph), barge_bfs(graph, &options, depths, NULL));
+    Py_RETURN_NONE;
+}
+
+FUNCTION(sssp) {
+    barge_graph *graph = NULL;
+    barge_path_options options = {0};
+    double *distances = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&KO&", to_graph, &graph, &options.root, to_address, &distances)) return NULL;
+    CALL(barge_graph_context(graph), barge_sssp(graph, &options, distances, NULL));
+    Py_RETURN_NONE;
+}
+
+FUNCTION(wcc) {
+    barge_graph *graph = NULL;
+    uint64_t *components = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &components)) return NULL;
+    CALL(barge_graph_context(graph), barge_wcc(graph, components));
+    Py_RETURN_NONE;
+}
+
+FUNCTION(cdlp) {
+    barge_graph *graph = NULL;
+    unsigned long long steps = 0;
+    uint64_t *labels = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&KO&", to_graph, &graph, &steps, to_address, &labels)) return NULL;
+    CALL(barge_graph_context(graph), barge_cdlp(graph, steps, labels));
+    Py_RETURN_NONE;
+}
+
+FUNCTION(lcc) {
+    barge_graph *graph = NULL;
+    double *coefficients = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &coefficients)) return NULL;
+    CALL(barge_graph_context(graph), barge_lcc(graph, coefficients));
+    Py_RETURN_NONE;
+}
+
+PyMethodDef algorithm_functions[] = {
+    ENTRY(pagerank), ENTRY(bfs), ENTRY(sssp), ENTRY(wcc), ENTRY(cdlp), ENTRY(lcc), {0},
+};
