@@ -16,6 +16,8 @@ typedef struct comm_state {
     heartbeat *heartbeat;         /* null on one rank, or without a timeout */
     uint64_t agreements, gathers; /* entered so far; the gathers are those in arrival order */
     int halos_made;
+    uint64_t slow_yields, quick_yields; /* in a run, and since the last slow one */
+    double crowded_until;               /* so long, waits nap rather than yield */
 } comm_state;
 
 /* Gives `context` its state, and records a failure in `starting`. */

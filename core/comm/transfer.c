@@ -20,9 +20,30 @@ bool barge_mpi_succeeded(barge_context *context, int code) {
     return false;
 }
 
-/* Spins for a prompt peer, yields to one that shares this core, and naps through a long wait. */
+/* A yield hands the core to a peer that shares it, which soon hands it back. But another program keeps it for a whole
+ * time slice, which would make each small step take milliseconds. Several such yields close together show a crowd. */
+static void yield_core(barge_context *context, double now) {
+    enum { SLOW_YIELDS_OF_A_CROWD = 3, QUICK_YIELDS_OF_CALM = 64 };
+    const double slow_seconds = 5e-4;
+    const double crowd_seconds = 0.1;
+    comm_state *comm = context->comm;
+    sched_yield();
+    const double after = barge_seconds();
+    if (after - now < slow_seconds || context->placement.is_oversubscribed) {
+        comm->quick_yields++;
+        return;
+    }
+    comm->slow_yields = comm->quick_yields < QUICK_YIELDS_OF_CALM ? comm->slow_yields + 1 : 1;
+    comm->quick_yields = 0;
+    if (comm->slow_yields >= SLOW_YIELDS_OF_A_CROWD) comm->crowded_until = after + crowd_seconds;
+}
+
+/* Spins for a prompt peer, yields to one that shares this core, and naps through a long wait. In a crowd it does not
+ * yield, but spins for longer and then naps, since a rank that wakes gets its core back. */
 barge_status barge_wait_until(barge_context *context, bool (*done)(void *state), void *state) {
-    const double spin_seconds = 5e-6, yield_seconds = 0.05;
+    const double spin_seconds = 5e-6;
+    const double crowded_spin_seconds = 3e-4; /* outlasts a peer's nap, or the two would nap in turn */
+    const double yield_seconds = 0.05;
     const struct timespec nap = {.tv_nsec = 20000};
     double started = 0, quiet_since = 0;
     while (!done(state) && context->broken != BARGE_ERROR_TRANSPORT) {
@@ -32,11 +53,13 @@ barge_status barge_wait_until(barge_context *context, bool (*done)(void *state),
         }
         if (barge_async_flush_and_poll(context)) quiet_since = barge_seconds();
         barge_heartbeat_check(context->comm->heartbeat);
-        const double waited = barge_seconds() - quiet_since;
-        if (waited > yield_seconds)
+        const double now = barge_seconds();
+        const double waited = now - quiet_since;
+        const bool is_crowded = now < context->comm->crowded_until;
+        if (waited > (is_crowded ? crowded_spin_seconds : yield_seconds))
             nanosleep(&nap, NULL);
-        else if (waited > spin_seconds)
-            sched_yield();
+        else if (waited > spin_seconds && !is_crowded)
+            yield_core(context, now);
     }
     if (started > 0) context->traffic.waiting_seconds += barge_seconds() - started;
     return context->broken == BARGE_ERROR_TRANSPORT ? BARGE_ERROR_TRANSPORT : BARGE_OK;

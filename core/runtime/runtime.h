@@ -11,8 +11,9 @@ enum { BARGE_HOST_BYTES = 72 };
 typedef struct barge_placement {
     char host[BARGE_HOST_BYTES];
     int ranks_on_host, rank_on_host;
-    int cores;      /* that this rank is bound to */
-    int idle_cores; /* on its host, that the job may use but none of its ranks is bound to */
+    int cores;              /* that this rank is bound to */
+    int idle_cores;         /* on its host, that the job may use but none of its ranks is bound to */
+    bool is_oversubscribed; /* the job has more ranks on its host than cores there */
 } barge_placement;
 
 /* Local, constant time. */

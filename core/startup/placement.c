@@ -55,6 +55,7 @@ barge_status barge_placement_survey(barge_context *context, int *fair_share) {
     /* OMP_PROC_BIND narrows the binding of this thread alone, while the rank still has all its cores. */
     const uint64_t taken = barge_max((uint64_t)CPU_COUNT(&used), (uint64_t)place->cores);
     place->idle_cores = (int)(permitted - barge_min(permitted, taken));
+    place->is_oversubscribed = (uint64_t)place->ranks_on_host > taken;
 
     const uint64_t share_of_cores = (uint64_t)(place->cores / ranks_on_same_cores);
     const uint64_t share_of_quota = quota / (uint64_t)place->ranks_on_host;
