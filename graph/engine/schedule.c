@@ -20,6 +20,8 @@ static const double bit_pull_edge_cost = 0.4;
 static const double local_bit_pull_edge_cost = 1;
 static const uint64_t bit_pull_share = 16; /* such pulls go on while the frontier grows, or is this part of all */
 
+static const double tiny_share = 1000; /* of a sweep */
+
 /* Of building each execution's layout, in sweeps. */
 static const double layout_costs[EXECUTIONS] = {[EXECUTE_SWEEP] = 6, [EXECUTE_PUSH] = 8, [EXECUTE_PULL] = 20};
 
@@ -63,6 +65,10 @@ static step_execution cheapest(engine_run *run) {
         if (has_layout(run, execution) && costs[execution] < costs[best_at_hand]) best_at_hand = execution;
     }
     if (best == best_at_hand) return best;
+    /* Where ids have locality, edges join nearby vertices, so a frontier that is tiny will stay small for long. */
+    const bool spreads_slowly = run->graph->summary.has_locality && costs[best] * tiny_share < costs[EXECUTE_SWEEP];
+    const bool may_last = run->options.max_steps == 0 || (double)run->options.max_steps > 2 * layout_costs[best];
+    if (best == EXECUTE_PUSH && spreads_slowly && may_last) return best;
     double *missed = &run->history.missed_savings[best];
     *missed += (costs[best_at_hand] - costs[best]) / costs[EXECUTE_SWEEP];
     return *missed > layout_costs[best] ? best : best_at_hand;

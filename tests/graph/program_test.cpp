@@ -95,10 +95,17 @@ TEST(Program, SwitchesToSparseStepsAndBack) {
     for (const barge_edge &edge : with_ids(uniform_edges(40000, 200000, 4), 1, 100)) edges.push_back(edge);
     for (const barge_edge &edge : with_ids(path_edges(100), 1, 40099)) edges.push_back(edge);
     const PathQuestion question = {0, 0};
-    const barge_program_report report =
-        expect_as_serial(make_graph(context, edges), run_serially(edges, {}, question, 0), question, BARGE_STEPS_AUTO);
-    EXPECT_GT(report.sparse_steps, 180U);
-    EXPECT_GT(report.steps - report.sparse_steps, 9U) << "eight before the adjacency pays, and the crowded ones";
+    const Graph local = make_graph(context, edges);
+    ASSERT_TRUE(barge_graph_summarize(local.get()).has_locality);
+    barge_program_report report =
+        expect_as_serial(local, run_serially(edges, {}, question, 0), question, BARGE_STEPS_AUTO);
+    EXPECT_GT(report.sparse_steps, 200U) << "a tiny frontier among nearby ids gets the adjacency at once";
+    EXPECT_GT(report.steps, report.sparse_steps) << "the crowded ones";
+
+    const uint64_t few_steps = 12;
+    report = expect_as_serial(make_graph(context, edges), run_serially(edges, {}, question, few_steps), question,
+                              BARGE_STEPS_AUTO, few_steps);
+    EXPECT_EQ(report.steps - report.sparse_steps, 8U) << "otherwise it waits until the adjacency would have paid";
 }
 
 TEST(Program, NullStatesOnOneRankFailAll) {
