@@ -148,7 +148,7 @@ barge_status cli_job_search(const cli_job *job, const char *option, const char *
             tally->known++;
         } else if (tally->unknown++ == 0) {
             suggestion nearest;
-            BARGE_TRY(barge_graph_suggest(job->graph, 0, texts[i], &nearest));
+            BARGE_TRY(barge_graph_suggest(job->graph, BARGE_BOTH_SIDES, 0, texts[i], &nearest));
             BARGE_APPEND(tally->first_unknown, "%s \"%s\" is not a vertex of the graph%s", option, names[i],
                          nearest.text);
         }

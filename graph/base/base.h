@@ -75,6 +75,15 @@ BARGE_INTERNAL uint64_t barge_graph_load(const barge_graph *graph);
 /* Local, with the same answer on all ranks. */
 static inline bool graph_has(const barge_graph *graph, unsigned layout) { return (graph->layouts & layout) != 0; }
 
+/* Whether the vertex with this id counts as being on `side`. In a graph that is not bipartite, all do. */
+static inline bool is_on_side(const barge_graph *graph, uint64_t id, barge_vertex_side side) {
+    return !graph->summary.bipartite || side == BARGE_BOTH_SIDES || barge_side_of(id) == side;
+}
+
+/* A bipartite graph's id for the vertex that was given as `id`, and back. */
+static inline uint64_t id_on_side(uint64_t id, barge_vertex_side side) { return 2 * id + (side == BARGE_TARGET_SIDE); }
+static inline uint64_t id_as_given(const barge_graph *graph, uint64_t id) { return id >> graph->summary.bipartite; }
+
 /* The spans of this rank's slots. */
 static inline size_t span_count(const barge_graph *graph) { return graph->first_ghost / BARGE_SPAN_SLOTS; }
 

@@ -26,6 +26,19 @@ bool barge_builder_number_names(barge_builder *builder, int worker, const barge_
 bool barge_builder_add_numbered(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
                                 size_t count);
 
+/* Local, and for one thread. They choose the side of the ends that a bipartite graph's builder takes as sources, and
+ * that of the vertices that it is given from now on. Both start as BARGE_SOURCE_SIDE. */
+void barge_builder_start_edges_on(barge_builder *builder, barge_vertex_side side);
+void barge_builder_declare_on(barge_builder *builder, barge_vertex_side side);
+
+/* Collective. Makes a graph of the vertices that are `kept`, by slot, and the edges between them. The caller owns it.
+ * Errors and cost: as barge_graph_copy. */
+barge_status barge_graph_induce(barge_graph *graph, const bool *kept, barge_arrangement arrangement,
+                                barge_graph **created);
+
+/* The place of a vertex that is left out, with its edges. */
+#define NO_PLACE UINT64_MAX
+
 typedef struct relabel_rule {
     barge_graph_options options; /* undirected, if the old graph is */
     bool reverse, skips_loops, forgets_weights;

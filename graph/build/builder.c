@@ -19,12 +19,14 @@ struct barge_builder {
     graph_build build;
     barge_graph_options options;
     edge_tally *given; /* per worker */
+    barge_vertex_side side_of_sources, side_of_declared;
 };
 
 void barge_build_release(graph_build *build) {
     barge_store_release(&build->store);
     barge_store_release(&build->declared);
     barge_store_release(&build->named);
+    barge_store_release(&build->declared_names);
     barge_free(build->pages.pages);
     barge_free(build->declared_pages.pages);
     barge_name_table_destroy(build->name_table);
@@ -61,6 +63,7 @@ static barge_builder *allocate_builder(barge_context *context, barge_graph_optio
     barge_store_init(&build->store, context, (store_kind){.weighted = options.weighted, .binned = true});
     barge_store_init(&build->named, context, (store_kind){.weighted = options.weighted});
     barge_store_init(&build->declared, context, (store_kind){0});
+    barge_store_init(&build->declared_names, context, (store_kind){0});
     build->name_table = barge_name_table_create(context);
     return builder;
 }
@@ -71,8 +74,9 @@ barge_status barge_builder_create(barge_context *context, const barge_graph_opti
     const barge_graph_options chosen = options ? *options : (barge_graph_options){0};
     /* Ranks whose options differ are then in different calls. */
     char call[96];
-    snprintf(call, sizeof call, "%s with options %d, %d, %d, %d, %u, %d", __func__, chosen.undirected, chosen.weighted,
-             chosen.drop_loops, chosen.repeats, chosen.arrangement.layouts, chosen.arrangement.partitioner != NULL);
+    snprintf(call, sizeof call, "%s with options %d, %d, %d, %d, %d, %u, %d", __func__, chosen.undirected,
+             chosen.bipartite, chosen.weighted, chosen.drop_loops, chosen.repeats, chosen.arrangement.layouts,
+             chosen.arrangement.partitioner != NULL);
     if (!created) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `created` is null", __func__);
         return barge_agree(context, call);
@@ -83,6 +87,9 @@ barge_status barge_builder_create(barge_context *context, const barge_graph_opti
     builder = NULL;
     return BARGE_OK;
 }
+
+void barge_builder_start_edges_on(barge_builder *builder, barge_vertex_side side) { builder->side_of_sources = side; }
+void barge_builder_declare_on(barge_builder *builder, barge_vertex_side side) { builder->side_of_declared = side; }
 
 /* Stores the edges that are not loops, as they are or turned round, and counts them in `*stored`. */
 static bool store_without_loops(edge_store *store, int worker, const barge_edge *edges, const double *weights,
@@ -116,6 +123,15 @@ static bool declare_loops(graph_build *build, const edge_store *store, int worke
 static bool store_batch(barge_builder *builder, edge_store *store, int worker, const barge_edge *edges,
                         const double *weights, size_t count) {
     BARGE_ASSERT(count <= BATCH_EDGES);
+    barge_edge across[BATCH_EDGES];
+    if (builder->options.bipartite) {
+        const barge_vertex_side from = builder->side_of_sources;
+        const barge_vertex_side to = from == BARGE_TARGET_SIDE ? BARGE_SOURCE_SIDE : BARGE_TARGET_SIDE;
+        for (size_t i = 0; i < count; i++)
+            across[i] =
+                (barge_edge){.source = id_on_side(edges[i].source, from), .target = id_on_side(edges[i].target, to)};
+        edges = across;
+    }
     size_t kept = count;
     const bool is_stored = builder->options.drop_loops
                                ? store_without_loops(store, worker, edges, weights, count, false, &kept)
@@ -140,13 +156,32 @@ static barge_status check_batch(const barge_builder *builder, int worker, const 
     return BARGE_ERROR_ARGUMENT;
 }
 
+/* A bipartite graph needs an id's highest bit for the side. */
+static bool has_no_spare_bit(const barge_edge *edges, size_t count) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) bits |= edges[i].source | edges[i].target;
+    return bits > INT64_MAX;
+}
+
+static barge_status add_as_names(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
+                                 size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char digits[2][BARGE_INTEGER_DIGITS];
+        const barge_text ends[] = {in_decimal(edges[i].source, digits[0]), in_decimal(edges[i].target, digits[1])};
+        BARGE_TRY(barge_builder_add_named(builder, worker, ends, weights ? &weights[i] : NULL, 1));
+    }
+    return BARGE_OK;
+}
+
 barge_status barge_builder_add(barge_builder *builder, int worker, const barge_edge *edges, const double *weights,
                                size_t count) {
     BARGE_TRY(check_batch(builder, worker, edges, !weights, count));
     for (size_t first = 0; first < count; first += BATCH_EDGES) {
         const size_t batch = barge_min(count - first, BATCH_EDGES);
         const double *batch_weights = builder->options.weighted ? weights + first : NULL;
-        if (!store_batch(builder, &builder->build.store, worker, edges + first, batch_weights, batch))
+        if (builder->options.bipartite && has_no_spare_bit(edges + first, batch))
+            BARGE_TRY(add_as_names(builder, worker, edges + first, batch_weights, batch));
+        else if (!store_batch(builder, &builder->build.store, worker, edges + first, batch_weights, batch))
             return BARGE_ERROR_MEMORY;
     }
     return BARGE_OK;
@@ -187,8 +222,17 @@ barge_status barge_builder_add_named(barge_builder *builder, int worker, const b
 
 barge_status barge_builder_add_vertices(barge_builder *builder, int worker, const uint64_t *ids, size_t count) {
     BARGE_TRY(check_batch(builder, worker, ids, false, count));
-    for (size_t i = 0; i < count; i++)
-        if (!barge_store_declare(&builder->build.declared, worker, ids[i])) return BARGE_ERROR_MEMORY;
+    const bool has_sides = builder->options.bipartite;
+    for (size_t i = 0; i < count; i++) {
+        if (has_sides && ids[i] > INT64_MAX) {
+            char digits[BARGE_INTEGER_DIGITS];
+            const barge_text name = in_decimal(ids[i], digits);
+            BARGE_TRY(barge_builder_add_named_vertices(builder, worker, &name, 1));
+            continue;
+        }
+        const uint64_t id = has_sides ? id_on_side(ids[i], builder->side_of_declared) : ids[i];
+        if (!barge_store_declare(&builder->build.declared, worker, id)) return BARGE_ERROR_MEMORY;
+    }
     return BARGE_OK;
 }
 
@@ -200,6 +244,10 @@ barge_status barge_builder_add_named_vertices(barge_builder *builder, int worker
         const size_t batch = barge_min(count - first, NAME_BATCH);
         if (!barge_name_table_intern(builder->build.name_table, worker, names + first, batch, numbers))
             return BARGE_ERROR_MEMORY;
+        for (size_t i = 0; builder->options.bipartite && i < batch; i++)
+            if (!barge_store_declare(&builder->build.declared_names, worker,
+                                     id_on_side(numbers[i], builder->side_of_declared)))
+                return BARGE_ERROR_MEMORY;
     }
     /* Reading first keeps the threads from fighting over the flag. */
     if (count > 0 && !builder->build.declares_names) builder->build.declares_names = true;
@@ -232,8 +280,10 @@ static barge_status run_stages(barge_builder *builder, const uint64_t *first_ids
     build->graph = barge_allocate_zeroed(context, 1, sizeof *build->graph);
     BARGE_TRY(barge_agree(context, "barge_builder_finish"));
     build->graph->context = context;
-    build->graph->summary =
-        (barge_graph_summary){.method = "range", .undirected = options->undirected, .weighted = options->weighted};
+    build->graph->summary = (barge_graph_summary){.method = "range",
+                                                  .undirected = options->undirected,
+                                                  .weighted = options->weighted,
+                                                  .bipartite = options->bipartite};
 
     barge_progress(context, "building", 0);
     BARGE_TRY(barge_build_name_ids(build));

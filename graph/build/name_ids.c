@@ -21,17 +21,12 @@ typedef struct naming {
     edge_store *store;
 } naming;
 
-static barge_text in_decimal(uint64_t id, char *digits) {
-    const char *end = barge_format_integer(digits, id);
-    return (barge_text){.bytes = digits, .size = (size_t)(end - digits)};
-}
-
 static void name_page(int worker, uint64_t index, void *user) {
     const naming *work = user;
     graph_build *build = work->build;
     edge_page *page = build->pages.pages[index];
     const double *weights = page_weights(work->store, page);
-    const bool holds_edges = work->store == &build->store;
+    const bool holds_edges = work->store == &build->store, has_sides = build->graph->summary.bipartite;
     for (size_t first = 0; first < page->count; first += BATCH_EDGES) {
         if (barge_failed(build->context)) break;
         const size_t count = barge_min(page->count - first, BATCH_EDGES);
@@ -39,16 +34,23 @@ static void name_page(int worker, uint64_t index, void *user) {
         barge_text ends[2 * BATCH_EDGES];
         for (size_t i = 0; i < count; i++) {
             const barge_edge edge = page_edge(work->store, page, first + i);
-            ends[2 * i] = in_decimal(edge.source, digits[2 * i]);
-            ends[2 * i + 1] = in_decimal(edge.target, digits[2 * i + 1]);
+            ends[2 * i] = in_decimal(id_as_given(build->graph, edge.source), digits[2 * i]);
+            ends[2 * i + 1] = in_decimal(id_as_given(build->graph, edge.target), digits[2 * i + 1]);
         }
         union {
             uint64_t numbers[2 * BATCH_EDGES];
             barge_edge edges[BATCH_EDGES];
         } named;
         if (!barge_name_table_intern(build->name_table, worker, ends, 2 * count, named.numbers)) break;
+        for (size_t i = 0; has_sides && i < count; i++) {
+            const barge_edge edge = page_edge(work->store, page, first + i);
+            named.edges[i].source = id_on_side(named.edges[i].source, barge_side_of(edge.source));
+            named.edges[i].target = id_on_side(named.edges[i].target, barge_side_of(edge.target));
+        }
         if (holds_edges)
             barge_store_append(&build->named, worker, named.edges, weights ? weights + first : NULL, count);
+        else if (has_sides)
+            barge_store_append(&build->declared_names, worker, named.edges, NULL, count);
     }
     barge_store_recycle(work->store, worker, page);
 }
@@ -148,13 +150,26 @@ static barge_status number_names(graph_build *build, size_t count, uint64_t *ids
     return barge_route_answer(&path, places, sizeof *places, ids);
 }
 
+static void renumber(graph_build *build, edge_store *from, edge_store *into, const uint64_t *ids) {
+    if (barge_store_take(from, &build->pages))
+        barge_store_renumber(from, &build->pages, into, (number_table){.wide = ids});
+    barge_store_release(from);
+}
+
 static barge_status store_by_ids(graph_build *build) {
     const size_t count = barge_name_table_count(build->name_table);
-    BARGE_SCOPED uint64_t *ids = barge_allocate(build->context, count, sizeof *ids);
+    const size_t sides = build->graph->summary.bipartite ? 2 : 1;
+    if (sides * count > (size_t)UINT32_MAX + 1)
+        barge_fail(build->context, BARGE_ERROR_LIMIT,
+                   "a rank has over 2^31 names of a bipartite graph; use more ranks");
+    BARGE_SCOPED uint64_t *ids = barge_allocate(build->context, sides * count, sizeof *ids);
     BARGE_TRY(number_names(build, count, ids));
-    if (barge_store_take(&build->named, &build->pages))
-        barge_store_renumber(&build->named, &build->pages, &build->store, (number_table){.wide = ids});
-    barge_store_release(&build->named);
+    if (sides == 2) {
+        /* From the last, so that no entry is overwritten before it is read. */
+        for (size_t number = 2 * count; number-- > 0;) ids[number] = id_on_side(ids[number / 2], barge_side_of(number));
+        renumber(build, &build->declared_names, &build->declared, ids);
+    }
+    renumber(build, &build->named, &build->store, ids);
     return BARGE_OK;
 }
 
@@ -169,7 +184,7 @@ barge_status barge_build_name_ids(graph_build *build) {
     uint64_t anyone_declares = declared_integers || build->declares_names;
     BARGE_TRY(barge_reduce(context, &anyone_declares, 1, BARGE_UINT64, BARGE_MAX));
     BARGE_TRY(store_by_ids(build));
-    if (!anyone_declares) return BARGE_OK;
+    if (!anyone_declares || build->graph->summary.bipartite) return BARGE_OK;
 
     /* Every name is a vertex, whether or not it has an edge. */
     const uint64_t first_id = build->first_name_ids[barge_rank(context)];
@@ -180,7 +195,8 @@ barge_status barge_build_name_ids(graph_build *build) {
 
 static uint32_t rank_with_name(size_t slot, const void *user) {
     const graph_build *build = user;
-    return barge_range_owner(build->first_name_ids, (uint32_t)barge_ranks(build->context), build->graph->ids[slot]);
+    return barge_range_owner(build->first_name_ids, (uint32_t)barge_ranks(build->context),
+                             id_as_given(build->graph, build->graph->ids[slot]));
 }
 
 barge_status barge_build_names(graph_build *build) {
@@ -194,7 +210,8 @@ barge_status barge_build_names(graph_build *build) {
     const uint64_t first_id = build->first_name_ids[barge_rank(context)];
     BARGE_SCOPED barge_text *names = barge_allocate(context, path.asked, sizeof *names);
     if (names)
-        for (size_t i = 0; i < path.asked; i++) names[i] = build->sorted_names.items[asked[i] - first_id];
+        for (size_t i = 0; i < path.asked; i++)
+            names[i] = build->sorted_names.items[id_as_given(graph, asked[i]) - first_id];
     BARGE_TRY(barge_route_answer_texts(&path, names, &graph->names));
     graph->summary.named = true;
     return BARGE_OK;

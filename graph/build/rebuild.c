@@ -39,7 +39,8 @@ static void add_edges(int worker, uint64_t piece, void *user) {
             edges[count].source = work->rule.reverse ? target : source;
             edges[count].target = work->rule.reverse ? source : target;
             weights[count] = keeps_weights ? out->weights[edge] : 1;
-            const bool is_skipped = (takes_half && source > target) || (work->rule.skips_loops && source == target);
+            const bool is_skipped = source == NO_PLACE || target == NO_PLACE || (takes_half && source > target) ||
+                                    (work->rule.skips_loops && source == target);
             count += !is_skipped;
             if (count < BATCH_EDGES) continue;
             barge_builder_add(work->builder, worker, edges, weights, count);
@@ -78,10 +79,24 @@ static void release_newcomers(newcomers *arrived) {
 static uint32_t new_owner(size_t slot, const void *owners) { return ((const uint32_t *)owners)[slot]; }
 static uint32_t same_owner(size_t slot BARGE_UNUSED, const void *context) { return (uint32_t)barge_rank(context); }
 
+/* For vertices that have stayed where they were, and so have arrived in order of slot. Returns how many are kept. */
+static size_t drop_vertices(newcomers *arrived, const bool *kept, size_t slots) {
+    uint64_t *ids = arrived->ids;
+    size_t count = 0;
+    for (size_t slot = 0; slot < slots; slot++) {
+        if (!kept[slot]) continue;
+        ids[count] = ids[slot];
+        if (arrived->names.items) arrived->names.items[count] = arrived->names.items[slot];
+        if (arrived->labels.items) arrived->labels.items[count] = arrived->labels.items[slot];
+        count++;
+    }
+    return count;
+}
+
 /* Sends the vertices to their owners, where they take their places in the order in which they arrive, and sets each
  * slot's place. */
-static barge_status move_vertices(const barge_graph *graph, const uint32_t *owners, newcomers *arrived,
-                                  uint64_t *places) {
+static barge_status move_vertices(const barge_graph *graph, const uint32_t *owners, const bool *kept,
+                                  newcomers *arrived, uint64_t *places) {
     barge_context *context = graph->context;
     SCOPED_ROUTE route path = owners ? barge_route_plan(context, graph->slots, new_owner, owners)
                                      : barge_route_plan(context, graph->slots, same_owner, context);
@@ -90,18 +105,22 @@ static barge_status move_vertices(const barge_graph *graph, const uint32_t *owne
     if (graph->summary.labelled) BARGE_TRY(barge_route_ask_texts(&path, graph->labels.items, &arrived->labels));
 
     BARGE_SCOPED uint64_t *given = barge_allocate(context, path.asked, sizeof *given);
-    BARGE_TRY(barge_first_places(context, path.asked, &arrived->first_places));
-    for (size_t i = 0; i < path.asked; i++) given[i] = arrived->first_places[barge_rank(context)] + i;
+    const size_t count = kept ? drop_vertices(arrived, kept, graph->slots) : path.asked;
+    BARGE_TRY(barge_first_places(context, count, &arrived->first_places));
+    uint64_t next = arrived->first_places[barge_rank(context)];
+    for (size_t i = 0; i < path.asked; i++) given[i] = kept && !kept[i] ? NO_PLACE : next++;
     return barge_route_answer(&path, given, sizeof *given, places);
 }
 
-/* Makes a graph in CSR only, which the caller destroys on failure too. `owners` is null if they stay. */
-static barge_status rebuild(barge_graph *graph, const uint32_t *owners, barge_edit edit, barge_graph **created) {
+/* Makes a graph in CSR only, which the caller destroys on failure too. `owners` is null if they stay, and only
+ * then may `kept` say which vertices do. */
+static barge_status rebuild(barge_graph *graph, const uint32_t *owners, const bool *kept, barge_edit edit,
+                            barge_graph **created) {
     barge_context *context = graph->context;
     const barge_graph_summary old = graph->summary;
     BARGE_SCOPED uint64_t *places = barge_allocate(context, target_count(graph), sizeof *places);
     __attribute__((cleanup(release_newcomers))) newcomers arrived = {0};
-    BARGE_TRY(move_vertices(graph, owners, &arrived, places));
+    BARGE_TRY(move_vertices(graph, owners, kept, &arrived, places));
 
     const relabel_rule rule = {.options = {.undirected = old.undirected || edit.undirected,
                                            .weighted = old.weighted,
@@ -115,6 +134,7 @@ static barge_status rebuild(barge_graph *graph, const uint32_t *owners, barge_ed
     made->summary.collapsed_edges += old.collapsed_edges;
     made->summary.hashed_ids = old.hashed_ids;
     made->summary.method = old.method;
+    made->summary.bipartite = old.bipartite;
     BARGE_TRY(barge_agree(context, "barge_graph_partition"));
     check_graph(made);
     return BARGE_OK;
@@ -162,7 +182,7 @@ static barge_status partition(barge_graph *graph, barge_partitioner_fn *partitio
         graph->summary.method = assignment.method;
         return BARGE_OK;
     }
-    BARGE_TRY(rebuild(graph, owners, (barge_edit){0}, moved));
+    BARGE_TRY(rebuild(graph, owners, NULL, (barge_edit){0}, moved));
     (*moved)->summary.method = assignment.method;
     return BARGE_OK;
 }
@@ -211,7 +231,16 @@ barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrange
     *created = NULL;
     BARGE_TRY(barge_agree(graph->context, __func__));
     SCOPED_GRAPH barge_graph *made = NULL;
-    BARGE_TRY(rebuild(graph, NULL, edit, &made));
+    BARGE_TRY(rebuild(graph, NULL, NULL, edit, &made));
+    BARGE_TRY(barge_graph_arrange(&made, arrangement));
+    *created = take_graph(&made);
+    return BARGE_OK;
+}
+
+barge_status barge_graph_induce(barge_graph *graph, const bool *kept, barge_arrangement arrangement,
+                                barge_graph **created) {
+    SCOPED_GRAPH barge_graph *made = NULL;
+    BARGE_TRY(rebuild(graph, NULL, kept, (barge_edit){0}, &made));
     BARGE_TRY(barge_graph_arrange(&made, arrangement));
     *created = take_graph(&made);
     return BARGE_OK;

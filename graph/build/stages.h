@@ -26,6 +26,7 @@ typedef struct graph_build {
     /* Names. Their numbers depend on timing, so those edges are not binned: that would shuffle them. */
     name_table *name_table;
     edge_store named;
+    edge_store declared_names;    /* only in a bipartite graph, where a name need not be a vertex on both sides */
     atomic_bool declares_names;   /* some name may have no edge */
     barge_text_list sorted_names; /* this rank's range of all names */
     uint64_t *first_name_ids;     /* per rank, of those ranges; null if the graph has no names */
@@ -121,6 +122,12 @@ static inline bool is_short_edge(uint32_t source, uint32_t target) {
 
 /* Ids have locality if a third of the edges are short. */
 static inline bool shows_locality(uint64_t short_edges, uint64_t edges) { return 3 * short_edges > edges; }
+
+/* `digits` has room for BARGE_INTEGER_DIGITS. */
+static inline barge_text in_decimal(uint64_t id, char *digits) {
+    const char *end = barge_format_integer(digits, id);
+    return (barge_text){.bytes = digits, .size = (size_t)(end - digits)};
+}
 
 static inline uint64_t id_of_key(const graph_build *build, uint64_t key) {
     return build->id_of_key ? build->id_of_key[key] : build->key_base + key;

@@ -32,9 +32,10 @@ typedef struct suggestion {
     char text[448];
 } suggestion;
 
-/* Collective. Tells all ranks what is nearest to the `unknown` text of rank `asker`. Cost: linear in the names. */
-BARGE_INTERNAL barge_status barge_graph_suggest(const barge_graph *graph, int asker, barge_text unknown,
-                                                suggestion *made);
+/* Collective. Tells all ranks what on `side` is nearest to the `unknown` text of rank `asker`. Cost: linear in the
+ * names. */
+BARGE_INTERNAL barge_status barge_graph_suggest(const barge_graph *graph, barge_vertex_side side, int asker,
+                                                barge_text unknown, suggestion *made);
 
 /* What has come for this rank's vertices, in order of the rank that sent it. */
 typedef struct delivery {

@@ -52,7 +52,7 @@ static void match(barge_context *context, const barge_text_list *asked, const ba
     for (size_t number = 0; number < questions; number++) by_number[number] = nowhere;
     for (size_t i = 0; i < offered->count; i++) {
         const uint64_t number = offered_numbers[i];
-        if (number >= questions) continue;
+        if (number >= questions || offered_at[i].rank == BARGE_NOWHERE) continue;
         const bool is_first = by_number[number].rank == BARGE_NOWHERE && by_number[number].slot != several.slot;
         by_number[number] = is_first ? offered_at[i] : several;
     }
@@ -60,13 +60,15 @@ static void match(barge_context *context, const barge_text_list *asked, const ba
 }
 
 /* Looks for `texts` among `own`, which has a text for each slot. */
-static barge_status join(const barge_graph *graph, const barge_text *own, const barge_text *texts, size_t count,
-                         barge_address *addresses) {
+static barge_status join(const barge_graph *graph, barge_vertex_side side, const barge_text *own,
+                         const barge_text *texts, size_t count, barge_address *addresses) {
     barge_context *context = graph->context;
     BARGE_SCOPED barge_address *own_addresses = barge_allocate(context, graph->slots, sizeof *own_addresses);
     if (own_addresses)
         for (uint32_t slot = 0; slot < graph->slots; slot++)
-            own_addresses[slot] = (barge_address){.rank = (uint32_t)barge_rank(context), .slot = slot};
+            own_addresses[slot] = is_on_side(graph, graph->ids[slot], side)
+                                      ? (barge_address){.rank = (uint32_t)barge_rank(context), .slot = slot}
+                                      : nowhere;
 
     SCOPED_ROUTE route offers = plan_by_hash(context, own, graph->slots);
     BARGE_SCOPED void *offered_at = NULL;
@@ -83,22 +85,31 @@ static barge_status join(const barge_graph *graph, const barge_text *own, const 
     return barge_route_answer(&questions, answers, sizeof *answers, addresses);
 }
 
-static barge_status find_integers(barge_graph *graph, const barge_text *texts, size_t count, barge_address *addresses) {
+static bool read_id(const barge_graph *graph, barge_vertex_side side, barge_text text, uint64_t *id) {
+    if (!barge_text_to_integer(text, id)) return false;
+    if (!graph->summary.bipartite) return true;
+    if (*id > INT64_MAX) return false;
+    *id = id_on_side(*id, side);
+    return true;
+}
+
+static barge_status find_integers(barge_graph *graph, barge_vertex_side side, const barge_text *texts, size_t count,
+                                  barge_address *addresses) {
     BARGE_SCOPED uint64_t *ids = barge_allocate_zeroed(graph->context, count, sizeof *ids);
     if (ids)
-        for (size_t i = 0; i < count; i++) barge_text_to_integer(texts[i], &ids[i]);
+        for (size_t i = 0; i < count; i++) read_id(graph, side, texts[i], &ids[i]);
     BARGE_TRY(barge_graph_locate_any(graph, ids, count, addresses));
     for (size_t i = 0; i < count; i++) {
         uint64_t id = 0;
-        if (!barge_text_to_integer(texts[i], &id)) addresses[i] = nowhere;
+        if (!read_id(graph, side, texts[i], &id)) addresses[i] = nowhere;
     }
     return BARGE_OK;
 }
 
-static barge_status find_rest_by_label(const barge_graph *graph, const barge_text *texts, size_t count,
-                                       barge_address *addresses) {
+static barge_status find_rest_by_label(const barge_graph *graph, barge_vertex_side side, const barge_text *texts,
+                                       size_t count, barge_address *addresses) {
     BARGE_SCOPED barge_address *by_label = barge_allocate(graph->context, count, sizeof *by_label);
-    BARGE_TRY(join(graph, graph->labels.items, texts, count, by_label));
+    BARGE_TRY(join(graph, side, graph->labels.items, texts, count, by_label));
     for (size_t i = 0; i < count; i++) {
         if (addresses[i].rank != BARGE_NOWHERE || texts[i].size == 0) continue;
         addresses[i] = by_label[i];
@@ -110,18 +121,24 @@ static barge_status find_rest_by_label(const barge_graph *graph, const barge_tex
     return barge_agree(graph->context, "barge_graph_find");
 }
 
-barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count, barge_address *addresses) {
+barge_status barge_graph_find_on(barge_graph *graph, barge_vertex_side side, const barge_text *texts, size_t count,
+                                 barge_address *addresses) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
+    if (side != BARGE_TARGET_SIDE) side = BARGE_SOURCE_SIDE;
     if (count > 0 && (!texts || !addresses)) {
-        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null", __func__);
-        return barge_agree(graph->context, __func__);
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "barge_graph_find: an argument is null");
+        return barge_agree(graph->context, "barge_graph_find");
     }
-    BARGE_TRY(barge_agree(graph->context, __func__));
+    BARGE_TRY(barge_agree(graph->context, "barge_graph_find"));
     if (graph->summary.named)
-        BARGE_TRY(join(graph, graph->names.items, texts, count, addresses));
+        BARGE_TRY(join(graph, side, graph->names.items, texts, count, addresses));
     else
-        BARGE_TRY(find_integers(graph, texts, count, addresses));
-    return graph->summary.labelled ? find_rest_by_label(graph, texts, count, addresses) : BARGE_OK;
+        BARGE_TRY(find_integers(graph, side, texts, count, addresses));
+    return graph->summary.labelled ? find_rest_by_label(graph, side, texts, count, addresses) : BARGE_OK;
+}
+
+barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count, barge_address *addresses) {
+    return barge_graph_find_on(graph, BARGE_SOURCE_SIDE, texts, count, addresses);
 }
 
 static bool are_somewhere(const barge_context *context, const barge_address *addresses, size_t count) {

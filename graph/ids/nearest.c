@@ -24,10 +24,11 @@ static void consider(near_name *best, barge_text name, size_t distance) {
     memcpy(best->bytes, name.bytes, name.size);
 }
 
-static void consider_all(near_name *best, const barge_text_list *names, barge_text wanted) {
+static void consider_all(near_name *best, const barge_graph *graph, barge_vertex_side side,
+                         const barge_text_list *names, barge_text wanted) {
     for (size_t i = 0; i < names->count; i++) {
         const barge_text name = names->items[i];
-        if (name.size == 0 || name.size > LONGEST_SUGGESTED) continue;
+        if (name.size == 0 || name.size > LONGEST_SUGGESTED || !is_on_side(graph, graph->ids[i], side)) continue;
         consider(best, name, barge_edit_distance(wanted, name, best->distance));
     }
 }
@@ -37,7 +38,8 @@ static void keep_nearer(void *into, const void *from, size_t count BARGE_UNUSED,
     if (other->size > 0) consider(into, text_in(other), other->distance);
 }
 
-barge_status barge_graph_suggest(const barge_graph *graph, int asker, barge_text unknown, suggestion *made) {
+barge_status barge_graph_suggest(const barge_graph *graph, barge_vertex_side side, int asker, barge_text unknown,
+                                 suggestion *made) {
     *made = (suggestion){.text = ""};
     near_name wanted = {0};
     if (barge_rank(graph->context) == asker && unknown.size > 0 && unknown.size <= LONGEST_SUGGESTED)
@@ -47,8 +49,8 @@ barge_status barge_graph_suggest(const barge_graph *graph, int asker, barge_text
 
     /* With more than half of its bytes changed, it would be another word. */
     near_name best = {.distance = wanted.size / 2};
-    consider_all(&best, &graph->names, text_in(&wanted));
-    consider_all(&best, &graph->labels, text_in(&wanted));
+    consider_all(&best, graph, side, &graph->names, text_in(&wanted));
+    consider_all(&best, graph, side, &graph->labels, text_in(&wanted));
     BARGE_TRY(barge_reduce_with(graph->context, &best, 1, sizeof best, keep_nearer, NULL));
     if (best.size > 0) BARGE_APPEND(made->text, " (did you mean \"%.*s\"?)", (int)best.size, best.bytes);
     return BARGE_OK;

@@ -19,7 +19,7 @@ static barge_status describe_first_unknown(const barge_graph *graph, const char 
     BARGE_TRY(barge_reduce(context, &finder, 1, BARGE_INT64, BARGE_MIN));
     const barge_text name = first < table->count ? table->vertices[first] : text_of("");
     suggestion nearest;
-    BARGE_TRY(barge_graph_suggest(graph, (int)finder, name, &nearest));
+    BARGE_TRY(barge_graph_suggest(graph, BARGE_BOTH_SIDES, (int)finder, name, &nearest));
     BARGE_APPEND(tally->first_unknown, "%s:%llu: \"%s\" is not a vertex of the graph%s", barge_source_name(path),
                  (unsigned long long)line, barge_show(name).text, nearest.text);
     return barge_broadcast(context, (int)finder, tally->first_unknown, sizeof tally->first_unknown);

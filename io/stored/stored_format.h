@@ -12,7 +12,8 @@ enum {
     HAS_LABELS = 8,
     HAS_WIDE_TARGETS = 16,
     WEIGHTS_ARE_LENGTHS = 32,
-    STORED_FLAGS = 63
+    IS_BIPARTITE = 64,
+    STORED_FLAGS = 127
 };
 enum { STORED_VERSION = 1 };
 

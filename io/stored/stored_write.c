@@ -140,6 +140,7 @@ static uint32_t flags_of(const barge_graph *graph, barge_store_options options) 
     const barge_graph_summary summary = barge_graph_summarize(graph);
     uint32_t flags = 0;
     if (summary.undirected) flags |= IS_UNDIRECTED;
+    if (summary.bipartite) flags |= IS_BIPARTITE;
     if (summary.weighted) flags |= HAS_WEIGHTS;
     if (summary.named) flags |= HAS_NAMES;
     if (summary.labelled) flags |= HAS_LABELS;

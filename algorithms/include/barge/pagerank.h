@@ -53,4 +53,19 @@ typedef struct barge_pagerank_report {
 BARGE_API barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
                                       barge_pagerank_report *report);
 
+/** The parts of a vertex's score that do not come along its in-edges, and the sum of all parts. */
+typedef struct barge_explanation {
+    double teleported;    /**< From teleports. */
+    double from_dangling; /**< From the vertices that dangle. */
+    double total;         /**< As near to the exact score as the scores that were given are. */
+} barge_explanation;
+
+/** Collective. Splits the score of the vertex `id` by where it comes from. `scores` are those that barge_pagerank gave
+ * for `options`, which may be null. `shares` gets what each slot passes to that vertex along its edges.
+ *
+ * Errors: ARGUMENT, also for a vertex that is not there; MEMORY. Cost: barge_graph_adjacency, and a pass over it. */
+BARGE_API barge_status barge_pagerank_explain(barge_graph *graph, const barge_pagerank_options *options,
+                                              const double *scores, uint64_t id, double *shares,
+                                              barge_explanation *explanation);
+
 #endif

@@ -57,7 +57,19 @@ typedef struct barge_graph_options {
     bool drop_loops; /**< their vertices stay */
     barge_repeats repeats;
     barge_arrangement arrangement;
+    /** Sources and targets are different vertices, even if they have the same id or name. The graph's id of a vertex is
+     * then twice the one that it would have had, plus 1 for a target. An id of 2^63 or more becomes a name. Vertices
+     * that are added without edges are sources. */
+    bool bipartite;
 } barge_graph_options;
+
+/** The sides of a bipartite graph. */
+typedef enum barge_vertex_side { BARGE_BOTH_SIDES = 0, BARGE_SOURCE_SIDE, BARGE_TARGET_SIDE } barge_vertex_side;
+
+/** The side of the vertex that has this id in a bipartite graph. */
+static inline barge_vertex_side barge_side_of(uint64_t id) {
+    return id % 2 == 1 ? BARGE_TARGET_SIDE : BARGE_SOURCE_SIDE;
+}
 
 /** Facts about the whole graph; the same on all ranks. */
 typedef struct barge_graph_summary {
@@ -73,6 +85,7 @@ typedef struct barge_graph_summary {
     bool has_locality;    /**< on most ranks, many edges join ids that are close to each other */
     bool seems_acyclic;   /**< a short search on each rank found no cycle */
     bool hashed_ids;      /**< some rank found the ids too sparse for a table */
+    bool bipartite;
 } barge_graph_summary;
 
 /** Collective. Starts a graph; `options` may be null. The caller passes the result to barge_builder_finish.

@@ -31,4 +31,9 @@ BARGE_API const barge_text *barge_graph_labels(const barge_graph *graph);
 BARGE_API barge_status barge_graph_find(barge_graph *graph, const barge_text *texts, size_t count,
                                         barge_address *addresses);
 
+/** Collective. The same among the targets of a bipartite graph, or else among its sources, where barge_graph_find
+ * looks. Ids are as they were given. Any other graph has one side, which this searches. */
+BARGE_API barge_status barge_graph_find_on(barge_graph *graph, barge_vertex_side side, const barge_text *texts,
+                                           size_t count, barge_address *addresses);
+
 #endif
