@@ -23,17 +23,17 @@ def _count_edges(graph: Graph, root: Hashable) -> Array:
     return np.where(depths == UNREACHED, np.inf, depths)
 
 
-def bfs(graph: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
+def bfs(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's `depth`: the fewest edges that lead to it from `root`, or infinity.
 
     >>> bfs([(1, 2), (2, 3), (4, 1)], root=1).to_dict()
     {1: 0.0, 2: 1.0, 3: 2.0, 4: inf}
     """
-    graph = as_graph(graph, options, serial.BFS_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.BFS_LAYOUTS, weight=None)
     return graph._result({"depth": _count_edges(graph, root)}, lowest_first=True)
 
 
-def sssp(graph: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
+def sssp(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's `distance`: the least sum of weights along edges from `root`, or infinity.
 
     >>> sssp([("a", "b", 1.5), ("b", "c", 2), ("a", "c", 9)], root="a").to_dict()
@@ -41,7 +41,7 @@ def sssp(graph: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
     """
     if options.get("duplicates") == "collapse":
         options["duplicates"] = "shortest"
-    graph = as_graph(graph, options, serial.SSSP_LAYOUTS, lengths=True)
+    graph = as_graph(data, options, serial.SSSP_LAYOUTS, lengths=True)
     if graph.weighted:
         distances = graph._new(np.float64)
         graph._call("sssp", graph._id_of("root", root), distances)
@@ -52,38 +52,38 @@ def sssp(graph: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
     return graph._result({"distance": distances}, lowest_first=True)
 
 
-def wcc(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+def wcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's weakly connected `component`, named by its first vertex.
 
     >>> wcc([("b", "a"), ("c", "d")]).to_dict()
     {'a': 'a', 'b': 'a', 'c': 'c', 'd': 'c'}
     """
-    graph = as_graph(graph, options, serial.WCC_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.WCC_LAYOUTS, weight=None)
     components = graph._new(np.uint64)
     graph._call("wcc", components)
     return graph._result({"component": components}, are_vertices=True)
 
 
-def cdlp(graph: Any, *, iterations: int = 10, **options: Unpack[ReadOptions]) -> Result:
+def cdlp(data: Any, *, iterations: int = 10, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's `community`, by label propagation as LDBC Graphalytics defines it. It is named by a vertex.
 
     >>> cdlp([(1, 2), (2, 3), (3, 1), (7, 8), (8, 9), (9, 7)]).to_dict()
     {1: 1, 2: 1, 3: 1, 7: 7, 8: 7, 9: 7}
     """
     steps = whole_number("iterations", iterations)
-    graph = as_graph(graph, options, serial.CDLP_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.CDLP_LAYOUTS, weight=None)
     labels = graph._new(np.uint64)
     graph._call("cdlp", steps, labels)
     return graph._result({"community": labels}, are_vertices=True)
 
 
-def lcc(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+def lcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's local `clustering` coefficient: the share of the possible edges among its neighbours that exist.
 
     >>> lcc([(1, 2), (2, 3), (3, 1), (3, 4)], directed=False).to_dict()
     {1: 1.0, 2: 1.0, 3: 0.3333333333333333, 4: 0.0}
     """
-    graph = as_graph(graph, options, serial.LCC_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.LCC_LAYOUTS, weight=None)
     coefficients = graph._new(np.float64)
     graph._call("lcc", coefficients)
     return graph._result({"clustering": coefficients})

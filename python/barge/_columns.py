@@ -4,6 +4,7 @@ import importlib
 import numbers
 import sys
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
@@ -113,10 +114,8 @@ def number_objects(columns: Sequence[Column]) -> tuple[Array, list[Column]]:
     """Replaces ids of any type by numbers. Gives the distinct ids, in order if they have one, and the new columns."""
     values = [column.as_objects() for column in columns]
     distinct: list[Any] = [value for value in dict.fromkeys(chain(*values)) if not is_missing(value)]
-    try:
+    with suppress(TypeError):
         distinct = sorted(distinct)
-    except TypeError:
-        pass
     number_of: dict[Hashable, int] = {value: number for number, value in enumerate(distinct)}
     # As floats, in which NaN tells the library that an id is missing.
     numbered = [np.array(list(map(number_of.get, column)), np.float64) for column in values]

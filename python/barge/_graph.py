@@ -1,7 +1,6 @@
 """A built graph, and the few operations from which the algorithms' wrappers are made."""
 
 import html
-import numbers
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -92,12 +91,10 @@ class Graph:
         self._vertices: Array | None = None
         if not paths:
             self._build(data, options, layouts)
-        elif _parquet.are_parquet(paths):
+        elif not self._read(paths, options, layouts):
             with self._context.agreed("opening Parquet"):
                 rows, options = _parquet.open_share(paths, options, self._context.rank, self._context.size)
             self._build(rows, options, layouts)
-        else:
-            self._read(paths, options, layouts)
 
     def _build(self, data: Any, options: Mapping[str, Any], layouts: int) -> None:
         context = self._context
@@ -127,19 +124,27 @@ class Graph:
         self._ids = given.ids
         self._has_unit_weights |= given.has_unit_weights
 
-    def _read(self, paths: Sequence[Path], options: Mapping[str, Any], layouts: int) -> None:
+    def _read(self, paths: Sequence[Path], options: Mapping[str, Any], layouts: int) -> bool:
+        """False if the files are Parquet, for which the library has no module in a wheel."""
         context = self._context
         with context.agreed("barge.read"):
             for path in paths:
                 if context.rank == 0 and path != "-":
                     os.stat(path)  # for Python's own FileNotFoundError
-            chosen = settings(options, layouts, options.get("vertices"))
-        encoded = tuple(map(os.fsencode, paths))
-        self._handle, facts = context.call(
-            context.native.read, context.handle, encoded, chosen, progress=self._progress
-        )
+            arguments = (
+                context.handle,
+                tuple(map(os.fsencode, paths)),
+                settings(options, layouts, options.get("vertices")),
+            )
+        try:
+            self._handle, facts = context.call(context.native.read, *arguments, progress=self._progress)
+        except RuntimeError as error:
+            if "has no Parquet module" in str(error):
+                return False
+            raise
         self._facts = Facts(*facts)
         self._labels = ()
+        return True
 
     @property
     def num_vertices(self) -> int:
@@ -310,11 +315,11 @@ class Graph:
 
 
 def _as_integer(vertex: Any) -> int | None:
-    return int(vertex) if isinstance(vertex, numbers.Real) and vertex % 1 == 0 else None
+    return int(vertex) if isinstance(vertex, int | float | np.integer | np.floating) and vertex % 1 == 0 else None
 
 
 def _as_paths(data: object) -> list[Path]:
-    items = data if isinstance(data, list) else [data]
+    items: list[Any] = data if isinstance(data, list) else [data]
     return items if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
@@ -337,8 +342,8 @@ def read(*paths: Path, **options: Unpack[ReadOptions]) -> Graph:
     """Reads a graph from files or folders of parts, in any format that the `pagerank` command reads.
 
     The keywords are those of `Graph`, and these, which work as the command's options of the same names: `format`,
-    `header`, `delimiter`, `comment`, `ids`, `label` and `partial`. A column is a name, or a number from 1. `vertices` is
-    a file. `lengths=True` takes the lengths in a DIMACS file as weights, for `sssp`.
+    `header`, `delimiter`, `comment`, `ids`, `label` and `partial`. A column is a name, or a number from 1. `vertices`
+    is a file. `lengths=True` takes the lengths in a DIMACS file as weights, for `sssp`.
 
     >>> graph = read("links.csv.gz", source="from", target="to", where="status=200")  # doctest: +SKIP
     """

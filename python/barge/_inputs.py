@@ -221,9 +221,9 @@ def _from_networkx(graph: Any, options: Mapping[str, Any]) -> Input:
         raise ValueError("the edges of an undirected NetworkX graph have no direction; leave out directed=True")
     attribute = options.get("weight", "weight")
     nodes, sources, targets, weights = networkx_edges(graph, [] if ignores_weights(options) else [attribute])
-    if attribute not in (None, "weight") and len(sources) > 0:
-        if not any(attribute in attributes for *_, attributes in graph.edges(data=True)):
-            raise ValueError(f"no edge has the attribute {attribute!r}")
+    must_exist = attribute not in (None, "weight") and len(sources) > 0
+    if must_exist and not any(attribute in attributes for *_, attributes in graph.edges(data=True)):
+        raise ValueError(f"no edge has the attribute {attribute!r}")
     if options.get("duplicates") != "sum":
         weights = [column for column in weights if np.any(column != 1)]
     options = {name: value for name, value in options.items() if name != "weight"}

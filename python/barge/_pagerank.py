@@ -10,7 +10,7 @@ from ._result import Result
 
 
 def pagerank(
-    graph: Any,
+    data: Any,
     *,
     damping: float = 0.85,
     tol: float = 1e-10,
@@ -24,7 +24,7 @@ def pagerank(
     """Each vertex's PageRank. The scores sum to 1, and are within `result.error_bound` of the exact ones in L1.
 
     Args:
-        graph: a `Graph`, or anything that `Graph` takes, with its keywords.
+        data: a `Graph`, or anything that `Graph` takes, with its keywords.
         damping: the chance of following an edge, from 0 up to but not including 1.
         tol: the largest L1 error. It is proved, not estimated.
         seeds: where teleports go: a vertex, a collection of them, a dict or Series of weights, or an array of floats
@@ -51,7 +51,7 @@ def pagerank(
     if rule not in (None, "teleport", "uniform"):
         raise ValueError(f"dangling must be 'teleport', 'uniform' or weights by vertex, not {rule!r}")
 
-    graph = as_graph(graph, options)
+    graph = as_graph(data, options)
     vectors = (
         graph._weights_by_slot("seeds", seeds),
         graph._weights_by_slot("start", start, skips_unknown=True),

@@ -1,4 +1,4 @@
-"""Reads Parquet through the user's own pyarrow, since the wheel does not carry a second copy of its 50 MB of libraries."""
+"""Reads Parquet through the user's own pyarrow, so that the wheel need not carry 50 MB of its libraries."""
 
 import importlib
 import os
@@ -14,10 +14,6 @@ def _files(path: str | os.PathLike[str]) -> list[Path]:
     if not os.path.isdir(path):
         return [Path(path)]
     return [file for part in sorted(Path(path).iterdir()) if part.name[0] not in "._" for file in _files(part)]
-
-
-def are_parquet(paths: Sequence[str | os.PathLike[str]]) -> bool:
-    return any(file.suffix.lower() in (".parquet", ".parq", ".pq") for file in _files(paths[0])[:1])
 
 
 def open_share(

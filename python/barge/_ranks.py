@@ -34,9 +34,8 @@ class Ranks:
         keys = np.asarray(keys)
         if keys.dtype.kind not in "iu" and keys.size > 0:
             raise TypeError(f"keys must be integers, not {keys.dtype}; hash other keys first, as with zlib.crc32")
-        return np.mod(
-            keys, self.size, dtype=np.uint64 if keys.dtype.kind == "u" else np.int64, casting="unsafe"
-        ).astype(np.uint32)
+        wide = keys.astype(np.uint64 if keys.dtype.kind == "u" else np.int64, copy=False)
+        return (wide % self.size).astype(np.uint32)
 
     def deliver(self, records: ArrayLike, key: str | ArrayLike) -> Array:
         """Sends each record to the owner of its key, and returns those that this rank owns. All ranks call it.
@@ -71,8 +70,8 @@ class Ranks:
     def gather_as_completed(self, result: object, root: int = 0, timeout: float | None = None) -> "Arrivals":
         """Gives any picklable `result` to rank `root`. All ranks call it, but none waits for the others to do so.
 
-        On the root it returns an iterator of (rank, result), in order of arrival and with the root's own first. On other
-        ranks the iterator is empty. If `timeout` seconds pass without a result, iterating raises TimeoutError, and may be
+        On the root it returns an iterator of (rank, result), in order of arrival and with the root's own first. On
+        other ranks it is empty. If `timeout` seconds pass without a result, iterating raises TimeoutError, and may be
         taken up again. The root's next gather drops the results that were not taken.
         """
         context = self._context
@@ -109,10 +108,12 @@ class Arrivals(Iterator[tuple[int, Any]]):
         while self.pending:
             # Short waits on this thread let Ctrl-C through, and lose no result to it.
             seconds = min(max(deadline - time.monotonic(), 0), POLL_SECONDS)
-            rank, memory = context.call_here(context.native.collect_next, context.handle, self._collector, seconds)
+            rank, (owner, address, size) = context.call_here(
+                context.native.collect_next, context.handle, self._collector, seconds
+            )
             if rank >= 0:
                 self.pending.remove(rank)
-                result, failure = pickle.loads(view(*memory, np.dtype(np.uint8)).data)
+                result, failure = pickle.loads(view(owner, address, size, np.dtype(np.uint8)).data)
                 if failure:
                     raise RuntimeError(f"rank {rank} could not pickle its result: {failure}")
                 return rank, result

@@ -97,7 +97,7 @@ class Result:
         return self._by_vertex[vertex]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.vertices.tolist())
+        yield from self.vertices.tolist()
 
     def __len__(self) -> int:
         return len(self.vertices)
