@@ -1,6 +1,8 @@
 target_sources(barge_io PRIVATE batches.c chunk.c export.c parquet.c results.c types.c)
 
-include(${PROJECT_SOURCE_DIR}/cmake/Parquet.cmake)
+if(NOT SKBUILD) # the Python package reads Parquet through pyarrow itself
+    include(${PROJECT_SOURCE_DIR}/cmake/Parquet.cmake)
+endif()
 
 # parquet.c loads this by name. It is a component of its own, so that a package can do without it and Arrow.
 if(TARGET barge_libparquet)

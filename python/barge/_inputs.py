@@ -33,6 +33,8 @@ class Input:
 
 
 def to_input(data: Any, options: Mapping[str, Any]) -> Input:
+    if data is None and options.get("comm") is not None:  # a rank without rows
+        data = []
     if _is_instance(data, "networkx", "Graph"):
         return _from_networkx(data, options)
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data):

@@ -13,9 +13,12 @@ answers = Counter()
 def counted(function):
     @functools.wraps(function)
     def call(*arguments, **keywords):
-        result = function(*arguments, **keywords)
         answers[function.__name__] += 1
-        return result
+        try:
+            return function(*arguments, **keywords)
+        except NotImplementedError:
+            answers[function.__name__] -= 1
+            raise
 
     return call
 

@@ -29,7 +29,7 @@ def test_networkx_own_tests_pass_and_reach_the_backend(run_python, tmp_path, mon
     output = run_python(*arguments, NETWORKX_TEST_BACKEND="barge", NETWORKX_FALLBACK_TO_NX="True").stdout
     answers = json.loads(re.search("answers: (.*)", output)[1])
     assert answers["pagerank"] >= 18
-    assert answers.keys() == barge_networkx.FUNCTIONS.keys()
+    assert {name for name in answers if answers[name] > 0} == barge_networkx.FUNCTIONS.keys()
 
 
 @pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
