@@ -147,9 +147,12 @@ static bool outdoes_among_integers(const evidence *facts, uint32_t i, uint32_t j
     if (!are_alike(a, b, pair)) return false;
     const loop_evidence loops = study_loops(facts, a, b, pair);
     if (i == 1 && j == 2 && outdoes_counter(facts, loops)) return true;
-    if (facts->guess.distance <= far_distance) return false;
-    if (i < 2 && loops == AVOID_LOOPS && a->values.count > RATING_LEVELS && b->values.count > RATING_LEVELS)
-        return true;
+    /* A clock that counts from 0 may run through the range of the ids, but seldom meets them. */
+    const bool is_apart = facts->guess.distance > far_distance;
+    const bool seem_joined =
+        i < 2 && loops == AVOID_LOOPS && a->values.count > RATING_LEVELS && b->values.count > RATING_LEVELS;
+    if (seem_joined && (is_apart || facts->guess.of_smaller <= little_overlap)) return true;
+    if (!is_apart) return false;
     if (a->has_few_values || b->has_few_values) return false;
     if (i >= 2) return facts->guess.of_smaller <= little_overlap;
 
@@ -282,7 +285,9 @@ bool barge_check_ends(const row_sample *sample, const barge_read_options *option
     if (!check_one_space(sample, chosen, why)) return false;
     if (!barge_check_shape(sample, chosen, by_blanks, why)) return false;
     if (chosen->names_ends) return true;
-    return sample->columns <= barge_max(chosen->source, chosen->target) + 1 || check_rivals(sample, chosen, why);
+    const bool has_rivals = sample->columns > barge_max(chosen->source, chosen->target) + 1;
+    if (has_rivals && !check_rivals(sample, chosen, why)) return false;
+    return options->ids == BARGE_IDS_TEXT || barge_check_not_vertices(sample, chosen, why);
 }
 
 bool barge_first_columns_fit_better(const row_sample *sample, named_pair pair) {

@@ -42,6 +42,7 @@ size_t barge_count_loops(const row_sample *sample, uint32_t column, uint32_t oth
 
 /* Refuse rows that are no edges at all. */
 bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bool by_blanks, refusal *why);
+bool barge_check_not_vertices(const row_sample *sample, const column_choice *chosen, refusal *why);
 bool barge_check_brackets(const row_sample *sample, const column_choice *chosen, refusal *why);
 
 /* Finds the column that a flag asks for, by name or number. */

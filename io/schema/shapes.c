@@ -261,6 +261,27 @@ bool barge_check_shape(const row_sample *sample, const column_choice *chosen, bo
                                sample->first > 0 ? " --header" : " (and --header if the first row is one)", flags);
 }
 
+/* A table with a row for each vertex has its id, once, and then a measure or a name for it. */
+bool barge_check_not_vertices(const row_sample *sample, const column_choice *chosen, refusal *why) {
+    enum { FEWEST_ROWS = 3 };
+    if (data_rows(sample) < FEWEST_ROWS) return true;
+    const barge_text second = cell_at(sample->names, chosen->target);
+    const column_match id = barge_find_familiar(sample->names, MEANS_ID);
+    const bool is_labelled = id.column == chosen->source &&
+                             (is_word(second, "label") || is_word(second, "name") || is_word(second, "title"));
+    const bool is_measured = barge_column_kind(sample, chosen->target) == HOLDS_FRACTIONS &&
+                             can_hold_ids(barge_column_kind(sample, chosen->source));
+    if (!is_labelled && !is_measured) return true;
+    column_profile source, target;
+    barge_profile(sample, chosen->source, &source);
+    barge_profile(sample, chosen->target, &target);
+    if (!source.is_unique || barge_likeness(&source, &target).shared > 0) return true;
+    return barge_refuse_sample(sample, why,
+                               "the rows seem to describe vertices, with a %s for each; name the file of edges, or if "
+                               "these are edges after all, give --source %u --target %u",
+                               is_labelled ? "label" : "number", chosen->source + 1, chosen->target + 1);
+}
+
 /* Opening brackets less closing ones. */
 static int bracket_depth(barge_text text) {
     int depth = 0;

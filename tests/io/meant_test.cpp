@@ -135,6 +135,8 @@ TEST_F(Meant, FollowsFromTheAdviceOfEachRefusal) {
         {"% bip unweighted\n1 2\n1 3\n2 3\n3 1\n", "bipartite", "--source 1 --target 2", numbers},
         {"k,l,start_id,end_id,start_name,end_name\n2020-01-01,x,1,2,a,b\n2020-01-02,x,2,3,b,c\n", "two pairs",
          "--source 3 --target 4", "1>2 2>3"},
+        {"id,label,size\n1,a,70\n2,b,80\n3,c,90\n", "describe vertices", "--source 1 --target 2", "1>a 2>b 3>c"},
+        {"1 0.5\n2 0.25\n3 0.125\n", "describe vertices", "--source 1 --target 2", "1>0.5 2>0.25 3>0.125"},
         {"0 1 1\n0 0 1\n1 0 0\n", "a matrix", "--format matrix", "0>1 0>2 1>2 2>0"},
         {"0,2.5,0,0\n0,0,1e-3,0\n\n0,0,0,0\n7,0,0,0\n", "a matrix", "--format matrix", "0>1:2.5 1>2:0.001 3>0:7"},
         {"a;b;c\nb;c\nc;a\n", "lists of neighbours", "--format adjacency", names},
@@ -178,6 +180,16 @@ TEST_F(Meant, FollowsFromTheAdviceOfEachRefusal) {
     }
     EXPECT_TRUE(IsRefused("g.graph", "3 4\n2 3\n3\n1\n", "give --directed"));
     EXPECT_TRUE(ReadsAs("g.graph", "3 4\n2 3\n3\n1\n", arcs_of(numbers), with("--directed")));
+}
+
+TEST_F(Meant, AClockThatRunsThroughTheIdsIsNoEnd) {
+    std::string text;
+    for (unsigned row = 0; row < 600; row++) {
+        const unsigned first = row * 7 % 50, second = (first + 1 + row * row % 47) % 50;
+        text += std::to_string(140 + row / 6 * 20) + " " + std::to_string(1100 + first) + " " +
+                std::to_string(1100 + second) + "\n";
+    }
+    EXPECT_TRUE(IsRefused("g", text, "give --source 2 --target 3"));
 }
 
 TEST_F(Meant, FollowsFromRewritingTheFileAsAdvised) {
