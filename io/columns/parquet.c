@@ -13,7 +13,7 @@
 
 const parquet_calls *barge_parquet_load(barge_context *context, const char *name) {
     /* It stays loaded, since Arrow has global state; so a second call costs little. */
-    void *module = dlopen("libbarge-parquet-" BARGE_VERSION ".so", RTLD_NOW | RTLD_LOCAL);
+    void *module = dlopen("libbarge-parquet-" BARGE_VERSION ".so", RTLD_LAZY | RTLD_LOCAL);
     const parquet_calls *calls = module ? dlsym(module, "barge_parquet_module") : NULL;
     if (!calls)
         barge_fail(context, BARGE_ERROR_LIMIT,

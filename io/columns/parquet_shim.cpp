@@ -46,7 +46,8 @@ template <class Work> bool succeeds(barge_error *error, const Work &work) {
 }
 
 arrow::Status read_footer(int descriptor, parquet_file *file) {
-    constexpr int64_t buffer_bytes = 1 << 20; // without a buffer, a column's whole chunk is read at once
+    // Without a buffer, a whole column of a row group is read at once. A small one lets pages bypass it.
+    constexpr int64_t buffer_bytes = 16 << 10;
     const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     if (copy < 0) return arrow::Status::IOError("too many files are open");
     ARROW_ASSIGN_OR_RAISE(const auto input, arrow::io::ReadableFile::Open(copy, pool()));

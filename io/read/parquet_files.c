@@ -42,7 +42,9 @@ static void close_groups(sampled_groups *sample) {
 }
 
 static bool plan_from_sample(file_reader *reader, const parquet_input *whole) {
-    const bool needs_evidence = reader->layout.role == ROLE_EDGES && !are_ends_given(reader->options);
+    /* Each group costs a page of every column. Only a choice among three or more needs rows from across the file. */
+    const bool needs_evidence = reader->layout.role == ROLE_EDGES && !are_ends_given(reader->options) &&
+                                whole->stored_columns + whole->key_count > 2;
     const size_t wanted = needs_evidence ? barge_min(whole->groups, SAMPLED_GROUPS) : 1;
     __attribute__((cleanup(close_groups))) sampled_groups sample = {.inputs = {{.file = NULL}}};
     size_t count = 0, group = 0;
