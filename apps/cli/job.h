@@ -44,7 +44,7 @@ void cli_job_release(cli_job *job);
 #define CLI_INPUT_HELP                                                                                                 \
     "Each INPUT is a file, a folder of parts, or - for standard input: an edge list\n"                                 \
     "or CSV, an adjacency list, Matrix Market, METIS or DIMACS, plain or compressed;\n"                                \
-    "or what barge convert stores."
+    "Parquet; or what barge convert stores."
 
 /* A cli_command's check, for the options of reading. */
 void cli_job_check(barge_context *context, const cli_settings *settings);

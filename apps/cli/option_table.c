@@ -106,7 +106,7 @@ const option_entry cli_options[] = {
      .kind = WORD, .placeholder = "COLUMN", .help = "print this column of the vertices file in place of the id"},
 
     {.name = "format", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(format),
-     .kind = CHOICE, .placeholder = "auto|edges|adjacency|mtx|metis|dimacs|barge|matrix",
+     .kind = CHOICE, .placeholder = "auto|edges|adjacency|mtx|metis|dimacs|barge|matrix|parquet",
      .help = "auto goes by the content, then the file name",
      .known_as = "input-format"},
     {.name = "header", .group = CLI_INPUT, .section = FILE_FORMAT, .offset = FIELD(header),
@@ -130,7 +130,7 @@ const option_entry cli_options[] = {
      .help = "write here, whole or not at all; DIR/ gets a part from each process",
      .known_as = "out|outfile|output-file"},
     {.name = "output-format", .group = CLI_RANKING, .section = OUTPUT, .offset = FIELD(output_format),
-     .kind = CHOICE, .placeholder = "tsv|csv|ldbc|jsonl", .help = "default: as the file is named, otherwise tsv",
+     .kind = CHOICE, .placeholder = "tsv|csv|ldbc|jsonl|parquet", .help = "default: as the file is named, otherwise tsv",
      .known_as = "csv|tsv|json|jsonl"},
     {.name = "top", .group = CLI_RANKING, .section = OUTPUT, .offset = FIELD(top),
      .kind = COUNT, .placeholder = "K", .least = 1, .help = "write only the first K rows by score",

@@ -36,7 +36,6 @@ static const struct foreign_format {
     const char *endings; /* of file names, or null */
     const char *problem;
 } foreign_formats[] = {
-    {.start = "PAR1", .is_binary = true, .endings = "parquet", .problem = "a Parquet file; " AS_CSV},
     {.start = "ARROW1", .is_binary = true, .endings = "arrow feather", .problem = "an Arrow file; " AS_CSV},
     {.start = "SQLite format", .is_binary = true, .endings = "sqlite", .problem = "an SQLite database; " AS_CSV},
     {.start = "\x93NUMPY",

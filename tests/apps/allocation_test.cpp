@@ -1,5 +1,6 @@
 // Fails each allocation in turn, on each rank. Every rank must return the same error; the sanitizers find any leak.
 #include "graph/engine_programs.h"
+#include "io/arrow.h"
 #include "support/graphs.h"
 #include "support/paths_program.h"
 #include "support/world.h"
@@ -104,6 +105,39 @@ TEST(Allocation, RankingNamesWithWeightsLabelsAndSeeds) {
     read.label = "2";
     fail_each_allocation(observer,
                          [&](barge_context *context) { return rank_file(context, input, "/dev/null", read); });
+}
+
+TEST(Allocation, AFrameInAndOut) {
+    const Context observer;
+    fail_each_allocation(observer, [](barge_context *context) {
+        const Chunk ids = numbers<int8_t>("c", {0, 1});
+        Stream names({"source", "target"}, {{ids.into(strings({"a", "b"})), strings({"b", "c"})}});
+        Stream negative({"source", "target"}, {{ids, numbers<int8_t>("c", {-100, 1})}});
+        for (const barge_dataframe &edges : {names.frame(), negative.frame()}) {
+            BARGE_SCOPED_GRAPH barge_graph *graph = nullptr;
+            barge_results_options options = {{}, true};
+            BARGE_TRY(barge_graph_from_frame(context, &edges, nullptr, nullptr, &graph, &options.form, nullptr));
+            barge_dataframe results;
+            BARGE_TRY(barge_frame_from_results(graph, nullptr, 0, &options, &results));
+            ArrowArrayStream stream;
+            if (barge_frame_export(context, &results, &stream) == BARGE_OK) stream.release(&stream);
+            barge_frame_release(&results);
+            BARGE_TRY(barge_agree(context, "exporting"));
+        }
+        return BARGE_OK;
+    });
+}
+
+TEST(Allocation, ParquetInAndOut) {
+    const Context observer;
+    const Folder folder(observer);
+    const std::string table = folder.path + "/table.parquet";
+    const barge_status status = rank_file(observer, folder.write("g", "from,to\na,b\nb,c\n"), table);
+    if (status == BARGE_ERROR_LIMIT) GTEST_SKIP() << "built without Parquet";
+    const barge_read_options read = {BARGE_FORMAT_AUTO, "vertex", "itself", "score"};
+    fail_each_allocation(observer, [&](barge_context *context) {
+        return rank_file(context, table, folder.path + "/out.parquet", read);
+    });
 }
 
 TEST(Allocation, AVertexProgramAndItsLookups) {
