@@ -86,6 +86,12 @@ add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
 target_sources(library_tests PRIVATE io/frame_test.cpp)
 
+# Other tools write the Parquet files, so these tests are in Python.
+if(TARGET barge_libparquet AND BARGE_PYARROW_PYTHON)
+    add_test(NAME parquet COMMAND ${CMAKE_COMMAND} -E env BIN=${PROJECT_BINARY_DIR}/bin "MPIRUN=${mpirun_words}"
+        ${BARGE_PYARROW_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/parquet)
+endif()
+
 # The package test builds these outside the tree; here they only meet the warnings and the linters.
 add_library(first_release OBJECT EXCLUDE_FROM_ALL package/first_release/hops.c package/first_release/influence.c)
 target_link_libraries(first_release PRIVATE barge_static)

@@ -261,6 +261,41 @@ bool barge_cells_to_ids(const column_chunk *chunk, size_t first, size_t count, i
     return true;
 }
 
+/* The commonest ends, signed and without gaps, are interleaved by vector instructions. */
+#define DEFINE_INTERLEAVE(name, type)                                                                                  \
+    BARGE_VECTORIZED static bool name(const char *restrict sources, const char *restrict targets, size_t count,        \
+                                      int64_t offset, barge_edge *restrict edges) {                                    \
+        int64_t is_below = 0;                                                                                          \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            const int64_t source = LOAD(type, sources + i * sizeof(type)),                                             \
+                          target = LOAD(type, targets + i * sizeof(type));                                             \
+            is_below |= (source < offset) | (target < offset);                                                         \
+            edges[i] = (barge_edge){(uint64_t)source - (uint64_t)offset, (uint64_t)target - (uint64_t)offset};         \
+        }                                                                                                              \
+        return !is_below;                                                                                              \
+    }
+DEFINE_INTERLEAVE(interleave_int64, int64_t)
+DEFINE_INTERLEAVE(interleave_int32, int32_t)
+
+static bool are_packed(const column_chunk ends[2], uint32_t bytes, size_t first, size_t count) {
+    for (const column_chunk *end = ends; end < ends + 2; end++) {
+        const value_array *values = &end->values;
+        if (values->type.kind != VALUE_SIGNED || values->type.bytes != bytes || values->stride != bytes) return false;
+        if (!are_plain(end, first, count)) return false;
+    }
+    return true;
+}
+
+bool barge_cells_to_edges(const column_chunk ends[2], size_t first, size_t count, int64_t offset, barge_edge *edges) {
+    const value_array *sources = &ends[0].values, *targets = &ends[1].values;
+    if (are_packed(ends, sizeof(int64_t), first, count))
+        return interleave_int64(address_of(sources, first), address_of(targets, first), count, offset, edges);
+    if (are_packed(ends, sizeof(int32_t), first, count))
+        return interleave_int32(address_of(sources, first), address_of(targets, first), count, offset, edges);
+    return barge_cells_to_ids(&ends[0], first, count, offset, (uint64_t *)edges) &&
+           barge_cells_to_ids(&ends[1], first, count, offset, (uint64_t *)edges + 1);
+}
+
 bool barge_cells_to_weights(const column_chunk *chunk, size_t first, size_t count, double *weights) {
     const value_array values = chunk->values;
     if (!holds_numbers(values.type) && values.type.kind != VALUE_BOOLEAN) return false;

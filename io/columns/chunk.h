@@ -57,6 +57,9 @@ double barge_value_number(const value_array *values, size_t place);
  * `offset` to highest_id(offset). */
 bool barge_cells_to_ids(const column_chunk *chunk, size_t first, size_t count, int64_t offset, uint64_t *ids);
 
+/* The same for both ends of the edges in those rows. */
+bool barge_cells_to_edges(const column_chunk ends[2], size_t first, size_t count, int64_t offset, barge_edge *edges);
+
 /* Negative ids come back with a sign, so the others must then fit that type too. */
 static inline uint64_t highest_id(int64_t offset) { return offset < 0 ? INT64_MAX : UINT64_MAX; }
 

@@ -158,10 +158,7 @@ static bool convert_weights(const slice_reader *reader, const slice *part) {
 static bool take_integer_edges(const slice_reader *reader, const slice *part) {
     row_sink *sink = reader->sink;
     barge_edge *edges = sink->edges;
-    for (size_t end = 0; end < 2; end++)
-        if (!barge_cells_to_ids(&reader->ends[end], part->first, part->count, reader->rows->offset,
-                                (uint64_t *)edges + end))
-            return false;
+    if (!barge_cells_to_edges(reader->ends, part->first, part->count, reader->rows->offset, edges)) return false;
     for (size_t i = 0; part->kept < part->count && i < part->kept; i++) edges[i] = edges[part->kept_rows[i]];
     sink->edge_count = part->kept;
     barge_sink_flush(sink);

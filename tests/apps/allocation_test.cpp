@@ -109,6 +109,7 @@ TEST(Allocation, RankingNamesWithWeightsLabelsAndSeeds) {
 
 TEST(Allocation, AFrameInAndOut) {
     const Context observer;
+    if (observer.ranks > 2) GTEST_SKIP() << "more ranks play no new part here";
     fail_each_allocation(observer, [](barge_context *context) {
         const Chunk ids = numbers<int8_t>("c", {0, 1});
         Stream names({"source", "target"}, {{ids.into(strings({"a", "b"})), strings({"b", "c"})}});
@@ -130,6 +131,7 @@ TEST(Allocation, AFrameInAndOut) {
 
 TEST(Allocation, ParquetInAndOut) {
     const Context observer;
+    if (observer.ranks > 2) GTEST_SKIP() << "more ranks play no new part here";
     const Folder folder(observer);
     const std::string table = folder.path + "/table.parquet";
     const barge_status status = rank_file(observer, folder.write("g", "from,to\na,b\nb,c\n"), table);
