@@ -11,12 +11,12 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-const parquet_calls *barge_parquet_load(barge_context *context, const char *name) {
+const parquet_calls *barge_parquet_load(barge_context *context, const char *name, barge_status failure) {
     /* It stays loaded, since Arrow has global state; so a second call costs little. */
     void *module = dlopen("libbarge-parquet-" BARGE_VERSION ".so", RTLD_LAZY | RTLD_LOCAL);
     const parquet_calls *calls = module ? dlsym(module, "barge_parquet_module") : NULL;
     if (!calls)
-        barge_fail(context, BARGE_ERROR_LIMIT,
+        barge_fail(context, failure,
                    "%s: this Barge has no Parquet module (%s); install Apache Arrow, with `pip install pyarrow` or as "
                    "libparquet, and build Barge again; scripts/run does both",
                    name, dlerror());
@@ -112,7 +112,8 @@ bool barge_parquet_open_group(parquet_input *input, size_t group, const uint32_t
 
 bool barge_parquet_open(parquet_input *input, barge_context *context, const char *name, int descriptor,
                         const char *folders) {
-    *input = (parquet_input){.context = context, .name = name, .calls = barge_parquet_load(context, name)};
+    *input = (parquet_input){
+        .context = context, .name = name, .calls = barge_parquet_load(context, name, BARGE_ERROR_INPUT)};
     if (!input->calls) return false;
     barge_error error;
     input->file = input->calls->open_file(descriptor, &error);

@@ -6,8 +6,8 @@
 #include "batches.h"
 #include "parquet_calls.h"
 
-/* `name` is that of the file that needs the module. */
-const parquet_calls *barge_parquet_load(barge_context *context, const char *name);
+/* `name` is that of the file that needs the module, and `failure` the status to record without it. */
+const parquet_calls *barge_parquet_load(barge_context *context, const char *name, barge_status failure);
 
 enum { MOST_PARTITION_KEYS = 16 };
 

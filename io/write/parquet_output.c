@@ -32,7 +32,7 @@ void barge_output_check_parquet(barge_output *output) {
                    "Parquet is binary and compresses itself, so it cannot go to %s; give -o NAME.parquet",
                    target->name);
     else if (encodes(output))
-        barge_parquet_load(output->context, target->name);
+        barge_parquet_load(output->context, target->name, BARGE_ERROR_LIMIT);
 }
 
 static void fail(const parquet_job *job, const barge_error *error) {
@@ -111,7 +111,7 @@ barge_status barge_parquet_write(barge_output *output, const parquet_column *col
     parquet_job job = {.output = output, .columns = columns, .column_count = column_count};
     barge_error error;
     if (is_folder(output)) barge_parts_name(output, "parquet");
-    if (encodes(output)) job.calls = barge_parquet_load(output->context, output->target.name);
+    if (encodes(output)) job.calls = barge_parquet_load(output->context, output->target.name, BARGE_ERROR_LIMIT);
     if (job.calls) job.writer = job.calls->create_writer(&error);
     if (job.calls && !job.writer) fail(&job, &error);
     /* A file without rows has its columns too. */

@@ -138,7 +138,7 @@ class Graph:
             )
         try:
             self._handle, facts = context.call(context.native.read, *arguments, progress=self._progress)
-        except RuntimeError as error:
+        except ValueError as error:
             if "has no Parquet module" in str(error):
                 return False
             raise

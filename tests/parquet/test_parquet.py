@@ -30,7 +30,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def launch(command, ranks=1, **options):
     program, *arguments = command.split()
-    launcher = [*os.environ["MPIRUN"].split(), str(ranks)] if ranks > 1 else []
+    # Open MPI leaks memory of its own.
+    launcher = [*os.environ["MPIRUN"].split(), str(ranks), "-x", "ASAN_OPTIONS=detect_leaks=0"] if ranks > 1 else []
     return subprocess.run([*launcher, BIN / program, *arguments], capture_output=True, timeout=60, **options)
 
 
@@ -40,9 +41,9 @@ def run(command, ranks=1):
     return result.stdout.decode()
 
 
-def refusal(command, ranks=1, **options):
+def refusal(command, ranks=1, exit_code=3, **options):
     result = launch(command, ranks, **options)
-    assert result.returncode in (1, 2, 3) and not result.stdout, result.stderr.decode()
+    assert result.returncode == exit_code and not result.stdout, result.stderr.decode()
     return result.stderr.decode()
 
 
@@ -250,7 +251,7 @@ def test_output_holds_exact_scores_in_the_usual_order():
     run("pagerank edges.parquet --output-format parquet -o parts/", 3)
     assert len(list(Path("parts").glob("part-*.parquet"))) == 3
     assert dict(zip(*pq.read_table("parts").to_pydict().values(), strict=True)) == pytest.approx(wanted, abs=2e-10)
-    assert "compresses itself" in refusal("pagerank edges.parquet -o scores.parquet.gz")
+    assert "compresses itself" in refusal("pagerank edges.parquet -o scores.parquet.gz", exit_code=2)
 
 
 def test_output_types_suit_their_values():
@@ -287,5 +288,5 @@ def test_without_the_module_it_says_what_to_install():
     Path("pagerank").write_bytes(program.replace(b"libbarge-parquet-", b"libbarge-missing-"))
     shutil.copymode(BIN / "pagerank", "pagerank")
     pq.write_table(edges(rows=9), "edges.parquet")
-    for arguments in ("edges.parquet", "not-read.txt -o scores.parquet"):
-        assert "`pip install pyarrow`" in refusal(f"{Path.cwd()}/pagerank {arguments}")
+    for arguments, exit_code in (("edges.parquet", 3), ("not-read.txt -o scores.parquet", 1)):
+        assert "`pip install pyarrow`" in refusal(f"{Path.cwd()}/pagerank {arguments}", exit_code=exit_code)

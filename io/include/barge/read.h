@@ -16,7 +16,7 @@ typedef enum barge_format {
     BARGE_FORMAT_DIMACS,        /**< And PACE. */
     BARGE_FORMAT_STORED,        /**< From barge_graph_store. */
     BARGE_FORMAT_MATRIX,        /**< A square table, from row to column. */
-    BARGE_FORMAT_PARQUET        /**< Needs the Parquet module. */
+    BARGE_FORMAT_PARQUET        /**< Needs the Parquet module, or fails with INPUT. */
 } barge_format;
 
 /** Whether edges run both ways. */
@@ -81,7 +81,7 @@ typedef struct barge_read_report {
  * reads and hands the text round in blocks.
  *
  * Errors: INPUT, with file, line and what to do, also where the rows do not bear out a guess; ARGUMENT; LIMIT for a
- * compressor or Parquet module that this build lacks; and those of barge_builder_finish. Cost: linear in the bytes. */
+ * compressor that this build lacks; and those of barge_builder_finish. Cost: linear in the bytes. */
 BARGE_API barge_status barge_graph_read(barge_context *context, const char *const *paths, size_t count,
                                         const barge_read_options *options, barge_graph **created,
                                         barge_read_report *report);
