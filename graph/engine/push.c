@@ -159,7 +159,8 @@ static void mark_reached(engine_run *run, uint64_t edges) {
 /* Combines the frontier's messages, or else those that have `arrived`, with each thread taking its own targets. */
 static void combine_in_shares(const engine_run *run, uint64_t work, const arrived_records *arrived) {
     const int team = barge_team(run->context, 4 * work);
-    const uint32_t shares = (uint32_t)1 << (barge_bit_width(barge_min((uint64_t)team, MOST_SHARES)) - 1);
+    uint32_t shares = 1;
+    while (2 * shares <= barge_min((uint64_t)team, MOST_SHARES)) shares *= 2;
 #pragma omp parallel for schedule(static, 1) num_threads(team)
     for (uint32_t part = 0; part < shares; part++) {
         const barge_share share = {.part = part, .mask = shares - 1};

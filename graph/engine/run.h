@@ -116,7 +116,7 @@ void *barge_engine_allocate(engine_run *run, size_t count, size_t size);
 void *barge_engine_allocate_on_host(engine_run *run, size_t count, size_t size, bool zeroed);
 barge_status barge_engine_place_vertices(engine_run *run);
 barge_status barge_engine_require_inbox(engine_run *run);
-barge_status barge_engine_fetch_states(void *run);
+barge_status barge_engine_fetch_states(void *user); /* takes the run, as a barge_snapshot_fn does */
 void barge_engine_close(engine_run *run);
 
 /* edges.c */
