@@ -27,7 +27,7 @@ def load(graph: Path, damping: float) -> tuple[Any, Callable[[Any], Any]]:
     degrees = numpy.bincount(edges[:, 0], minlength=len(ids))
     links = scipy.sparse.csr_matrix((numpy.ones(len(edges)), (edges[:, 1], edges[:, 0])), shape=(len(ids), len(ids)))
 
-    def step(scores: Any) -> Any:  # noqa: ANN401
+    def step(scores: Any) -> Any:
         spread = (1 - damping + damping * scores[degrees == 0].sum()) / len(ids)
         return damping * (links @ (scores / numpy.maximum(degrees, 1))) + spread
 
