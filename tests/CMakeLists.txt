@@ -35,7 +35,7 @@ barge_configure(device_tests)
 barge_configure_tests(device_tests)
 
 barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
-    core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
+    core/cancel_test.cpp core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
     core/remote_test.cpp core/sort_test.cpp core/team_test.cpp
     core/util_test.cpp
     graph/graph_test.cpp graph/layouts_test.cpp graph/metis_test.cpp graph/partition_test.cpp graph/program_test.cpp graph/vertices_test.cpp

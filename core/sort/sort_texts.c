@@ -60,6 +60,7 @@ static void sort_run(const text_sort *work, size_t first, size_t end, size_t dep
 }
 
 static void sort_long_run(const text_sort *work, size_t first, size_t end, size_t depth) {
+    if (barge_failed(work->context)) return;
     barge_pair *order = work->order;
 #pragma omp parallel for schedule(static) num_threads(barge_team(work->context, end - first))
     for (size_t i = first; i < end; i++) order[i].key = key_at(work->texts[order[i].value], depth);
@@ -74,6 +75,7 @@ static void sort_long_run(const text_sort *work, size_t first, size_t end, size_
     }
 #pragma omp parallel for schedule(dynamic, runs / 4096 + 1) num_threads(barge_team(work->context, end - first))
     for (size_t run = 0; run < runs; run++) {
+        if (barge_failed(work->context)) continue;
         const size_t start = run > 0 ? ends[run - 1] : first, size = ends[run] - start;
         if (size > 1 && (size < PARALLEL_RUN || depth > DEEPEST)) sort_run(work, start, ends[run], depth + KEY_BYTES);
     }

@@ -55,6 +55,7 @@ void barge_build_csr(graph_build *build) {
     if (barge_failed(build->context)) return;
 #pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
     for (size_t bin = 0; bin < STORE_BINS; bin++) {
+        if (barge_failed(build->context)) continue;
         uint64_t *into_span = tally_of_thread(&tally, omp_get_thread_num());
         for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++) {
             if (build->store.weighted)

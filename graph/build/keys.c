@@ -87,6 +87,7 @@ static void survey_edges(graph_build *build) {
     uint64_t short_edges = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(+ : short_edges)
     for (size_t bin = 0; bin < STORE_BINS; bin++) {
+        if (barge_failed(context)) continue;
         uint64_t *seen = barge_present_of_worker(build, omp_get_thread_num());
         for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++)
             short_edges += survey_page(build, i, seen);
@@ -190,6 +191,7 @@ static bool number_pages(const graph_build *build, id_table *table) {
     const size_t ids_per_page = 2 * build->store.page_edges;
     size_t first = 0;
     while (first < build->pages.count) {
+        if (barge_failed(build->context)) return false;
         const size_t wave = barge_max(table->count / 4 / ids_per_page, FEWEST_WAVE_PAGES);
         const size_t end = barge_min(first + wave, build->pages.count);
         if (!barge_id_table_reserve(table, barge_min((end - first) * ids_per_page, 2 * build->pages.edges)))

@@ -22,6 +22,7 @@ static bool advance(const barge_graph *graph, const barge_neighbors_program *pro
         barge_growing_array room = {0};
 #pragma omp for schedule(dynamic)
         for (size_t first = 0; first < slots; first += CHUNK_SLOTS) {
+            if (barge_failed(frame->context)) continue;
             const uint32_t end = (uint32_t)barge_min(first + CHUNK_SLOTS, slots);
             mistakes |= starts ? program->start(frame, (uint32_t)first, end)
                                : program->step(frame, (uint32_t)first, end, &room);

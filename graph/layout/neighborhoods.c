@@ -122,6 +122,7 @@ static void merge_edges(const merging *work) {
             const uint64_t from = edges_before(work, first);
             uint64_t place = from;
             for (uint32_t slot = first; slot < end; slot++) {
+                if (barge_failed(context)) break;
                 place = merge_slot(work, slot, place, seen);
                 merged->starts[slot + 1] = place;
             }

@@ -47,6 +47,7 @@ static void turn_own_edges(const barge_graph *graph, graph_csr *turned) {
     span_starts[spans] = barge_scan(graph->edges_into_span, spans, span_starts);
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, graph->arcs))
     for (size_t i = 0; i < tiles.own.block_count; i++) {
+        if (barge_failed(context)) continue;
         const barge_block *block = &tiles.own.blocks[i];
         turn_block(&tiles.own, block, span_starts[block->first_slot / BARGE_SPAN_SLOTS], turned);
     }

@@ -86,9 +86,23 @@ static size_t take_ahead(look_ahead *ahead, char *bytes, size_t capacity) {
     return count;
 }
 
+/* A pipe may stay silent for ever. False if the work is cancelled meanwhile. */
+static bool wait_for_bytes(const byte_source *source) {
+    enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
+    if (S_ISREG(source->when_opened.st_mode)) return true;
+    struct pollfd wanted = {.fd = source->descriptor, .events = POLLIN};
+    for (;;) {
+        const int ready = poll(&wanted, 1, MILLISECONDS_BETWEEN_LOOKS);
+        if (ready > 0 || (ready < 0 && errno != EINTR)) return true;
+        if (barge_failed(source->context)) return false;
+    }
+}
+
 size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity) {
     size_t filled = take_ahead(&source->raw_ahead, bytes, capacity);
     while (filled < capacity && !source->ended) {
+        source->ended = !wait_for_bytes(source);
+        if (source->ended) break;
         const ssize_t got = read(source->descriptor, bytes + filled, capacity - filled);
         if (got > 0) {
             const bool was_small = source->raw_bytes_read <= USUAL_PIPE_BYTES;

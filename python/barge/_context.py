@@ -19,7 +19,8 @@ from ._errors import translate
 from ._progress import Display, Progress
 
 POLL_SECONDS = 0.1
-# A cancelled call that waits for a pipe or another rank is left to end by itself. It keeps its context until then.
+# A cancelled call that waits for another rank, or for the next batch of a stream, is left to end by itself.
+# It keeps its context until then.
 PATIENCE_SECONDS = 0.5
 
 

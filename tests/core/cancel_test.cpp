@@ -7,6 +7,7 @@
 #include <atomic>
 #include <functional>
 #include <thread>
+#include <unistd.h>
 
 namespace {
 
@@ -98,6 +99,21 @@ TEST(Cancel, StopsEndlessWorkFromAnotherThread) {
     canceller.join();
     EXPECT_EQ(context.message(), "the work was cancelled on rank " + std::to_string(context.ranks - 1));
     EXPECT_OK(barge_pagerank(graph.get(), nullptr, scores.data(), nullptr));
+}
+
+TEST(Cancel, StopsTheWaitForASilentPipe) {
+    const Context context;
+    int ends[2];
+    ASSERT_EQ(pipe(ends), 0);
+    std::thread canceller([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        if (context.rank == 0) barge_cancel(context);
+    });
+    EXPECT_FALSE(read_graph(context, "/dev/fd/" + std::to_string(ends[0])));
+    canceller.join();
+    EXPECT_EQ(context.message(), "the work was cancelled on rank 0");
+    close(ends[0]);
+    close(ends[1]);
 }
 
 } // namespace
