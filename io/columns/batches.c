@@ -11,7 +11,7 @@ bool barge_batches_refuse(const batch_list *list, const char *reason) {
     if (list->is_file)
         barge_fail(list->context, BARGE_ERROR_INPUT,
                    "%s: row %llu: the file is damaged here or in the next few thousand rows; get it again (%.*s)",
-                   list->name, (unsigned long long)(list->rows_before + list->rows + 1), length, reason);
+                   list->name, (unsigned long long)list->rows_before + list->rows + 1, length, reason);
     else
         barge_fail(list->context, BARGE_ERROR_INPUT, "%s: %.*s", list->name, length, reason);
     return false;
@@ -101,7 +101,7 @@ static bool check_rows(const batch_list *list, const struct ArrowArray *batch) {
     for (size_t row = 0; batch->null_count != 0 && rows.values.validity && row < (size_t)batch->length; row++) {
         if (barge_cell_place(&rows, row) != NULL_CELL) continue;
         barge_fail(list->context, BARGE_ERROR_INPUT, "%s: row %llu: the whole row is null; remove it", list->name,
-                   (unsigned long long)(list->rows + row));
+                   (unsigned long long)list->rows + row);
         return false;
     }
     return true;

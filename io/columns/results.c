@@ -162,6 +162,7 @@ static barge_status fill_frame(results_job *job, const barge_column *columns, si
     barge_array *arrays = barge_allocate_zeroed(job->context, count, sizeof *arrays + sizeof(char *));
     if (arrays) *results = (barge_dataframe){.arrays = arrays, .array_count = count};
     BARGE_TRY(barge_agree(job->context, "ordering results"));
+    if (!arrays) return BARGE_ERROR_MEMORY;
     BARGE_TRY(find_order(job));
     results->rows = job->rows;
     const barge_column vertices = {

@@ -18,7 +18,8 @@ struct Chunk {
         Chunk chunk = *this;
         if (nulls == 0) chunk.buffers[0].assign(static_cast<size_t>(offset + length) / 8 + 1, '\xff');
         const size_t bit = static_cast<size_t>(offset) + row;
-        chunk.buffers[0][bit / 8] &= static_cast<char>(~(1 << bit % 8));
+        char &byte = chunk.buffers[0][bit / 8];
+        byte = static_cast<char>(byte & ~(1 << bit % 8));
         chunk.nulls = -1; // not counted
         return chunk;
     }
