@@ -1,178 +1,233 @@
-/* Each triangle is found once, from its corner with the fewest neighbours. A vertex looks only at its neighbours that
- * have more, so even a hub's list is short. The list goes to the owners of its members, which meet it with their own.
- */
-#include "layout/layout.h"
-#include "runtime/runtime.h"
-
+/* Local clustering coefficients, by listing triangles in order of degree (Schank and Wagner, 2005).
+ *
+ * Each triangle is found once, from its corner with the fewest neighbours. A vertex lists only its neighbours that have
+ * more, so even a hub's list is short. The list goes to the owners of its members, which intersect it with their own.
+ * Each corner is credited with the directed edges between the other two. */
 #include <barge/algorithms.h>
 
-#include <barge/detail/numbers.h>
+#include "layout/layout.h"
+#include "runtime/runtime.h"
+#include "util/util.h"
+
 #include <barge/exchange.h>
-#include <barge/memory.h>
 
-typedef struct fan {
+enum {
+    TIE_BITS = 12, /* of a vertex's place in the order, for a hash that settles most ties without the ids */
+    MOST_DEGREE = (1 << (32 - TIE_BITS)) - 1,
+    EDGE_BITS = 2, /* for the one or two directed edges between neighbours */
+    SPARSENESS = 2 /* of the members' hash table, since nearly every probe should hit at once */
+};
+
+/* A vertex's busier neighbours. They start where its neighbourhood does, in `targets` and `edges`. */
+typedef struct busier_list {
     uint64_t first;
-    uint32_t count, neighbors; /* those that are busier, and all but the vertex itself */
-} fan;
+    uint32_t count;
+    uint32_t neighbors; /* busier or not, but for the vertex itself */
+} busier_list;
 
-/* A member of a list, with the directed edges between it and the list's vertex. */
+/* A member of the list at hand. */
 typedef struct member {
-    uint32_t target, edges;
+    uint32_t target;
+    uint32_t edges; /* between it and the list's vertex */
     uint64_t credit;
 } member;
 
-/* One thread's room. */
-typedef struct workshop {
+/* One thread's memory. */
+typedef struct scratch {
     _Alignas(64) uint64_t *is_member; /* a bit per target number */
     member *members;
-    uint32_t *places; /* a hash table of members */
+    uint32_t *index_entries; /* of a hash table of the members */
     uint32_t *hits;
     uint32_t *last_sent; /* per rank: a slot plus 1 */
-} workshop;
+} scratch;
 
 typedef struct triangles {
     barge_context *context;
     barge_adjacency around;
     uint32_t slots;
     uint64_t longest; /* list, on any rank */
-    fan *fans;
+    busier_list *lists;
     uint32_t *targets;
     uint8_t *edges;
     _Atomic uint64_t *credits; /* per target number: the edges among its neighbours that this rank has found */
-    workshop *workshops;
+    scratch *scratches;        /* per thread */
 } triangles;
+
+static void release(triangles *work) {
+    for (int worker = 0; work->scratches && worker < barge_threads(work->context); worker++) {
+        const scratch *room = &work->scratches[worker];
+        barge_free(room->is_member);
+        barge_free(room->members);
+        barge_free(room->index_entries);
+        barge_free(room->hits);
+        barge_free(room->last_sent);
+    }
+    barge_free(work->scratches);
+    barge_free(work->lists);
+    barge_free(work->targets);
+    barge_free(work->edges);
+    barge_free((void *)work->credits);
+}
 
 static inline uint8_t edges_of(uint8_t directions) { return directions == (BARGE_OUTWARD | BARGE_INWARD) ? 2 : 1; }
 
-static fan list_busier(const triangles *work, const uint32_t *order, uint32_t slot) {
+/* Every neighbour is written, and only a busier one is kept, which needs no branch. */
+static busier_list list_busier(const triangles *work, const uint32_t *order, uint32_t slot) {
     const barge_adjacency *around = &work->around;
-    fan list = {.first = around->starts[slot]};
-    for (uint64_t edge = list.first, end = around->starts[slot + 1]; edge < end; edge++) {
-        const uint32_t target = work->targets[list.first + list.count] = around->targets[edge];
+    const uint64_t end = around->starts[slot + 1];
+    busier_list list = {.first = around->starts[slot]};
+    for (uint64_t edge = list.first; edge < end; edge++) {
+        const uint32_t target = around->targets[edge];
+        work->targets[list.first + list.count] = target;
         work->edges[list.first + list.count] = edges_of(around->directions[edge]);
+        const bool is_tie = order[target] == order[slot];
+        list.count +=
+            is_tie ? barge_target_neighbor(around, target).id > around->ids[slot] : order[target] > order[slot];
         list.neighbors += target != slot;
-        list.count += order[target] != order[slot] ? order[target] > order[slot]
-                                                   : barge_target_neighbor(around, target).id > around->ids[slot];
     }
     return list;
 }
 
 /* Vertices are ordered by degree, then by a hash, and then by id. */
-static barge_status orient(triangles *work) {
+static barge_status make_lists(triangles *work) {
     const barge_adjacency *around = &work->around;
-    uint32_t *order = barge_allocate(work->context, around->target_count, sizeof *order);
-    for (uint32_t slot = 0; order && slot < work->slots; slot++)
-        order[slot] = (uint32_t)(barge_min(around->starts[slot + 1] - around->starts[slot], 0xfffff) << 12 |
-                                 barge_mix(around->ids[slot]) >> 52);
-    const barge_status status = barge_ghosts_fetch(around, order, sizeof *order);
+    BARGE_SCOPED uint32_t *order = barge_allocate(work->context, around->target_count, sizeof *order);
+    BARGE_TRY(barge_agree(work->context, "barge_lcc"));
+    for (uint32_t slot = 0; slot < work->slots; slot++) {
+        const uint64_t degree = barge_min(around->starts[slot + 1] - around->starts[slot], MOST_DEGREE);
+        order[slot] = (uint32_t)(degree << TIE_BITS | barge_mix(around->ids[slot]) >> (64 - TIE_BITS));
+    }
+    BARGE_TRY(barge_ghosts_fetch(around, order, sizeof *order));
+
     uint64_t longest = 0;
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(barge_team(work->context, around->starts[work->slots]))   \
-    reduction(max                                                                                                      \
-              : longest)
-    for (uint32_t slot = 0; slot < (status == BARGE_OK && order ? work->slots : 0); slot++)
-        longest = barge_max(longest, (work->fans[slot] = list_busier(work, order, slot)).count);
-    barge_free(order);
+#pragma omp parallel for schedule(dynamic, 1024) reduction(max                                                         \
+                                                           : longest)                                                  \
+    num_threads(barge_team(work->context, around->starts[work->slots]))
+    for (uint32_t slot = 0; slot < work->slots; slot++) {
+        work->lists[slot] = list_busier(work, order, slot);
+        longest = barge_max(longest, work->lists[slot].count);
+    }
     work->longest = longest;
-    return status == BARGE_OK ? barge_reduce(work->context, &work->longest, 1, BARGE_UINT64, BARGE_MAX) : status;
+    return barge_reduce(work->context, &work->longest, 1, BARGE_UINT64, BARGE_MAX);
 }
 
-static inline uint32_t *place_of(const workshop *room, uint32_t target, size_t mask) {
-    size_t at = (target * 0x9e3779b97f4a7c15U) >> 32 & mask;
-    while (room->places[at] != UINT32_MAX && room->members[room->places[at]].target != target) at = (at + 1) & mask;
-    return &room->places[at];
+static inline uint32_t *entry_of(barge_hash_index index, const member *members, uint32_t target) {
+    return barge_hash_index_find32(index, &members->target, sizeof(member) / sizeof(uint32_t), target);
 }
 
-/* Finds the triangles of the listed members with `second`, which is one of them. Returns what the list's vertex gains.
- */
-static inline uint64_t close_triangles(const triangles *work, const workshop *room, member *second, size_t mask) {
-    const fan list = work->fans[second->target];
+/* Finds the triangles of the list's vertex with `second`, one of its members, and a third that is on both their lists.
+ * Credits those two, and returns the credit of the list's vertex. */
+static inline uint64_t close_triangles(const triangles *work, const scratch *room, barge_hash_index index,
+                                       member *second) {
+    const busier_list list = work->lists[second->target];
     const uint32_t *restrict targets = work->targets + list.first;
     const uint64_t *restrict is_member = room->is_member;
     uint32_t *restrict hits = room->hits;
     size_t found = 0;
     for (uint32_t i = 0; i < list.count; i++) {
         hits[found] = i;
-        found += is_member[targets[i] / 64] >> targets[i] % 64 & 1;
+        found += barge_bits_test(is_member, targets[i]);
     }
-    uint64_t gain = 0, seconds_gain = 0;
+    uint64_t first_credit = 0;
+    uint64_t second_credit = 0;
     for (size_t i = 0; i < found; i++) {
-        member *third = &room->members[*place_of(room, targets[hits[i]], mask)];
-        gain += work->edges[list.first + hits[i]];
-        seconds_gain += third->edges;
+        member *third = &room->members[*entry_of(index, room->members, targets[hits[i]]) - 1];
+        first_credit += work->edges[list.first + hits[i]];
+        second_credit += third->edges;
         third->credit += second->edges;
     }
-    second->credit += seconds_gain;
-    return gain;
+    second->credit += second_credit;
+    return first_credit;
 }
 
-BARGE_VECTORIZED static void meet(const triangles *work, const workshop *room, uint32_t vertex, size_t count) {
-    const size_t mask = ((size_t)4 << barge_bit_width(count)) - 1;
+/* Intersects the list of `vertex`, which is in the room's `members`, with those of its members on this rank. */
+BARGE_VECTORIZED static void intersect(const triangles *work, const scratch *room, uint32_t vertex, size_t count) {
     member *members = room->members;
-    memset(room->places, 0xff, (mask + 1) * sizeof *room->places);
+    const barge_hash_index index = barge_hash_index_clear(room->index_entries, SPARSENESS * count);
     for (uint32_t i = 0; i < count; i++) {
-        if (members[i].target < work->slots) __builtin_prefetch(&work->fans[members[i].target]);
-        room->is_member[members[i].target / 64] |= (uint64_t)1 << members[i].target % 64;
-        *place_of(room, members[i].target, mask) = i;
+        if (members[i].target < work->slots) __builtin_prefetch(&work->lists[members[i].target]);
+        barge_bits_set(room->is_member, members[i].target);
+        *entry_of(index, members, members[i].target) = i + 1;
     }
-    uint64_t gain = 0;
     for (size_t i = 0; i < count; i++)
-        if (members[i].target < work->slots) __builtin_prefetch(work->targets + work->fans[members[i].target].first);
+        if (members[i].target < work->slots) __builtin_prefetch(work->targets + work->lists[members[i].target].first);
+
+    uint64_t credit = 0;
     for (size_t i = 0; i < count; i++)
-        if (members[i].target < work->slots) gain += close_triangles(work, room, &members[i], mask);
+        if (members[i].target < work->slots) credit += close_triangles(work, room, index, &members[i]);
+    if (credit > 0) work->credits[vertex] += credit;
     for (size_t i = 0; i < count; i++) {
-        room->is_member[members[i].target / 64] = 0;
+        barge_bits_clear(room->is_member, members[i].target);
         if (members[i].credit > 0) work->credits[members[i].target] += members[i].credit;
     }
-    if (gain > 0) work->credits[vertex] += gain;
 }
 
-/* A record has the addresses of the list's vertex and members, with their edges in the ranks' two lowest bits. */
+/* A member on its way to another rank. */
+typedef struct sent_member {
+    uint32_t rank_and_edges;
+    uint32_t slot;
+} sent_member;
+
+static inline sent_member pack_member(const triangles *work, uint32_t target, uint32_t edges) {
+    const barge_address address = barge_target_neighbor(&work->around, target).address;
+    return (sent_member){.rank_and_edges = address.rank << EDGE_BITS | edges, .slot = address.slot};
+}
+
+/* Its target is BARGE_NOWHERE if this rank does not know it. */
+static inline member unpack_member(const triangles *work, sent_member sent) {
+    const barge_address address = {.rank = sent.rank_and_edges >> EDGE_BITS, .slot = sent.slot};
+    return (member){.target = barge_target_at(&work->around, address),
+                    .edges = sent.rank_and_edges % (1U << EDGE_BITS)};
+}
+
+/* A record has the list's vertex, and then its members. */
 static barge_status send_list(const triangles *work, barge_outbox *outbox, uint32_t slot, uint32_t rank) {
-    const fan list = work->fans[slot];
+    const busier_list list = work->lists[slot];
+    const size_t bytes = ((size_t)list.count + 1) * sizeof(sent_member);
     void *record = NULL;
-    const barge_status status =
-        barge_send_in_place(outbox, (barge_address){rank, 0}, (list.count + 1) * sizeof(barge_address), &record);
-    for (uint32_t i = 0; status == BARGE_OK && i <= list.count; i++) {
-        const barge_address address =
-            barge_target_neighbor(&work->around, i > 0 ? work->targets[list.first + i - 1] : slot).address;
-        ((barge_address *)record)[i] =
-            (barge_address){address.rank << 2 | (i > 0 ? work->edges[list.first + i - 1] : 0), address.slot};
-    }
-    return status;
-}
-
-static barge_status offer_list(barge_outbox *outbox, uint64_t slot, void *user) {
-    const triangles *work = user;
-    const workshop *room = &work->workshops[outbox->worker];
-    const fan list = work->fans[slot];
-    if (list.count < 2) return BARGE_OK;
+    BARGE_TRY(barge_send_in_place(outbox, (barge_address){.rank = rank}, bytes, &record));
+    sent_member *sent = record;
+    sent[0] = pack_member(work, slot, 0);
     for (uint32_t i = 0; i < list.count; i++)
-        room->members[i] = (member){work->targets[list.first + i], work->edges[list.first + i], 0};
-    meet(work, room, (uint32_t)slot, list.count);
-    barge_status status = BARGE_OK;
-    for (uint64_t i = list.first; status == BARGE_OK && i < list.first + list.count; i++) {
-        if (work->targets[i] < work->slots) continue;
-        const uint32_t rank = barge_target_neighbor(&work->around, work->targets[i]).address.rank;
-        if (room->last_sent[rank] != slot + 1) status = send_list(work, outbox, (uint32_t)slot, rank);
-        room->last_sent[rank] = (uint32_t)slot + 1;
-    }
-    return status;
+        sent[i + 1] = pack_member(work, work->targets[list.first + i], work->edges[list.first + i]);
+    return BARGE_OK;
 }
 
-/* A member that this rank does not know is no neighbour of any of its vertices. */
+/* Intersects a slot's list here, and sends it once to each other rank that owns a member. */
+static barge_status offer_list(barge_outbox *outbox, uint64_t item, void *user) {
+    const triangles *work = user;
+    const scratch *room = &work->scratches[outbox->worker];
+    const uint32_t slot = (uint32_t)item;
+    const busier_list list = work->lists[slot];
+    if (list.count < 2) return BARGE_OK;
+    const uint32_t *targets = work->targets + list.first;
+    for (uint32_t i = 0; i < list.count; i++)
+        room->members[i] = (member){.target = targets[i], .edges = work->edges[list.first + i]};
+    intersect(work, room, slot, list.count);
+
+    for (uint32_t i = 0; i < list.count; i++) {
+        if (targets[i] < work->slots) continue;
+        const uint32_t rank = barge_target_neighbor(&work->around, targets[i]).address.rank;
+        if (room->last_sent[rank] == slot + 1) continue;
+        room->last_sent[rank] = slot + 1;
+        BARGE_TRY(send_list(work, outbox, slot, rank));
+    }
+    return BARGE_OK;
+}
+
+/* A member that this rank does not know is no neighbour of any of its vertices, so it is left out. */
 static barge_status take_lists(barge_batch batch, void *user) {
     const triangles *work = user;
-    const workshop *room = &work->workshops[batch.worker];
-    for (barge_record record; barge_batch_next(&batch, &record);) {
-        const barge_address *given = record.data;
+    const scratch *room = &work->scratches[batch.worker];
+    barge_record record;
+    while (barge_batch_next(&batch, &record)) {
+        const sent_member *sent = record.data;
         size_t count = 0;
-        for (size_t i = 1; i < record.size / sizeof *given; i++) {
-            room->members[count] =
-                (member){barge_target_at(&work->around, (barge_address){given[i].rank >> 2, given[i].slot}),
-                         given[i].rank & 3, 0};
+        for (size_t i = 1; i < record.size / sizeof *sent; i++) {
+            room->members[count] = unpack_member(work, sent[i]);
             count += room->members[count].target != BARGE_NOWHERE;
         }
-        meet(work, room, barge_target_at(&work->around, (barge_address){given->rank >> 2, given->slot}), count);
+        intersect(work, room, unpack_member(work, sent[0]).target, count);
     }
     return BARGE_OK;
 }
@@ -181,61 +236,58 @@ static barge_status send_credit(barge_outbox *outbox, uint64_t ghost, void *user
     const triangles *work = user;
     const uint32_t target = work->around.first_ghost + (uint32_t)ghost;
     const uint64_t credit = work->credits[target];
-    return credit > 0 ? barge_send(outbox, barge_target_neighbor(&work->around, target).address, &credit, sizeof credit)
-                      : BARGE_OK;
+    if (credit == 0) return BARGE_OK;
+    return barge_send(outbox, barge_target_neighbor(&work->around, target).address, &credit, sizeof credit);
 }
 
 static barge_status take_credits(barge_batch batch, void *user) {
-    for (barge_record record; barge_batch_next(&batch, &record);)
-        ((triangles *)user)->credits[record.slot] += *(const uint64_t *)record.data;
+    const triangles *work = user;
+    barge_record record;
+    while (barge_batch_next(&batch, &record)) work->credits[record.slot] += *(const uint64_t *)record.data;
     return BARGE_OK;
 }
 
 static barge_status count_triangles(triangles *work) {
     barge_context *context = work->context;
+    const size_t targets = work->around.target_count;
+    const size_t most_members = work->longest + 1;
     for (int worker = 0; worker < barge_threads(context); worker++)
-        work->workshops[worker] =
-            (workshop){barge_allocate_zeroed(context, work->around.target_count / 64 + 1, sizeof(uint64_t)),
-                       barge_allocate(context, work->longest + 1, sizeof(member)),
-                       barge_allocate(context, 8 * (work->longest + 1), sizeof(uint32_t)),
-                       barge_allocate(context, work->longest + 1, sizeof(uint32_t)),
-                       barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint32_t))};
+        work->scratches[worker] =
+            (scratch){.is_member = barge_allocate_zeroed(context, barge_bits_words(targets), sizeof(uint64_t)),
+                      .members = barge_allocate(context, most_members, sizeof(member)),
+                      .index_entries = barge_allocate(context, barge_hash_index_entries(SPARSENESS * most_members),
+                                                      sizeof(uint32_t)),
+                      .hits = barge_allocate(context, most_members, sizeof(uint32_t)),
+                      .last_sent = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint32_t))};
+
     const barge_mailbox_spec lists = {.record_size = BARGE_VARIABLE_SIZE, .handler = take_lists, .user = work};
-    const barge_mailbox_spec credits = {sizeof(uint64_t), true, work->slots, 0, take_credits, work};
-    barge_status status = barge_post(context, &lists, work->slots, offer_list);
-    if (status == BARGE_OK)
-        status = barge_post(context, &credits, work->around.target_count - work->around.first_ghost, send_credit);
-    for (const workshop *room = work->workshops; room < work->workshops + barge_threads(context); room++) {
-        void *arrays[] = {room->is_member, room->members, room->places, room->hits, room->last_sent};
-        for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    }
-    return status;
+    BARGE_TRY(barge_post(context, &lists, work->slots, offer_list));
+    const barge_mailbox_spec credits = {
+        .record_size = sizeof(uint64_t), .by_slot = true, .slots = work->slots, .handler = take_credits, .user = work};
+    return barge_post(context, &credits, targets - work->around.first_ghost, send_credit);
 }
 
 barge_status barge_lcc(barge_graph *graph, double *coefficients) {
     barge_adjacency around;
-    barge_status status = barge_graph_neighborhoods(graph, &around);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_graph_neighborhoods(graph, &around));
     barge_context *context = barge_graph_context(graph);
     const uint32_t slots = barge_graph_slots(graph);
     if (!coefficients && slots > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `coefficients` is null", __func__);
-    triangles work = {context,
-                      around,
-                      slots,
-                      0,
-                      barge_allocate(context, slots, sizeof(fan)),
-                      barge_allocate(context, around.starts[slots], sizeof(uint32_t)),
-                      barge_allocate(context, around.starts[slots], 1),
-                      barge_allocate_zeroed(context, around.target_count, sizeof(uint64_t)),
-                      barge_allocate(context, (size_t)barge_threads(context), sizeof(workshop))};
+    __attribute__((cleanup(release)))
+    triangles work = {.context = context,
+                      .around = around,
+                      .slots = slots,
+                      .lists = barge_allocate(context, slots, sizeof(busier_list)),
+                      .targets = barge_allocate(context, around.starts[slots], sizeof(uint32_t)),
+                      .edges = barge_allocate(context, around.starts[slots], sizeof(uint8_t)),
+                      .credits = barge_allocate_zeroed(context, around.target_count, sizeof(uint64_t)),
+                      .scratches = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(scratch))};
     barge_progress(context, "solving", -1);
-    status = orient(&work);
-    if (status == BARGE_OK) status = count_triangles(&work);
-    for (uint32_t slot = 0; status == BARGE_OK && coefficients && slot < slots; slot++) {
-        const double k = work.fans[slot].neighbors;
+    BARGE_TRY(make_lists(&work));
+    BARGE_TRY(count_triangles(&work));
+    for (uint32_t slot = 0; coefficients && slot < slots; slot++) {
+        const double k = work.lists[slot].neighbors;
         coefficients[slot] = k < 2 ? 0 : (double)work.credits[slot] / (k * (k - 1));
     }
-    void *arrays[] = {work.fans, work.targets, work.edges, (void *)work.credits, work.workshops};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-    return status;
+    return BARGE_OK;
 }
