@@ -216,7 +216,17 @@ BARGE_FN bool barge_same_bytes(const void *a, const void *b, size_t size) {
     for (size_t i = 0; i < size; i++) differs |= ((const char *)a)[i] != ((const char *)b)[i];
     return !differs;
 #else
-    return memcmp(a, b, size) == 0;
+    /* For a wide value, memcmp would be a branch for each word, which would often be guessed wrong. */
+    typedef uint64_t barge_words __attribute__((vector_size(16)));
+    if (size % sizeof(barge_words) != 0) return memcmp(a, b, size) == 0;
+    barge_words differences = {0, 0};
+    for (size_t at = 0; at < size; at += sizeof differences) {
+        barge_words of_a, of_b;
+        memcpy(&of_a, (const char *)a + at, sizeof of_a);
+        memcpy(&of_b, (const char *)b + at, sizeof of_b);
+        differences |= of_a ^ of_b;
+    }
+    return (differences[0] | differences[1]) == 0;
 #endif
 }
 
