@@ -1,0 +1,1 @@
+target_sources(barge_algorithms PRIVATE exact.c harmonic.c hyperball.c)

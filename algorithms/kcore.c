@@ -1,0 +1,130 @@
+/* Core numbers, by peeling (Matula and Beck, 1983). For each level k in turn, a vertex with only k neighbours left is
+ * removed, which may bring its neighbours down to k too; k is then its core number.
+ *
+ * A rank peels as far as it can before it tells the others which of their vertices have lost a neighbour. So a chain of
+ * removals costs a round only where it crosses ranks, where a vertex program would take a step for each link. */
+#include <barge/algorithms.h>
+
+#include <barge/exchange.h>
+#include <barge/memory.h>
+
+enum { LOOK_AHEAD = 4 };
+
+typedef struct peeling {
+    barge_adjacency around;
+    uint32_t slots;
+    uint32_t level;
+    /* Per target number, the neighbours that are left. A vertex's count goes on falling after it has been removed, so
+     * it meets the level only once. Those of ghosts mean nothing, and spare the loop a branch. */
+    uint32_t *degrees;
+    uint32_t *queue; /* of this level's vertices, with one entry to spare */
+    size_t queued, told;
+} peeling;
+
+static void count_neighbors(const barge_context *context, const peeling *work) {
+    const uint64_t *starts = work->around.starts;
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(barge_team(context, starts[work->slots]))
+    for (uint32_t slot = 0; slot < work->slots; slot++) {
+        uint32_t degree = 0;
+        for (uint64_t edge = starts[slot]; edge < starts[slot + 1]; edge++)
+            degree += work->around.targets[edge] != slot;
+        work->degrees[slot] = degree;
+    }
+}
+
+/* Removes the queued vertices of which the other ranks have not been told, and all on this rank that then follow. */
+static void peel(peeling *work, uint64_t *cores) {
+    const peeling own = *work;
+    const uint64_t *starts = own.around.starts;
+    size_t queued = own.queued;
+    for (size_t next = own.told; next < queued; next++) {
+        if (next + 2 * (size_t)LOOK_AHEAD < queued) {
+            __builtin_prefetch(&starts[own.queue[next + 2 * (size_t)LOOK_AHEAD]]);
+            __builtin_prefetch(&own.around.targets[starts[own.queue[next + LOOK_AHEAD]]]);
+        }
+        const uint32_t slot = own.queue[next];
+        cores[slot] = own.level;
+        for (uint64_t edge = starts[slot], end = starts[slot + 1]; edge < end; edge++) {
+            const uint32_t target = own.around.targets[edge];
+            if (--own.degrees[target] == own.level && target < own.slots) own.queue[queued++] = target;
+        }
+    }
+    work->queued = queued;
+}
+
+static barge_status tell_neighbors(barge_outbox *outbox, uint64_t item, void *user) {
+    const peeling *work = user;
+    const uint32_t slot = work->queue[work->told + item];
+    for (uint64_t edge = work->around.starts[slot]; edge < work->around.starts[slot + 1]; edge++)
+        if (work->around.targets[edge] >= work->slots)
+            BARGE_TRY(barge_send(outbox, barge_edge_target(&work->around, edge).address, NULL, 0));
+    return BARGE_OK;
+}
+
+static barge_status lose_neighbors(barge_batch batch, void *user) {
+    peeling *work = user;
+    barge_record record;
+    while (barge_batch_next(&batch, &record))
+        if (--work->degrees[record.slot] == work->level)
+            work->queue[__atomic_fetch_add(&work->queued, 1, __ATOMIC_RELAXED)] = record.slot;
+    return BARGE_OK;
+}
+
+static barge_status peel_level(barge_context *context, peeling *work, barge_mailbox *mailbox, uint64_t *cores) {
+    peel(work, cores);
+    while (mailbox) {
+        const size_t removed = work->queued;
+        barge_mailbox_produce(mailbox, removed - work->told, tell_neighbors, work);
+        BARGE_TRY(barge_flush(mailbox));
+        work->told = removed;
+        uint64_t waiting = work->queued - removed;
+        BARGE_TRY(barge_reduce(context, &waiting, 1, BARGE_UINT64, BARGE_SUM));
+        if (waiting == 0) break;
+        peel(work, cores);
+    }
+    return BARGE_OK;
+}
+
+static void destroy_mailbox(barge_mailbox **mailbox) { barge_mailbox_destroy(*mailbox); }
+
+barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
+    peeling work = {0};
+    BARGE_TRY(barge_graph_neighborhoods(graph, &work.around));
+    barge_context *context = barge_graph_context(graph);
+    work.slots = barge_graph_slots(graph);
+    if (!cores && work.slots > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `cores` is null", __func__);
+    BARGE_SCOPED uint32_t *degrees = barge_allocate_zeroed(context, work.around.target_count, sizeof *degrees);
+    BARGE_SCOPED uint32_t *queue = barge_allocate(context, (size_t)work.slots + 1, sizeof *queue);
+    BARGE_SCOPED uint32_t *remaining = barge_allocate(context, work.slots, sizeof *remaining);
+    BARGE_TRY(barge_agree(context, __func__));
+    work.degrees = degrees;
+    work.queue = queue;
+    __attribute__((cleanup(destroy_mailbox))) barge_mailbox *mailbox = NULL;
+    const barge_mailbox_spec spec = {.by_slot = true, .slots = work.slots, .handler = lose_neighbors, .user = &work};
+    if (barge_ranks(context) > 1) BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
+
+    count_neighbors(context, &work);
+    size_t count = work.slots;
+    for (uint32_t slot = 0; slot < work.slots; slot++) remaining[slot] = slot;
+    /* A vertex is looked at once for each level up to its own, which is no more often than it has edges. */
+    for (uint64_t left_anywhere = 1; left_anywhere > 0; work.level++) {
+        const uint32_t level = work.level;
+        size_t kept = 0;
+        size_t queued = 0;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t slot = remaining[i];
+            const uint32_t degree = degrees[slot];
+            queue[queued] = slot;
+            queued += degree == level;
+            remaining[kept] = slot;
+            kept += (degree > level) & (degree != UINT32_MAX); /* a loop can take a removed vertex to -1 */
+        }
+        count = kept;
+        work.queued = queued;
+        work.told = 0;
+        BARGE_TRY(peel_level(context, &work, mailbox, cores));
+        left_anywhere = count;
+        BARGE_TRY(barge_reduce(context, &left_anywhere, 1, BARGE_UINT64, BARGE_SUM));
+    }
+    return BARGE_OK;
+}
