@@ -84,6 +84,8 @@ target_link_libraries(command_tests PRIVATE GTest::gtest_main)
 add_test(NAME commands COMMAND command_tests --gtest_filter=-*Package*)
 add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
+target_sources(library_tests PRIVATE algorithms/queries_test.cpp)
+target_sources(command_tests PRIVATE apps/queries_test.cpp)
 target_sources(library_tests PRIVATE io/frame_test.cpp)
 
 # Other tools write the Parquet files, so these tests are in Python.

@@ -2,6 +2,7 @@
 #include "pagerank.h"
 
 #include "controller.h"
+#include "local.h"
 #include "step.h"
 
 #include <float.h>
@@ -19,7 +20,7 @@ double barge_round_bound_up(double bound) {
     return ceil(bound / unit) * unit;
 }
 
-static barge_pagerank_options with_defaults(const barge_pagerank_options *given) {
+barge_pagerank_options barge_pagerank_with_defaults(const barge_pagerank_options *given) {
     barge_pagerank_options options = given ? *given : (barge_pagerank_options){0};
     if (options.damping == 0 && !options.damping_given) options.damping = BARGE_DEFAULT_DAMPING;
     if (options.tolerance == 0) options.tolerance = BARGE_DEFAULT_TOLERANCE;
@@ -32,24 +33,28 @@ static barge_pagerank_options with_defaults(const barge_pagerank_options *given)
     return options;
 }
 
-static barge_status check_arguments(const barge_graph *graph, const barge_pagerank_options *options,
-                                    const double *scores) {
-    barge_context *context = barge_graph_context(graph);
-    if (!scores && barge_graph_slots(graph) > 0)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `scores` is null");
+void barge_pagerank_check_accuracy(barge_context *context, const barge_pagerank_options *options, bool has_weights) {
     if (!(options->damping >= 0 && options->damping < 1))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "the damping must be at least 0 and below 1");
-    if (options->iterations > 0 && !options->fixed_steps)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `iterations` needs `fixed_steps`");
-    if (options->dangling && options->dangling_uniform)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: give `dangling` or `dangling_uniform`, not both");
-    const bool has_weights = barge_graph_summarize(graph).weighted || options->teleport || options->dangling;
     const double least = barge_pagerank_least_tolerance(options->damping, has_weights);
     if (!options->fixed_steps && !(options->tolerance >= least))
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "for this graph and damping, double precision cannot prove an error of %g; give a tolerance of %.2g "
                    "or more",
                    options->tolerance, barge_round_bound_up(least));
+}
+
+static barge_status check_arguments(const barge_graph *graph, const barge_pagerank_options *options,
+                                    const double *scores) {
+    barge_context *context = barge_graph_context(graph);
+    if (!scores && barge_graph_slots(graph) > 0)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `scores` is null");
+    if (options->iterations > 0 && !options->fixed_steps)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: `iterations` needs `fixed_steps`");
+    if (options->dangling && options->dangling_uniform)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "barge_pagerank: give `dangling` or `dangling_uniform`, not both");
+    const bool has_weights = barge_graph_summarize(graph).weighted || options->teleport || options->dangling;
+    barge_pagerank_check_accuracy(context, options, has_weights);
     return barge_agree(context, "barge_pagerank");
 }
 
@@ -62,15 +67,29 @@ static barge_status solve(barge_graph *graph, const barge_pagerank_options *opti
     report->iterations = saved.checkpointer.snapshot.steps;
     BARGE_TRY(barge_pagerank_start(&problem, options, report->iterations > 0 ? saved.scores : NULL));
     BARGE_TRY(barge_pagerank_iterate(&problem, options, &saved, report));
-    BARGE_TRY(barge_pagerank_unshare(&problem, problem.vectors.shares, problem.vectors.shares, scores));
-    if (options->fixed_steps || report->converged) return BARGE_OK;
+    return barge_pagerank_unshare(&problem, problem.vectors.shares, problem.vectors.shares, scores);
+}
 
-    barge_fail(problem.context, BARGE_ERROR_NOT_CONVERGED,
+barge_status barge_pagerank_approach(barge_graph *graph, const barge_pagerank_options *options, bool *pushes,
+                                     double *scores, barge_pagerank_report *report) {
+    const bool is_empty = barge_graph_summarize(graph).vertices == 0;
+    /* Any two distributions are within 2 of each other. */
+    *report = (barge_pagerank_report){.error_bound = is_empty ? 0 : 2, .converged = is_empty};
+    BARGE_TRY(check_arguments(graph, options, scores));
+    if (is_empty) return BARGE_OK;
+    if (*pushes) BARGE_TRY(barge_pagerank_try_pushes(graph, options, scores, report));
+    *pushes = report->converged;
+    return *pushes ? BARGE_OK : solve(graph, options, scores, report);
+}
+
+barge_status barge_pagerank_fail_to_converge(barge_context *context, const barge_pagerank_options *options,
+                                             const barge_pagerank_report *report) {
+    barge_fail(context, BARGE_ERROR_NOT_CONVERGED,
                "not converged: at the limit of %" PRIu64
                " iteration%s the error bound is %.2g, above the tolerance of %g",
                report->iterations, report->iterations == 1 ? "" : "s", barge_round_bound_up(report->error_bound),
                options->tolerance);
-    return barge_agree(problem.context, "barge_pagerank");
+    return barge_agree(context, "barge_pagerank");
 }
 
 barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
@@ -78,10 +97,9 @@ barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *op
     if (!graph) return BARGE_ERROR_ARGUMENT;
     barge_pagerank_report unwanted;
     if (!report) report = &unwanted;
-    const bool is_empty = barge_graph_summarize(graph).vertices == 0;
-    /* Any two distributions are within 2 of each other. */
-    *report = (barge_pagerank_report){.error_bound = is_empty ? 0 : 2, .converged = is_empty};
-    const barge_pagerank_options settled = with_defaults(options);
-    BARGE_TRY(check_arguments(graph, &settled, scores));
-    return is_empty ? BARGE_OK : solve(graph, &settled, scores, report);
+    const barge_pagerank_options settled = barge_pagerank_with_defaults(options);
+    bool pushes = true;
+    BARGE_TRY(barge_pagerank_approach(graph, &settled, &pushes, scores, report));
+    if (settled.fixed_steps || report->converged) return BARGE_OK;
+    return barge_pagerank_fail_to_converge(barge_graph_context(graph), &settled, report);
 }

@@ -1,6 +1,8 @@
 #include "command.h"
 
 #include "pagerank/pagerank.h"
+#include "queries.h"
+#include "queries/queries.h"
 #include "seeds.h"
 #include "util/util.h"
 
@@ -21,8 +23,7 @@ static void check(barge_context *context, const cli_settings *settings) {
     cli_job_check(context, settings);
     if (settings->exclude.given && !has_seeds(settings) && !settings->queries)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "--exclude needs seeds, from --seed, --personalize or --queries");
-    if (settings->queries || settings->until.value == CLI_UNTIL_ORDER)
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "this build has neither --queries nor --until order");
+    check_queries(context, settings);
     if (settings->iterations.given) {
         if (settings->tolerance.given || settings->max_iterations.given || settings->start)
             barge_fail(context, BARGE_ERROR_ARGUMENT,
@@ -33,7 +34,7 @@ static void check(barge_context *context, const cli_settings *settings) {
     /* The graph is not read yet. So this refuses only what no graph allows, and advises what every graph does. */
     const double damping = damping_of(settings);
     const double tolerance = tolerance_of(settings);
-    if (tolerance < barge_pagerank_least_tolerance(damping, has_seeds(settings)))
+    if (tolerance < barge_pagerank_least_tolerance(damping, has_seeds(settings) || settings->queries))
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "double precision cannot prove an error of %g at damping %.15g; give --tol %.2g or more", tolerance,
                    damping, barge_round_bound_up(barge_pagerank_least_tolerance(damping, true)));
@@ -47,7 +48,7 @@ static barge_status read_start(const cli_job *job, double *scores) {
     return BARGE_OK;
 }
 
-static barge_status solve(cli_job *job, double *scores) {
+static barge_status solve(cli_job *job, double *scores, bool *is_proved) {
     barge_context *context = job->run->context;
     const cli_settings *settings = &job->run->settings;
     BARGE_SCOPED double *teleport = NULL;
@@ -68,19 +69,25 @@ static barge_status solve(cli_job *job, double *scores) {
                                             .dangling_uniform = settings->dangling.value,
                                             .checkpoint = cli_job_checkpoint(job)};
     barge_pagerank_report reached = {0};
-    const barge_status status = barge_pagerank(job->graph, &options, scores, &reached);
+    const barge_wanted_rows wanted = {.top = settings->top.value, .only = job->shown};
+    const barge_status status =
+        settings->until.value == CLI_UNTIL_ORDER
+            ? barge_pagerank_until_order(job->graph, &options, wanted, scores, &reached, is_proved)
+            : barge_pagerank(job->graph, &options, scores, &reached);
     cli_job_solved(job, status);
     job->iterations = reached.iterations;
     job->error_bound = reached.error_bound;
-    job->converged = reached.converged;
+    job->converged = reached.converged || *is_proved;
     return status;
 }
 
-static barge_status write_scores(cli_job *job, const double *scores) {
+static barge_status write_scores(cli_job *job, const double *scores, bool is_proved) {
     const barge_column column = {.name = "pagerank", .values = scores};
-    char done[128] = "";
+    char done[192] = "";
     BARGE_APPEND(done, "Ranked in %s, to an L1 error of at most %.2g",
                  cli_counted(job->iterations, "iteration", "iterations").text, barge_round_bound_up(job->error_bound));
+    if (job->run->settings.until.value == CLI_UNTIL_ORDER)
+        BARGE_APPEND(done, "%s", is_proved ? "; the order is proved" : "; the order has a tie within --tol");
     return cli_job_write(job, (cli_table){.columns = &column, .column_count = 1}, done);
 }
 
@@ -92,12 +99,21 @@ static uint64_t expected_steps(const cli_settings *settings) {
     return (uint64_t)fmin(fmax(plain_steps / 2, 1), 1e12);
 }
 
+static barge_status rank_once(cli_job *job) {
+    BARGE_SCOPED double *scores = barge_allocate(job->run->context, barge_graph_slots(job->graph), sizeof *scores);
+    bool is_proved = false;
+    BARGE_TRY(solve(job, scores, &is_proved));
+    return write_scores(job, scores, is_proved);
+}
+
 static barge_status rank_graph(const cli_run *run) {
+    const cli_settings *settings = &run->settings;
+    /* Pushes from seeds follow the CSR, which the graph is born with. Tiles are then made only if they are needed. */
+    const bool may_push = settings->queries || (settings->seeds.count > 0 && barge_ranks(run->context) == 1);
+    const cli_needs needs = {.layouts = may_push ? BARGE_OUT_ROWS : 0, .steps = expected_steps(settings)};
     CLI_SCOPED_JOB cli_job job = {0};
-    BARGE_TRY(cli_job_read(run, &job, (cli_needs){.steps = expected_steps(&run->settings)}));
-    BARGE_SCOPED double *scores = barge_allocate(run->context, barge_graph_slots(job.graph), sizeof *scores);
-    const barge_status status = solve(&job, scores);
-    if (status == BARGE_OK) return write_scores(&job, scores);
+    BARGE_TRY(cli_job_read(run, &job, needs));
+    const barge_status status = settings->queries ? answer_queries(&job) : rank_once(&job);
     /* The report still says how far the run came. */
     if (status == BARGE_ERROR_NOT_CONVERGED) BARGE_TRY(cli_job_report(&job));
     return status;

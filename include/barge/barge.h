@@ -19,6 +19,7 @@
 #include <barge/pagerank.h>
 #include <barge/partition.h>
 #include <barge/program.h>
+#include <barge/queries.h>
 #include <barge/read.h>
 #include <barge/remote.h>
 #include <barge/rows.h>

@@ -31,4 +31,19 @@ BARGE_INTERNAL barge_status barge_list_read(barge_graph *graph, const char *path
 BARGE_INTERNAL barge_status barge_vertex_column_read(barge_graph *graph, const barge_read_options *options,
                                                      const char *column, barge_text_list *texts);
 
+/* The rows of a file of queries, grouped by query in order of first appearance. */
+typedef struct query_file {
+    barge_text_list names; /* of the queries; the same on all ranks */
+    uint64_t *starts;      /* per query, and the end: where its seeds on this rank start */
+    barge_address *seeds;
+    double *weights;
+    search_tally tally;
+    uint64_t emptied; /* queries that are left out, because all their seeds were skipped */
+} query_file;
+
+/* Collective. Reads rows of `query vertex [weight]`. The result starts as {0}, and is released in any case. */
+BARGE_INTERNAL barge_status barge_query_file_read(barge_graph *graph, const char *path, vertex_search search,
+                                                  query_file *file);
+BARGE_INTERNAL void barge_query_file_release(query_file *file);
+
 #endif

@@ -49,9 +49,8 @@ barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const 
     return barge_agree(graph->context, "finding vertices");
 }
 
-/* Reads a file in which an id that is missing or rounded is simply no vertex of the graph. */
-static barge_status read_rows(const barge_graph *graph, const char *path, const barge_read_options *options,
-                              vertex_table *table) {
+barge_status barge_vertex_rows_read(const barge_graph *graph, const char *path, table_role role,
+                                    const barge_read_options *options, vertex_table *table) {
     file_reader model = {.context = graph->context,
                          .options = options,
                          .signs_of = barge_format_signs,
@@ -59,7 +58,7 @@ static barge_status read_rows(const barge_graph *graph, const char *path, const 
                          .takes_any_id = true};
     if (!graph->summary.labelled || options->label)
         model.graph_ids = graph->summary.named ? BARGE_IDS_TEXT : BARGE_IDS_INTEGER;
-    BARGE_TRY(barge_vertex_table_read(&model, ROLE_VERTICES, table));
+    BARGE_TRY(barge_vertex_table_read(&model, role, table));
     if (!graph->summary.named) barge_vertex_table_respell(graph->context, table);
     return barge_agree(graph->context, "reading a file");
 }
@@ -81,7 +80,8 @@ barge_status barge_weights_read(barge_graph *graph, const char *path, vertex_sea
 barge_status barge_list_read(barge_graph *graph, const char *path, vertex_search search, bool *listed,
                              search_tally *tally) {
     SCOPED_TABLE vertex_table table = {0};
-    BARGE_TRY(read_rows(graph, path, &(barge_read_options){.format = BARGE_FORMAT_AUTO}, &table));
+    BARGE_TRY(
+        barge_vertex_rows_read(graph, path, ROLE_VERTICES, &(barge_read_options){.format = BARGE_FORMAT_AUTO}, &table));
     BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table.count, sizeof *addresses);
     BARGE_TRY(barge_vertex_rows_find(graph, path, &table, search, addresses, tally));
     SCOPED_DELIVERY delivery arrived = {0};
@@ -95,7 +95,7 @@ barge_status barge_vertex_column_read(barge_graph *graph, const barge_read_optio
     *texts = (barge_text_list){0};
     const barge_read_options of_column = {.label = column, .comment = options->comment};
     SCOPED_TABLE vertex_table table = {0};
-    BARGE_TRY(read_rows(graph, options->vertices, &of_column, &table));
+    BARGE_TRY(barge_vertex_rows_read(graph, options->vertices, ROLE_VERTICES, &of_column, &table));
     BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table.count, sizeof *addresses);
     BARGE_TRY(barge_graph_find(graph, table.vertices, table.count, addresses));
     return barge_deliver_texts(graph, addresses, table.labels, table.count, texts);

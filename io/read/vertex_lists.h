@@ -5,6 +5,10 @@
 #include "inputs.h"
 #include "read.h"
 
+/* Collective. Reads a file in which an id that is missing or rounded is simply no vertex of the graph. */
+barge_status barge_vertex_rows_read(const barge_graph *graph, const char *path, table_role role,
+                                    const barge_read_options *options, vertex_table *table);
+
 /* Collective. Finds the vertex of each row of `table`, which was read from `path`. One that is skipped is at
  * BARGE_NOWHERE. Errors: INPUT, MEMORY. */
 barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const vertex_table *table,

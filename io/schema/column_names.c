@@ -56,7 +56,9 @@ static int familiarity(barge_text name, column_meaning meaning) {
         [MEANS_ID] = "id vertex node",
         [MEANS_VERTEX] = "id vertex node name address url page host account",
         [MEANS_USER] = "user customer reviewer visitor buyer uid",
-        [MEANS_ITEM] = "item movie product film book song track artist business game anime app iid"};
+        [MEANS_ITEM] = "item movie product film book song track artist business game anime app iid",
+        [MEANS_QUERY] = "query q qid question set seedset group topic",
+        [MEANS_SEED] = "seed seeds entity passage document doc"};
     static const char *const endings[] = {"id",  "node", "nodeid", "vertex",  "vertexid", "name",
                                           "url", "page", "host",   "address", "idx",      "index"};
     if (name.size == 0 || is_digit(name.bytes[0])) return 0;

@@ -13,6 +13,8 @@ typedef enum column_meaning {
     MEANS_VERTEX, /* a vertex, in the first column */
     MEANS_USER,
     MEANS_ITEM,
+    MEANS_QUERY,
+    MEANS_SEED, /* in a table of queries, besides the words for a vertex and an item */
     MEANINGS
 } column_meaning;
 

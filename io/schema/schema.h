@@ -76,6 +76,13 @@ typedef struct vertex_wishes {
     barge_ids graph_ids; /* what the graph's ids are, if that is known */
 } vertex_wishes;
 
+/* A table that has both labels and values is one of queries, with rows of `query vertex [weight]`. The label is the
+ * query, whose column the header may name in place of the one that was wished for. */
+static inline bool are_queries(vertex_wishes wishes) { return wishes.label && wishes.has_values; }
+
+/* Whether a row has the names of such a table's columns. */
+bool barge_heads_queries(cell_list names);
+
 bool barge_choose_vertex_columns(const row_sample *sample, vertex_wishes wishes, column_choice *chosen, refusal *why);
 
 /* Appends the values that the filters' columns have in the sample. */

@@ -162,9 +162,15 @@ static header_sign sign_of_pair(const table_plan *plan, size_t row) {
     return NO_SIGN;
 }
 
+static bool holds_queries(const table_plan *plan) {
+    return are_queries(
+        (vertex_wishes){.label = plan->reader->options->label, .has_values = plan->layout->role == ROLE_VALUES});
+}
+
 static bool heads_vertices(const table_plan *plan) {
     const row_sample *sample = plan->sample;
     const cell_list names = sample->rows[0].list;
+    if (holds_queries(plan)) return !has_numbers(names) && barge_heads_queries(names);
     if (barge_find_familiar((cell_list){.cells = names.cells, .count = 1}, MEANS_VERTEX).column == 0) return true;
     const uint32_t id = barge_find_familiar(names, MEANS_ID).column;
     return id != NO_COLUMN && !has_numbers(names) &&
@@ -181,7 +187,8 @@ static header_sign sign_of_header(const table_plan *plan, size_t row) {
         const bool is_below_title = row == 0 || (sample->rows[row - 1].filled == 1 && sample->rows[row].filled > 1);
         if (row == 0) return heads_vertices(plan) ? SURE_SIGN : NO_SIGN;
         return is_below_title && !has_numbers(names) && has_text_ids(plan, 0) &&
-                       barge_find_familiar(names, MEANS_VERTEX).column == 0
+                       (holds_queries(plan) ? barge_heads_queries(names)
+                                            : barge_find_familiar(names, MEANS_VERTEX).column == 0)
                    ? SURE_SIGN
                    : NO_SIGN;
     }
@@ -292,7 +299,9 @@ static bool take_commented_header(table_plan *plan) {
     const cell_list names = plan->commented_header.list, top = sample->rows[0].list;
     const pair_list pairs = barge_find_pairs(names);
     bool is_header = count_names(options, names).present > 0;
-    if (plan->layout->role != ROLE_EDGES)
+    if (holds_queries(plan))
+        is_header |= barge_heads_queries(names);
+    else if (plan->layout->role != ROLE_EDGES)
         is_header |= barge_find_familiar(names, MEANS_VERTEX).column != NO_COLUMN && names.count > 1 &&
                      (barge_find_familiar(names, MEANS_VERTEX).column == 0 ||
                       barge_find_familiar(names, MEANS_WEIGHT).column != NO_COLUMN);

@@ -49,7 +49,8 @@ typedef struct barge_pagerank_report {
  * MEMORY; DEVICE; the checkpoint's; and NOT_CONVERGED, after which the scores and the report hold what was reached.
  *
  * Cost: a sweep for each iteration; 32 bytes a vertex besides the sweepers', and 8 more each for weights, `teleport`
- * and `dangling`. */
+ * and `dangling`. On one rank's CPU, a `teleport` of a few vertices is first tried by pushes around them, if the graph
+ * has BARGE_OUT_ROWS or locality. It gets that layout, and the iterations are then rounds of pushes. */
 BARGE_API barge_status barge_pagerank(barge_graph *graph, const barge_pagerank_options *options, double *scores,
                                       barge_pagerank_report *report);
 

@@ -1,0 +1,1 @@
+target_sources(barge_algorithms PRIVATE push.c)
