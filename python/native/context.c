@@ -127,7 +127,7 @@ static void destroy_owned(PyObject *capsule) {
 PyObject *own(PyObject *context, void *pointer, void (*destroy)(void *pointer)) {
     const ownership taken = {.pointer = pointer, .destroy = destroy, .context = Py_NewRef(context)};
     ownership *held = PyMem_Malloc(sizeof *held);
-    PyObject *capsule = held ? PyCapsule_New(held, owned_name, destroy_owned) : PyErr_NoMemory();
+    PyObject *capsule = held ? PyCapsule_New(held, owned_name, destroy_owned) : no_memory();
     if (capsule) {
         *held = taken;
     } else {

@@ -39,7 +39,7 @@ static void destroy_results(PyObject *capsule) {
 
 PyObject *own_results(barge_dataframe results) {
     barge_dataframe *held = PyMem_Malloc(sizeof *held);
-    PyObject *owner = held ? PyCapsule_New(held, results_name, destroy_results) : PyErr_NoMemory();
+    PyObject *owner = held ? PyCapsule_New(held, results_name, destroy_results) : no_memory();
     if (!owner) {
         barge_frame_release(&results);
         PyMem_Free(held);
@@ -92,7 +92,7 @@ FUNCTION(export) {
     struct ArrowArrayStream exported = {0};
     CALL(context, barge_frame_export(context, &frame, &exported));
     struct ArrowArrayStream *stream = PyMem_Malloc(sizeof *stream);
-    PyObject *capsule = stream ? PyCapsule_New(stream, stream_name, destroy_stream) : PyErr_NoMemory();
+    PyObject *capsule = stream ? PyCapsule_New(stream, stream_name, destroy_stream) : no_memory();
     if (capsule) {
         *stream = exported;
     } else {

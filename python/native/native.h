@@ -36,6 +36,12 @@ void *owned(PyObject *capsule);
 /* Raises the module's Error(status, message), and returns null. */
 PyObject *raise_error(barge_status status, const char *message);
 
+/* PyErr_NoMemory, in a form whose result the static analyser knows. */
+static inline PyObject *no_memory(void) {
+    PyErr_NoMemory();
+    return NULL;
+}
+
 PyThreadState *enter_library(barge_context *context);
 
 /* Makes a call of the library without the GIL. If it fails, returns from the calling function with an exception. */

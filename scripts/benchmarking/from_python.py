@@ -13,7 +13,7 @@ from .tools import HERE, Trial
 PEERS = ["SciPy, CSR", "SciPy, COO", "NetworKit", "igraph", "rustworkx"]
 PARTS = ["frames", "urls", "networkx", "small"]
 GRAPHS = ["cnr-2000", "road-FLA", "cite-20", "uniform-20", "kron-20"]
-NETWORKX_GRAPHS = ["cnr-2000", "road-FLA"]
+NETWORKX_GRAPHS = ["cnr-2000"]
 
 # Peers that make a Python object for each edge are far from the fastest, and skip larger graphs.
 SLOW_PEERS, SLOW_PEER_EDGES = ("igraph", "rustworkx"), 5_000_000

@@ -1,7 +1,7 @@
 """python_job.py TOOL FORM EDGES RUNS: times one tool from data in memory to scores at an L1 error of 1e-6.
 
 FORM is "frame" for a pandas frame of integers, "urls" for one of strings, or "networkx". It prints the median seconds
-and the error against the reference. Each peer is driven in the fastest way that we know.
+and the error against the reference.
 """
 
 import json
