@@ -43,7 +43,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
     graph/engine_programs.cpp
     algorithms/algorithms_test.cpp apps/allocation_test.cpp)
-target_sources(library_tests PRIVATE algorithms/explain_test.cpp graph/bipartite_test.cpp)
+target_sources(library_tests PRIVATE algorithms/explain_test.cpp graph/bipartite_test.cpp io/questions_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
     add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)
@@ -76,6 +76,7 @@ endif()
 barge_add_tests(command_tests support/files.cpp apps/advice_test.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
     apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/output_test.cpp apps/package_test.cpp apps/recipes_test.cpp
     apps/usage_test.cpp)
+target_sources(command_tests PRIVATE apps/tables_test.cpp)
 list(JOIN mpirun " " mpirun_words)
 target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"

@@ -27,6 +27,7 @@ typedef struct invocation {
     char name[64];     /* as it was called, such as "barge bfs" */
     barge_error usage; /* what is wrong with the arguments, if anything */
     cli_run run;
+    char summary[CLI_SUMMARY_BYTES];
 } invocation;
 
 static int exit_code(barge_status status) {
@@ -185,6 +186,7 @@ static bool parse(invocation *call, int count, char **arguments) {
 
 int cli_main(const cli_command *command, int count, char **arguments) {
     invocation call = {.command = command, .run = {.started = barge_seconds()}};
+    call.run.summary = call.summary;
     BARGE_APPEND(call.name, "%s", command->name);
     const cli_settings *settings = &call.run.settings;
     barge_context_options options = {.threads = 1, .progress = cli_progress_show, .device = BARGE_DEVICE_CPU};

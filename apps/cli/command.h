@@ -7,10 +7,13 @@
 
 #include <barge/checkpoint_file.h>
 
+enum { CLI_SUMMARY_BYTES = 8192 };
+
 typedef struct cli_run {
     barge_context *context;
     cli_settings settings;
     double started;
+    char *summary; /* on rank 0, the lines that were said so far, even in a quiet run; for the HTML report */
     barge_output *output;
     barge_output *report; /* null unless one was asked for, as is the next */
     barge_checkpoint *checkpoint;

@@ -82,6 +82,7 @@ static void describe_input(const cli_job *job) {
                          : cli_counted(graph.vertices, "vertex", "vertices"))
                 .text,
             job->read.description[0] ? job->read.description : "vertices only");
+    if (graph.bipartite) cli_say(job->run, "The graph is bipartite: sources and targets are different vertices.");
     if (job->read.first_edge[0]) cli_say(job->run, "The first edge is %s.", job->read.first_edge);
     if (job->read.rows != graph.edges) cli_say(job->run, "Rows: %s.", cli_job_account(job).text);
     char notes[sizeof job->read.notes];
@@ -96,37 +97,41 @@ static void describe_input(const cli_job *job) {
 
 barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
     const cli_settings *settings = &run->settings;
-    const barge_read_options options = {.format = (barge_format)settings->format.value,
-                                        .source = settings->source,
-                                        .target = settings->target,
-                                        .weight = needs.ignores_weights ? NULL : settings->weight,
-                                        .direction = settings->undirected ? BARGE_UNDIRECTED
-                                                     : settings->directed ? BARGE_DIRECTED
-                                                                          : BARGE_AS_DECLARED,
-                                        .unweighted = settings->unweighted || needs.ignores_weights,
-                                        .reverse = settings->reverse,
-                                        .header = settings->header      ? BARGE_HEADER
-                                                  : settings->no_header ? BARGE_NO_HEADER
-                                                                        : BARGE_HEADER_AUTO,
-                                        .delimiter = settings->delimiter,
-                                        .comment = settings->comment,
-                                        .ids = (barge_ids)settings->ids.value,
-                                        .where = settings->where.items,
-                                        .where_count = settings->where.count,
-                                        .vertices = settings->vertices,
-                                        .label = settings->label,
-                                        .repeats = !settings->duplicates.value ? BARGE_KEEP_ALL
-                                                   : needs.keeps_lightest      ? BARGE_KEEP_SMALLEST
-                                                                               : BARGE_KEEP_LARGEST,
-                                        .drop_loops = settings->self_loops.value,
-                                        .lengths = needs.lengths,
-                                        .partial = settings->partial,
-                                        .arrangement = arrange(run->context, settings, &needs)};
+    barge_read_options options = {.format = (barge_format)settings->format.value,
+                                  .source = settings->source,
+                                  .target = settings->target,
+                                  .weight = needs.ignores_weights ? NULL : settings->weight,
+                                  .direction = settings->undirected ? BARGE_UNDIRECTED
+                                               : settings->directed ? BARGE_DIRECTED
+                                                                    : BARGE_AS_DECLARED,
+                                  .unweighted = settings->unweighted || needs.ignores_weights,
+                                  .reverse = settings->reverse,
+                                  .header = settings->header      ? BARGE_HEADER
+                                            : settings->no_header ? BARGE_NO_HEADER
+                                                                  : BARGE_HEADER_AUTO,
+                                  .delimiter = settings->delimiter,
+                                  .comment = settings->comment,
+                                  .ids = (barge_ids)settings->ids.value,
+                                  .where = settings->where.items,
+                                  .where_count = settings->where.count,
+                                  .vertices = settings->vertices,
+                                  .label = settings->label,
+                                  .repeats = !settings->duplicates.value ? BARGE_KEEP_ALL
+                                             : needs.keeps_lightest      ? BARGE_KEEP_SMALLEST
+                                                                         : BARGE_KEEP_LARGEST,
+                                  .drop_loops = settings->self_loops.value,
+                                  .lengths = needs.lengths,
+                                  .partial = settings->partial,
+                                  .only_declared = settings->restricts,
+                                  .bipartite = settings->bipartite,
+                                  .vertices_side = cli_shown_side(settings),
+                                  .arrangement = arrange(run->context, settings, &needs)};
     *job = (cli_job){.run = run, .converged = true};
     BARGE_TRY(
         barge_graph_read(run->context, settings->operands, settings->operand_count, &options, &job->graph, &job->read));
     job->summary = barge_graph_summarize(job->graph);
     if (!needs.is_silent) describe_input(job);
+    options.vertices_side = job->read.vertices_side;
     BARGE_TRY(cli_table_prepare(job, &options));
     job->build_bytes = barge_context_traffic(run->context).bytes;
     job->phase_started = barge_seconds();
@@ -140,7 +145,7 @@ barge_status cli_job_search(const cli_job *job, const char *option, const char *
     for (size_t i = 0; i < count; i++) texts[i] = (barge_text){.bytes = names[i], .size = strlen(names[i])};
     /* Only one rank asks, or the owner would be asked as often as there are ranks. */
     const size_t asked = barge_rank(context) == 0 ? count : 0;
-    BARGE_TRY(barge_graph_find(job->graph, texts, asked, addresses));
+    BARGE_TRY(barge_graph_find_on(job->graph, search.side, texts, asked, addresses));
     BARGE_TRY(barge_broadcast(context, 0, addresses, count * sizeof *addresses));
     *tally = (search_tally){.first_unknown = ""};
     for (size_t i = 0; i < count; i++) {
@@ -148,9 +153,9 @@ barge_status cli_job_search(const cli_job *job, const char *option, const char *
             tally->known++;
         } else if (tally->unknown++ == 0) {
             suggestion nearest;
-            BARGE_TRY(barge_graph_suggest(job->graph, BARGE_BOTH_SIDES, 0, texts[i], &nearest));
-            BARGE_APPEND(tally->first_unknown, "%s \"%s\" is not a vertex of the graph%s", option, names[i],
-                         nearest.text);
+            BARGE_TRY(barge_graph_suggest(job->graph, search.side, 0, texts[i], &nearest));
+            BARGE_APPEND(tally->first_unknown, "%s \"%s\" is not a %s of the graph%s", option, names[i],
+                         noun_of_side(job->graph, search.side), nearest.text);
         }
     }
     if (tally->unknown > 0 && !search.skips_unknown)
@@ -160,13 +165,20 @@ barge_status cli_job_search(const cli_job *job, const char *option, const char *
 
 barge_status cli_job_find(const cli_job *job, const char *option, const char *const *names, size_t count,
                           barge_address *addresses) {
-    const vertex_search search = {.advice = "check its spelling, or declare it with --vertices"};
+    const vertex_search search = {.side = cli_seed_search(job).side,
+                                  .advice = job->summary.bipartite
+                                                ? "check its spelling, and --seed-side"
+                                                : "check its spelling, or declare it with --vertices"};
     return cli_job_search(job, option, names, count, search, addresses, &(search_tally){0});
 }
 
 vertex_search cli_seed_search(const cli_job *job) {
-    return (vertex_search){.skips_unknown = job->run->settings.unknown_seeds.value == CLI_SKIP_UNKNOWN,
-                           .advice = "correct it, declare it with --vertices, or give --unknown-seeds skip"};
+    const cli_settings *settings = &job->run->settings;
+    return (vertex_search){.side = (barge_vertex_side)(BARGE_SOURCE_SIDE + settings->seed_side.value),
+                           .skips_unknown = settings->unknown_seeds.value == CLI_SKIP_UNKNOWN,
+                           .advice = job->summary.bipartite
+                                         ? "correct it or --seed-side, or give --unknown-seeds skip"
+                                         : "correct it, declare it with --vertices, or give --unknown-seeds skip"};
 }
 
 void cli_say_skipped_seeds(const cli_job *job, const search_tally *tally) {

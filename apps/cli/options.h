@@ -58,16 +58,16 @@ typedef struct cli_settings {
     const char *const *operands;
     size_t operand_count;
     bool help, version, manual, completion, quiet;
-    bool undirected, directed, unweighted, reverse, header, no_header, partial;
+    bool undirected, directed, unweighted, reverse, header, no_header, partial, bipartite, restricts;
     const char *output, *report, *personalize, *start, *partition, *checkpoint, *root;
     const char *source, *target, *weight, *vertices, *label;
-    const char *queries, *only;
+    const char *queries, *only, *explain;
     char delimiter, comment;
     cli_list seeds, where, with;
     cli_real damping, tolerance, timeout, checkpoint_every;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
-    cli_count device, transport, until, exclude, unknown_seeds;
+    cli_count device, transport, until, exclude, unknown_seeds, side, seed_side;
     uint64_t prints[CLI_MOST_OPTIONS + 1]; /* hashes of what each option was given, and then of the operands */
 } cli_settings;
 

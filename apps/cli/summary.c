@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 void cli_say(const cli_run *run, const char *format, ...) {
-    if (run->settings.quiet || barge_rank(run->context) != 0) return;
+    if (barge_rank(run->context) != 0) return;
     char line[2048];
     va_list arguments;
     va_start(arguments, format);
@@ -17,6 +17,8 @@ void cli_say(const cli_run *run, const char *format, ...) {
     va_end(arguments);
     char escaped[sizeof line];
     barge_escape(escaped, sizeof escaped, (barge_text){.bytes = line, .size = strlen(line)});
+    barge_append(run->summary, CLI_SUMMARY_BYTES, "%s\n", escaped);
+    if (run->settings.quiet) return;
     cli_progress_clear();
     fprintf(stderr, "%s\n", escaped);
 }

@@ -45,7 +45,11 @@ void cli_table_check(barge_context *context, const cli_settings *settings) {
         for (size_t earlier = 0; earlier < i; earlier++)
             if (strcmp(name, more.names[earlier]) == 0)
                 barge_fail(context, BARGE_ERROR_ARGUMENT, "--with names \"%s\" twice; give it once", name);
-        if (cli_place_in_list(computed_columns, name) != CLI_NOT_LISTED) continue;
+        const int computed = cli_place_in_list(computed_columns, name);
+        if (computed == WITH_PERCENTILE && (settings->queries || settings->until.value == CLI_UNTIL_ORDER))
+            barge_fail(context, BARGE_ERROR_ARGUMENT,
+                       "--with percentile needs all the scores, so it does not go with --queries or --until order");
+        if (computed != CLI_NOT_LISTED) continue;
         if (!settings->vertices)
             barge_fail(context, BARGE_ERROR_ARGUMENT,
                        "--with takes position, percentile, in_degree, out_degree, or a column of the --vertices file, "
@@ -88,7 +92,8 @@ static barge_status read_only(cli_job *job) {
     job->shown = barge_allocate_zeroed(context, barge_graph_slots(job->graph), sizeof *job->shown);
     BARGE_TRY(barge_agree(context, "reading --only"));
     search_tally tally;
-    BARGE_TRY(barge_list_read(job->graph, path, (vertex_search){.skips_unknown = true}, job->shown, &tally));
+    const vertex_search search = {.side = cli_shown_side(&job->run->settings), .skips_unknown = true};
+    BARGE_TRY(barge_list_read(job->graph, path, search, job->shown, &tally));
     if (tally.known == 0 && tally.unknown == 0)
         barge_fail(context, BARGE_ERROR_INPUT, "%s: there are no vertices in it", path);
     else if (tally.known == 0)
@@ -99,8 +104,31 @@ static barge_status read_only(cli_job *job) {
     return barge_agree(context, "reading --only");
 }
 
+/* Makes `shown` an array, unless it is one. */
+static barge_status list_shown(cli_job *job) {
+    if (job->shown) return BARGE_OK;
+    job->shown = barge_allocate(job->run->context, barge_graph_slots(job->graph), sizeof *job->shown);
+    if (job->shown) memset(job->shown, true, barge_graph_slots(job->graph));
+    return barge_agree(job->run->context, "choosing the rows");
+}
+
+barge_vertex_side cli_shown_side(const cli_settings *settings) {
+    return settings->side.given ? (barge_vertex_side)(BARGE_SOURCE_SIDE + settings->side.value) : BARGE_BOTH_SIDES;
+}
+
 barge_status cli_table_prepare(cli_job *job, const barge_read_options *options) {
-    if (job->run->settings.only) BARGE_TRY(read_only(job));
+    const cli_settings *settings = &job->run->settings;
+    /* This is known only now, since a stored graph says so itself. */
+    if (!job->summary.bipartite && (settings->side.given || settings->seed_side.given)) {
+        barge_fail(job->run->context, BARGE_ERROR_ARGUMENT, "--side and --seed-side need --bipartite");
+        return barge_agree(job->run->context, "choosing the rows");
+    }
+    if (settings->only) BARGE_TRY(read_only(job));
+    if (settings->side.given) {
+        BARGE_TRY(list_shown(job));
+        for (uint32_t slot = 0; slot < barge_graph_slots(job->graph); slot++)
+            job->shown[slot] &= barge_side_of(barge_graph_ids(job->graph)[slot]) == cli_shown_side(settings);
+    }
     job->more.count = split_names(job->run->context, &job->run->settings.with, &job->more);
     for (size_t i = 0; i < job->more.count; i++) BARGE_TRY(prepare_column(job, options, i));
     return BARGE_OK;
@@ -109,11 +137,7 @@ barge_status cli_table_prepare(cli_job *job, const barge_read_options *options) 
 barge_status cli_job_exclude(cli_job *job, const double *seeds) {
     const cli_count exclude = job->run->settings.exclude;
     if (!exclude.given) return BARGE_OK;
-    const size_t slots = barge_graph_slots(job->graph);
-    if (!job->shown) {
-        job->shown = barge_allocate(job->run->context, slots, sizeof *job->shown);
-        if (job->shown) memset(job->shown, true, slots);
-    }
+    BARGE_TRY(list_shown(job));
     return barge_hide_seeds(job->graph, seeds, exclude.value == CLI_EXCLUDE_NEIGHBORS, job->shown);
 }
 
@@ -122,14 +146,27 @@ barge_table_format cli_table_format(const cli_settings *settings) {
     return (barge_table_format)(BARGE_TABLE_TSV + settings->output_format.value);
 }
 
-static barge_scores_options options_of(const cli_job *job) {
+/* A report may go to someone else, so its title leaves out the folders. */
+static const char *title_of(const char *path) {
+    if (strcmp(path, "-") == 0) return NULL;
+    const char *name = path;
+    for (const char *next = path; *next; next++)
+        if (next[0] == '/' && next[1] && next[1] != '/') name = next + 1;
+    return name;
+}
+
+static barge_scores_options options_of(const cli_job *job, const char *done) {
     const cli_settings *settings = &job->run->settings;
+    barge_append(job->run->summary, CLI_SUMMARY_BYTES, "%s.\n", done);
     return (barge_scores_options){.digits = (int)settings->digits.value,
                                   .top = settings->top.value,
                                   .by_vertex = settings->sort.value,
                                   .scale = settings->score_scale.value ? (double)job->summary.vertices : 1,
                                   .format = cli_table_format(settings),
-                                  .shown = job->shown};
+                                  .shown = job->shown,
+                                  .side = cli_shown_side(settings),
+                                  .title = title_of(settings->operands[0]),
+                                  .summary = job->run->summary};
 }
 
 barge_status cli_job_write(cli_job *job, cli_table table, const char *done) {
@@ -138,7 +175,7 @@ barge_status cli_job_write(cli_job *job, cli_table table, const char *done) {
     BARGE_TRY(barge_agree(job->run->context, "writing a table"));
     for (size_t i = 0; i < count; i++)
         columns[i] = i < table.column_count ? table.columns[i] : job->more.columns[i - table.column_count];
-    barge_scores_options options = options_of(job);
+    barge_scores_options options = options_of(job, done);
     options.sort_column = table.sort_column;
     options.lowest_first = table.lowest_first;
     BARGE_TRY(barge_table_write(job->run->output, job->graph, columns, count, &options, &job->formulas));
@@ -148,7 +185,7 @@ barge_status cli_job_write(cli_job *job, cli_table table, const char *done) {
 barge_status cli_job_write_rows(cli_job *job, row_table rows, const char *done) {
     rows.more = job->more.columns;
     rows.more_count = job->more.count;
-    const barge_scores_options options = options_of(job);
+    const barge_scores_options options = options_of(job, done);
     BARGE_TRY(barge_rows_write(job->run->output, job->graph, &rows, &options, &job->formulas));
     return cli_job_commit(job, done);
 }

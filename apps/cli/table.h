@@ -27,5 +27,6 @@ void cli_table_check(barge_context *context, const cli_settings *settings);
 barge_status cli_table_prepare(cli_job *job, const barge_read_options *options);
 
 barge_table_format cli_table_format(const cli_settings *settings);
+barge_vertex_side cli_shown_side(const cli_settings *settings);
 
 #endif

@@ -1,5 +1,5 @@
 # Both programs have this command.
-add_library(barge_pagerank_cli STATIC command.c queries.c seeds.c)
+add_library(barge_pagerank_cli STATIC command.c explain.c queries.c seeds.c)
 barge_configure(barge_pagerank_cli)
 target_link_libraries(barge_pagerank_cli PUBLIC barge_cli)
 

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "explain.h"
 #include "pagerank/pagerank.h"
 #include "queries.h"
 #include "queries/queries.h"
@@ -24,6 +25,7 @@ static void check(barge_context *context, const cli_settings *settings) {
     if (settings->exclude.given && !has_seeds(settings) && !settings->queries)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "--exclude needs seeds, from --seed, --personalize or --queries");
     check_queries(context, settings);
+    check_explain(context, settings);
     if (settings->iterations.given) {
         if (settings->tolerance.given || settings->max_iterations.given || settings->start)
             barge_fail(context, BARGE_ERROR_ARGUMENT,
@@ -41,6 +43,10 @@ static void check(barge_context *context, const cli_settings *settings) {
 }
 
 static barge_status read_start(const cli_job *job, double *scores) {
+    if (job->summary.bipartite) {
+        barge_fail(job->run->context, BARGE_ERROR_ARGUMENT, "--start does not go with a bipartite graph");
+        return barge_agree(job->run->context, "reading --start");
+    }
     uint64_t known = 0;
     memset(scores, 0, barge_graph_slots(job->graph) * sizeof *scores);
     BARGE_TRY(barge_values_read(job->graph, job->run->settings.start, BARGE_EARLIER_SCORES, scores, &known));
@@ -48,15 +54,18 @@ static barge_status read_start(const cli_job *job, double *scores) {
     return BARGE_OK;
 }
 
-static barge_status solve(cli_job *job, double *scores, bool *is_proved) {
+static barge_status rank_once(cli_job *job) {
     barge_context *context = job->run->context;
     const cli_settings *settings = &job->run->settings;
+    BARGE_SCOPED double *scores = barge_allocate(context, barge_graph_slots(job->graph), sizeof *scores);
     BARGE_SCOPED double *teleport = NULL;
     if (has_seeds(settings)) teleport = barge_allocate_zeroed(context, barge_graph_slots(job->graph), sizeof *teleport);
     BARGE_TRY(barge_agree(context, "making room for the scores"));
     if (teleport) BARGE_TRY(read_seeds(job, teleport));
     BARGE_TRY(cli_job_exclude(job, teleport));
     if (settings->start) BARGE_TRY(read_start(job, scores));
+    uint64_t explained = 0;
+    if (settings->explain) BARGE_TRY(find_explained(job, &explained));
 
     const barge_pagerank_options options = {.damping = settings->damping.value,
                                             .damping_given = settings->damping.given,
@@ -69,25 +78,25 @@ static barge_status solve(cli_job *job, double *scores, bool *is_proved) {
                                             .dangling_uniform = settings->dangling.value,
                                             .checkpoint = cli_job_checkpoint(job)};
     barge_pagerank_report reached = {0};
+    bool is_proved = false;
     const barge_wanted_rows wanted = {.top = settings->top.value, .only = job->shown};
     const barge_status status =
         settings->until.value == CLI_UNTIL_ORDER
-            ? barge_pagerank_until_order(job->graph, &options, wanted, scores, &reached, is_proved)
+            ? barge_pagerank_until_order(job->graph, &options, wanted, scores, &reached, &is_proved)
             : barge_pagerank(job->graph, &options, scores, &reached);
     cli_job_solved(job, status);
     job->iterations = reached.iterations;
     job->error_bound = reached.error_bound;
-    job->converged = reached.converged || *is_proved;
-    return status;
-}
+    job->converged = reached.converged || is_proved;
+    BARGE_TRY(status);
 
-static barge_status write_scores(cli_job *job, const double *scores, bool is_proved) {
-    const barge_column column = {.name = "pagerank", .values = scores};
     char done[192] = "";
     BARGE_APPEND(done, "Ranked in %s, to an L1 error of at most %.2g",
                  cli_counted(job->iterations, "iteration", "iterations").text, barge_round_bound_up(job->error_bound));
-    if (job->run->settings.until.value == CLI_UNTIL_ORDER)
+    if (settings->until.value == CLI_UNTIL_ORDER)
         BARGE_APPEND(done, "%s", is_proved ? "; the order is proved" : "; the order has a tie within --tol");
+    if (settings->explain) return write_explanation(job, &options, scores, explained, done);
+    const barge_column column = {.name = "pagerank", .values = scores};
     return cli_job_write(job, (cli_table){.columns = &column, .column_count = 1}, done);
 }
 
@@ -97,13 +106,6 @@ static uint64_t expected_steps(const cli_settings *settings) {
     if (settings->iterations.given) return settings->iterations.value;
     const double plain_steps = log(tolerance_of(settings)) / log(damping_of(settings));
     return (uint64_t)fmin(fmax(plain_steps / 2, 1), 1e12);
-}
-
-static barge_status rank_once(cli_job *job) {
-    BARGE_SCOPED double *scores = barge_allocate(job->run->context, barge_graph_slots(job->graph), sizeof *scores);
-    bool is_proved = false;
-    BARGE_TRY(solve(job, scores, &is_proved));
-    return write_scores(job, scores, is_proved);
 }
 
 static barge_status rank_graph(const cli_run *run) {

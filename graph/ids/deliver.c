@@ -41,6 +41,14 @@ barge_status barge_deliver(const barge_graph *graph, const barge_address *addres
     return BARGE_OK;
 }
 
+barge_status barge_mark_vertices(const barge_graph *graph, const barge_address *addresses, size_t count, bool mark,
+                                 bool *marks) {
+    SCOPED_DELIVERY delivery arrived = {0};
+    BARGE_TRY(barge_deliver(graph, addresses, NULL, 0, count, &arrived));
+    for (size_t i = 0; i < arrived.count; i++) marks[arrived.addresses[i].slot] = mark;
+    return BARGE_OK;
+}
+
 barge_status barge_deliver_texts(const barge_graph *graph, const barge_address *addresses, const barge_text *texts,
                                  size_t count, barge_text_list *by_slot) {
     barge_context *context = graph->context;

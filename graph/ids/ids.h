@@ -56,6 +56,10 @@ route barge_route_to_owners(barge_context *context, const barge_address *address
 barge_status barge_deliver(const barge_graph *graph, const barge_address *addresses, const void *values, size_t size,
                            size_t count, delivery *arrived);
 
+/* Collective. The same for one `mark`, which the vertices get in `marks`, by slot. */
+barge_status barge_mark_vertices(const barge_graph *graph, const barge_address *addresses, size_t count, bool mark,
+                                 bool *marks);
+
 /* Collective. The same for texts. A slot gets the last that is sent to it, or an empty one. The caller owns `by_slot`,
  * on failure too. */
 barge_status barge_deliver_texts(const barge_graph *graph, const barge_address *addresses, const barge_text *texts,

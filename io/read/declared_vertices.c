@@ -1,5 +1,7 @@
 /* Vertices that are declared, so that they count even without edges: by a file of their own, or by their number. */
 #include "graph_reader.h"
+
+#include "build/build.h"
 #include "ids/ids.h"
 #include "runtime/runtime.h"
 
@@ -8,10 +10,11 @@
 #include <barge/memory.h>
 #include <barge/names.h>
 
-void barge_add_numbered_vertices(const graph_reader *all) {
+static void add_numbered(const graph_reader *all, barge_vertex_side side, uint64_t declared) {
+    barge_builder_declare_on(all->builder, side);
     const uint64_t rank = (uint64_t)barge_rank(all->context), ranks = (uint64_t)barge_ranks(all->context);
-    const uint64_t first = 1 + barge_share_start(all->declared_vertices, rank, ranks);
-    const uint64_t count = 1 + barge_share_start(all->declared_vertices, rank + 1, ranks) - first;
+    const uint64_t first = 1 + barge_share_start(declared, rank, ranks);
+    const uint64_t count = 1 + barge_share_start(declared, rank + 1, ranks) - first;
     const int workers = barge_workers(all->context, count);
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(all->context, count))
     for (int worker = 0; worker < workers; worker++) {
@@ -19,6 +22,30 @@ void barge_add_numbered_vertices(const graph_reader *all) {
         for (uint64_t id = first + barge_share_start(count, (uint64_t)worker, (uint64_t)workers); id < end; id++)
             if (barge_builder_add_vertices(all->builder, worker, &id, 1) != BARGE_OK) break;
     }
+}
+
+void barge_add_numbered_vertices(const graph_reader *all) {
+    add_numbered(all, BARGE_SOURCE_SIDE, all->declared_vertices);
+    add_numbered(all, BARGE_TARGET_SIDE, all->declared_targets);
+}
+
+static bool is_same_print(text_print a, text_print b) { return a.size > 0 && a.size == b.size && a.hash == b.hash; }
+
+void barge_choose_declared_side(graph_reader *all, const char *name, text_print heading) {
+    if (!all->options.bipartite) return;
+    const bool like_source = all->first.has_header && is_same_print(heading, all->first.header_source);
+    const bool like_target = all->first.has_header && is_same_print(heading, all->first.header_target);
+    barge_vertex_side side = all->options.vertices_side;
+    if (like_source != like_target) side = like_source ? BARGE_SOURCE_SIDE : BARGE_TARGET_SIDE;
+    if (side == BARGE_BOTH_SIDES)
+        barge_fail(all->context, BARGE_ERROR_INPUT,
+                   "%s: these could be sources or targets of the bipartite graph; give --side, or name their column as "
+                   "the edges do",
+                   name);
+    all->report.vertices_side = side;
+    BARGE_APPEND(all->report.notes, "The declared vertices are %s.\n",
+                 side == BARGE_TARGET_SIDE ? "targets" : "sources");
+    barge_builder_declare_on(all->builder, side);
 }
 
 /* UINT64_MAX if every vertex on this rank is a whole number. */
@@ -61,8 +88,10 @@ barge_status barge_read_declared_vertices(graph_reader *all) {
     BARGE_TRY(barge_vertex_table_read(&model, ROLE_VERTICES, &all->vertices));
     all->has_pipes |= !all->vertices.is_rereadable;
     if (!all->builder)
-        BARGE_TRY(
-            barge_builder_create(context, &(barge_graph_options){.arrangement = given->arrangement}, &all->builder));
+        BARGE_TRY(barge_builder_create(
+            context, &(barge_graph_options){.arrangement = given->arrangement, .bipartite = given->bipartite},
+            &all->builder));
+    barge_choose_declared_side(all, given->vertices, all->vertices.heading);
 
     uint64_t name_line = find_first_name(all);
     BARGE_TRY(barge_reduce(context, &name_line, 1, BARGE_UINT64, BARGE_MIN));
@@ -79,6 +108,6 @@ barge_status barge_read_declared_vertices(graph_reader *all) {
 barge_status barge_label_vertices(const graph_reader *all, barge_graph *graph) {
     const vertex_table *table = &all->vertices;
     BARGE_SCOPED barge_address *addresses = barge_allocate(all->context, table->count, sizeof *addresses);
-    BARGE_TRY(barge_graph_find(graph, table->vertices, table->count, addresses));
+    BARGE_TRY(barge_graph_find_on(graph, all->report.vertices_side, table->vertices, table->count, addresses));
     return barge_graph_label(graph, addresses, table->labels, table->count);
 }

@@ -2,6 +2,8 @@
  * parsed together, so that they keep all ranks and threads busy. */
 #include "graph_reader.h"
 
+#include "build/build.h"
+
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
@@ -14,13 +16,17 @@ barge_status barge_start_graph(graph_reader *all, const file_reader *reader) {
                                       .weighted = layout->weighted,
                                       .drop_loops = options->drop_loops,
                                       .repeats = options->repeats,
-                                      .arrangement = options->arrangement};
+                                      .arrangement = options->only_declared ? as_built() : options->arrangement,
+                                      .bipartite = options->bipartite};
     if (options->direction == BARGE_AS_DECLARED) all->kind.undirected = layout->declares_undirected;
     if (layout->has_lengths && options->repeats != BARGE_KEEP_ALL) all->kind.repeats = BARGE_KEEP_SMALLEST;
     all->report.has_lengths = layout->has_lengths;
     BARGE_APPEND(all->report.description, "%s", layout->description);
     BARGE_APPEND(all->report.notes, "%s", layout->notes);
-    return barge_builder_create(all->context, &all->kind, &all->builder);
+    BARGE_TRY(barge_builder_create(all->context, &all->kind, &all->builder));
+    /* A vertex's side is its column, whichever way its edges run. */
+    if (options->reverse) barge_builder_start_edges_on(all->builder, BARGE_TARGET_SIDE);
+    return BARGE_OK;
 }
 
 static void check_like_first(const graph_reader *all, const file_reader *reader) {
@@ -43,6 +49,7 @@ static void note_declarations(graph_reader *all, const file_reader *reader) {
     const table_layout *layout = &reader->layout;
     declared_count *declared = &all->declared_edges;
     all->declared_vertices = barge_max(all->declared_vertices, layout->declared_vertices);
+    all->declared_targets = barge_max(all->declared_targets, layout->declared_targets);
     all->has_pipes |= !layout->is_rereadable;
     if (layout->counts_are_binding || layout->declared_rows == UINT64_MAX) return;
     if (!declared->name) {

@@ -2,6 +2,7 @@
  *
  * Negative ids are rare, so the rows are first read as if there were none. If one turns up, the lowest is found, and
  * the rows are read again with all ids shifted by it. */
+#include "build/build.h"
 #include "graph_reader.h"
 #include "runtime/runtime.h"
 #include "typed.h"
@@ -150,9 +151,34 @@ static barge_status parse(frame_job *job, frame_input *input, uint64_t *has_lowe
 static barge_status parse_inputs(frame_job *job, uint64_t *has_lower_id) {
     BARGE_TRY(barge_start_graph(&job->all, &job->inputs[EDGES].reader));
     *has_lower_id = false;
-    for (size_t i = 0; i < INPUTS && !*has_lower_id; i++)
-        if (job->inputs[i].is_given) BARGE_TRY(parse(job, &job->inputs[i], has_lower_id));
-    return BARGE_OK;
+    frame_input *vertices = &job->inputs[VERTICES];
+    BARGE_TRY(parse(job, &job->inputs[EDGES], has_lower_id));
+    if (*has_lower_id || !vertices->is_given) return BARGE_OK;
+    barge_choose_declared_side(&job->all, vertices->name, (text_print){.size = 0});
+    return parse(job, vertices, has_lower_id);
+}
+
+/* Parses the vertices once more, as a graph of their own, which lists them whatever type they had. */
+static barge_status restrict_to_vertices(frame_job *job, barge_graph **graph) {
+    graph_reader *all = &job->all;
+    BARGE_TRY(barge_builder_create(all->context, &(barge_graph_options){.arrangement = as_built()}, &all->builder));
+    barge_reader_close(&job->inputs[VERTICES].reader);
+    BARGE_TRY(parse(job, &job->inputs[VERTICES], &(uint64_t){0}));
+    barge_builder *builder = all->builder;
+    all->builder = NULL;
+    SCOPED_GRAPH barge_graph *declared = NULL;
+    BARGE_TRY(barge_builder_finish(builder, &declared));
+    if (declared->summary.named) return barge_restrict_graph(all, declared->names.items, declared->slots, graph);
+
+    BARGE_SCOPED barge_text *ids = barge_allocate(all->context, declared->slots, sizeof *ids);
+    BARGE_SCOPED char *digits = barge_allocate(all->context, declared->slots, BARGE_INTEGER_DIGITS);
+    BARGE_TRY(barge_agree(all->context, call));
+    for (size_t slot = 0; slot < declared->slots; slot++) {
+        char *start = digits + slot * BARGE_INTEGER_DIGITS;
+        ids[slot] =
+            (barge_text){.bytes = start, .size = (size_t)(barge_format_integer(start, declared->ids[slot]) - start)};
+    }
+    return barge_restrict_graph(all, ids, declared->slots, graph);
 }
 
 /* Makes ready to parse again. */
@@ -188,12 +214,21 @@ static barge_status read_frames(frame_job *job, barge_graph **created, barge_id_
     barge_check_filtered_rows(all);
     /* A producer such as a database may have made the batches only for this. */
     barge_batches_close(&edges->list);
-    barge_batches_close(&vertices->list);
+    if (!all->options.only_declared) barge_batches_close(&vertices->list);
     all->report.read_seconds = barge_seconds();
 
     barge_builder *builder = all->builder;
     all->builder = NULL;
-    BARGE_TRY(barge_builder_finish(builder, created));
+    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_TRY(barge_builder_finish(builder, &graph));
+    if (all->options.only_declared) BARGE_TRY(restrict_to_vertices(job, &graph));
+    /* Ids that leave no bit for the side have become names. */
+    if (graph->summary.bipartite && graph->summary.named && job->may_shift) {
+        barge_fail(all->context, BARGE_ERROR_INPUT,
+                   "%s: the ids of a bipartite graph must span less than 2^63; give them as strings", edges->name);
+        return barge_agree(all->context, call);
+    }
+    *created = take_graph(&graph);
     if (form) *form = (barge_id_form){.type = barge_common_id_type(types, job->offset < 0), .offset = job->offset};
     return BARGE_OK;
 }
@@ -211,7 +246,10 @@ barge_status barge_graph_from_frame(barge_context *context, const barge_datafram
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s needs a frame of edges, and a place for the graph", call);
     if (job.all.options.vertices || job.all.options.label)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s takes its vertices as a frame, without labels", call);
-    barge_check_read_options(context, &job.all.options);
+    if (job.all.options.only_declared && !vertices)
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "--restrict keeps the vertices that --vertices declares, so it needs those");
+    barge_settle_read_options(context, &job.all.options);
     if (edges) open_input(&job, EDGES, edges);
     if (vertices) open_input(&job, VERTICES, vertices);
     BARGE_TRY(barge_agree(context, vertices ? "barge_graph_from_frame with vertices" : call));

@@ -36,6 +36,7 @@ typedef struct graph_reader {
     uint64_t recurrences; /* of the names in the first row */
     declared_count declared_edges;
     uint64_t declared_vertices; /* numbered from 1 */
+    uint64_t declared_targets;  /* likewise; in a bipartite graph, those above are the sources */
     bool has_pipes;             /* so it cannot be read again */
 
     vertex_table vertices; /* from --vertices */
@@ -44,7 +45,8 @@ typedef struct graph_reader {
 /* Local. The first adds a parsed file's tally to the report. The others record a failure: for options that make no
  * sense, and if --where has left out every row. */
 void barge_account_for(graph_reader *all, const file_reader *reader);
-void barge_check_read_options(barge_context *context, const barge_read_options *options);
+/* Records what is wrong with the options, and fills in what follows from them. */
+void barge_settle_read_options(barge_context *context, barge_read_options *options);
 void barge_check_filtered_rows(const graph_reader *all);
 
 /* Collective. Creates the builder, for the kind of graph that the first file with rows holds. */
@@ -63,6 +65,16 @@ barge_status barge_read_declared_vertices(graph_reader *all);
 
 /* Adds the vertices that the edge files declare by their number. */
 void barge_add_numbered_vertices(const graph_reader *all);
+
+/* Replaces `*graph` by its part that only has the vertices which any rank has `declared`. */
+barge_status barge_restrict_graph(graph_reader *all, const barge_text *declared, size_t count, barge_graph **graph);
+
+/* For a graph that will only be built again. */
+static inline barge_arrangement as_built(void) { return (barge_arrangement){.layouts = BARGE_OUT_ROWS}; }
+
+/* Local. Works out which side of a bipartite graph the declared vertices are on, and tells the builder. `heading` is
+ * that of their column, or has no size. */
+void barge_choose_declared_side(graph_reader *all, const char *name, text_print heading);
 
 barge_status barge_label_vertices(const graph_reader *all, barge_graph *graph);
 

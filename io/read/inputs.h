@@ -30,6 +30,7 @@ static inline size_t folder_bytes_of(const char *file, const char *given) {
 typedef struct vertex_table {
     size_t count;
     bool has_values;
+    text_print heading; /* of the vertices' column, in a text file that has a header */
     barge_text *vertices, *labels;
     const kept_row **rows;
     text_buffer *storage; /* per thread */

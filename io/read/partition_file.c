@@ -38,6 +38,9 @@ static barge_status set_parts(barge_batch batch, void *owners) {
 }
 
 static barge_status assign_by_vertex(const part_list *list) {
+    if (barge_graph_summarize(list->graph).bipartite)
+        barge_fail(barge_graph_context(list->graph), BARGE_ERROR_INPUT,
+                   "%s: a list of vertices cannot partition a bipartite graph; give --partition metis", list->name);
     uint32_t *owners = list->assignment->owners;
     const uint32_t slots = barge_graph_slots(list->graph);
     for (size_t row = 0; row < list->table.count; row++) part_in_row(list, row); /* which checks it */

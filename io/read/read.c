@@ -116,12 +116,14 @@ static barge_status correct_guesses(graph_reader *all) {
 
 static barge_status build(graph_reader *all, barge_graph **graph) {
     if (all->first_name_row.name && all->first.ids.integers) note_text_ids(all->first_name_row, &all->report);
-    if (!all->options.label) barge_vertex_table_release(&all->vertices);
+    if (!all->options.label && !all->options.only_declared) barge_vertex_table_release(&all->vertices);
     /* These come last, so that a file that is refused has not yet cost their memory. */
     barge_add_numbered_vertices(all);
     barge_builder *builder = all->builder;
     all->builder = NULL;
     BARGE_TRY(barge_builder_finish(builder, graph));
+    if (all->options.only_declared)
+        BARGE_TRY(barge_restrict_graph(all, all->vertices.vertices, all->vertices.count, graph));
     if (all->options.label) BARGE_TRY(barge_label_vertices(all, *graph));
     if (barge_graph_summarize(*graph).vertices > 0) return BARGE_OK;
     barge_fail(all->context, BARGE_ERROR_INPUT, "%s: there are no edges in it",
@@ -146,11 +148,22 @@ static barge_status read_graph(graph_reader *all, const char *const *paths, size
     return BARGE_OK;
 }
 
-void barge_check_read_options(barge_context *context, const barge_read_options *options) {
-    for (size_t i = 0; i < options->where_count; i++)
-        if (i >= BARGE_MOST_FILTERS || !options->where || !options->where[i] || !strchr(options->where[i], '='))
-            barge_fail(context, BARGE_ERROR_ARGUMENT, "--where needs COLUMN=VALUE, and can be given up to %d times",
-                       BARGE_MOST_FILTERS);
+static void check_filter(barge_context *context, const char *condition) {
+    const row_filter filter = barge_filter_parse(condition ? condition : "");
+    if (filter.test == NO_TEST)
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "--where needs COLUMN=VALUE, or !=, <, <=, >, >= or ^= in place of =; "
+                   "quote it, or the shell takes < and > for itself");
+    else if (barge_filter_is_ambiguous(&filter))
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--where %s: write the number without a comma", condition);
+}
+
+void barge_settle_read_options(barge_context *context, barge_read_options *options) {
+    if (options->bipartite && options->direction == BARGE_AS_DECLARED) options->direction = BARGE_UNDIRECTED;
+    if (options->where_count > BARGE_MOST_FILTERS)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--where can be given up to %d times", BARGE_MOST_FILTERS);
+    for (size_t i = 0; i < options->where_count && i < BARGE_MOST_FILTERS; i++)
+        check_filter(context, options->where ? options->where[i] : NULL);
     if (!barge_format_signs(options->format))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "there is no format %d", options->format);
     if (options->label && !options->vertices)
@@ -172,7 +185,10 @@ barge_status barge_graph_read(barge_context *context, const char *const *paths, 
     if (!is_complete)
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "barge_graph_read needs at least one path, and a place for the graph");
-    barge_check_read_options(context, &all.options);
+    if (all.options.only_declared && !all.options.vertices)
+        barge_fail(context, BARGE_ERROR_ARGUMENT,
+                   "--restrict keeps the vertices that --vertices declares, so it needs those");
+    barge_settle_read_options(context, &all.options);
     BARGE_TRY(barge_agree(context, __func__));
     if (!is_complete) return BARGE_ERROR_ARGUMENT;
 

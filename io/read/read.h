@@ -8,9 +8,16 @@
 
 /* How the vertices in a file are looked up. */
 typedef struct vertex_search {
-    bool skips_unknown; /* instead of refusing the first, with its line and the nearest name */
-    const char *advice; /* ends that message; may be null */
+    barge_vertex_side side; /* of a bipartite graph */
+    bool skips_unknown;     /* instead of refusing the first, with its line and the nearest name */
+    const char *advice;     /* ends that message; may be null */
 } vertex_search;
+
+/* What to call a vertex of that side in a message. */
+static inline const char *noun_of_side(const barge_graph *graph, barge_vertex_side side) {
+    if (!barge_graph_summarize(graph).bipartite || side == BARGE_BOTH_SIDES) return "vertex";
+    return side == BARGE_SOURCE_SIDE ? "source" : "target";
+}
 
 /* What became of a file's rows. The same on all ranks. */
 typedef struct search_tally {

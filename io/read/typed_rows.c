@@ -39,10 +39,12 @@ static barge_text text_or_empty(const column_chunk *chunk, size_t row, cell_buff
 }
 
 static bool is_kept(const slice_reader *reader, size_t row) {
-    cell_buffer buffer;
-    for (size_t i = 0; i < reader->sink->rules.options->where_count; i++)
-        if (!passes_filter(reader->sink, i, text_or_empty(&reader->filters[i], row, &buffer))) return false;
-    return true;
+    const size_t count = reader->sink->rules.options->where_count;
+    if (count == 0) return true;
+    cell_buffer buffers[BARGE_MOST_FILTERS];
+    barge_text cells[BARGE_MOST_FILTERS];
+    for (size_t i = 0; i < count; i++) cells[i] = text_or_empty(&reader->filters[i], row, &buffers[i]);
+    return barge_passes_filters(reader->sink, cells, reader->layout->chosen.filters);
 }
 
 static bool read_weight(const slice_reader *reader, size_t row, double *weight) {

@@ -10,7 +10,7 @@
 
 /* `first` is this rank's first unknown row, or the number of rows if it has none. */
 static barge_status describe_first_unknown(const barge_graph *graph, const char *path, const vertex_table *table,
-                                           size_t first, search_tally *tally) {
+                                           barge_vertex_side side, size_t first, search_tally *tally) {
     barge_context *context = graph->context;
     const uint64_t own_line = first < table->count ? table->rows[first]->line : UINT64_MAX;
     uint64_t line = own_line;
@@ -19,16 +19,26 @@ static barge_status describe_first_unknown(const barge_graph *graph, const char 
     BARGE_TRY(barge_reduce(context, &finder, 1, BARGE_INT64, BARGE_MIN));
     const barge_text name = first < table->count ? table->vertices[first] : text_of("");
     suggestion nearest;
-    BARGE_TRY(barge_graph_suggest(graph, BARGE_BOTH_SIDES, (int)finder, name, &nearest));
-    BARGE_APPEND(tally->first_unknown, "%s:%llu: \"%s\" is not a vertex of the graph%s", barge_source_name(path),
-                 (unsigned long long)line, barge_show(name).text, nearest.text);
+    BARGE_TRY(barge_graph_suggest(graph, side, (int)finder, name, &nearest));
+    BARGE_APPEND(tally->first_unknown, "%s:%llu: \"%s\" is not a %s of the graph%s", barge_source_name(path),
+                 (unsigned long long)line, barge_show(name).text, noun_of_side(graph, side), nearest.text);
     return barge_broadcast(context, (int)finder, tally->first_unknown, sizeof tally->first_unknown);
+}
+
+static bool searches_both_sides(const barge_graph *graph, vertex_search search) {
+    return graph->summary.bipartite && search.side == BARGE_BOTH_SIDES;
 }
 
 barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const vertex_table *table,
                                     vertex_search search, barge_address *addresses, search_tally *tally) {
     *tally = (search_tally){.first_unknown = ""};
-    BARGE_TRY(barge_graph_find(graph, table->vertices, table->count, addresses));
+    BARGE_TRY(barge_graph_find_on(graph, search.side, table->vertices, table->count, addresses));
+    if (searches_both_sides(graph, search)) {
+        BARGE_SCOPED barge_address *targets = barge_allocate(graph->context, table->count, sizeof *targets);
+        BARGE_TRY(barge_graph_find_on(graph, BARGE_TARGET_SIDE, table->vertices, table->count, targets));
+        for (size_t i = 0; i < table->count; i++)
+            if (addresses[i].rank == BARGE_NOWHERE) addresses[i] = targets[i];
+    }
     enum { KNOWN, UNKNOWN, KINDS };
     uint64_t counts[KINDS] = {0};
     size_t first = table->count;
@@ -42,7 +52,7 @@ barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const 
     tally->unknown = counts[UNKNOWN];
     if (tally->unknown == 0) return BARGE_OK;
 
-    BARGE_TRY(describe_first_unknown(graph, path, table, first, tally));
+    BARGE_TRY(describe_first_unknown(graph, path, table, search.side, first, tally));
     if (search.skips_unknown) return BARGE_OK;
     barge_fail(graph->context, BARGE_ERROR_INPUT, "%s; %s", tally->first_unknown,
                search.advice ? search.advice : "remove it, or declare it with --vertices");
@@ -84,10 +94,10 @@ barge_status barge_list_read(barge_graph *graph, const char *path, vertex_search
         barge_vertex_rows_read(graph, path, ROLE_VERTICES, &(barge_read_options){.format = BARGE_FORMAT_AUTO}, &table));
     BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table.count, sizeof *addresses);
     BARGE_TRY(barge_vertex_rows_find(graph, path, &table, search, addresses, tally));
-    SCOPED_DELIVERY delivery arrived = {0};
-    BARGE_TRY(barge_deliver(graph, addresses, NULL, 0, table.count, &arrived));
-    for (size_t i = 0; i < arrived.count; i++) listed[arrived.addresses[i].slot] = true;
-    return BARGE_OK;
+    BARGE_TRY(barge_mark_vertices(graph, addresses, table.count, true, listed));
+    if (!searches_both_sides(graph, search)) return BARGE_OK;
+    BARGE_TRY(barge_graph_find_on(graph, BARGE_TARGET_SIDE, table.vertices, table.count, addresses));
+    return barge_mark_vertices(graph, addresses, table.count, true, listed);
 }
 
 barge_status barge_vertex_column_read(barge_graph *graph, const barge_read_options *options, const char *column,
@@ -97,6 +107,6 @@ barge_status barge_vertex_column_read(barge_graph *graph, const barge_read_optio
     SCOPED_TABLE vertex_table table = {0};
     BARGE_TRY(barge_vertex_rows_read(graph, options->vertices, ROLE_VERTICES, &of_column, &table));
     BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table.count, sizeof *addresses);
-    BARGE_TRY(barge_graph_find(graph, table.vertices, table.count, addresses));
+    BARGE_TRY(barge_graph_find_on(graph, options->vertices_side, table.vertices, table.count, addresses));
     return barge_deliver_texts(graph, addresses, table.labels, table.count, texts);
 }

@@ -10,7 +10,7 @@ barge_status barge_vertex_rows_read(const barge_graph *graph, const char *path, 
                                     const barge_read_options *options, vertex_table *table);
 
 /* Collective. Finds the vertex of each row of `table`, which was read from `path`. One that is skipped is at
- * BARGE_NOWHERE. Errors: INPUT, MEMORY. */
+ * BARGE_NOWHERE. Where both sides are searched, a source comes before a target. Errors: INPUT, MEMORY. */
 barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const vertex_table *table,
                                     vertex_search search, barge_address *addresses, search_tally *tally);
 

@@ -37,6 +37,7 @@ static barge_status read_part(file_reader *reader, table_role role, vertex_table
     const bool is_parquet = layout->format == BARGE_FORMAT_PARQUET;
     if (is_parquet) BARGE_TRY(barge_parquet_plan(reader));
     table->has_values |= layout->has_values;
+    if (layout->has_header) table->heading = layout->header_source;
     table->is_rereadable &= layout->is_rereadable;
     if (is_parquet) return barge_parquet_parse(reader, 1, &(row_destination){.kept_rows = table->storage});
     if (layout->has_rows) BARGE_TRY(barge_reader_parse(reader, &(row_destination){.kept_rows = table->storage}));

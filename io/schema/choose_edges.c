@@ -126,10 +126,22 @@ static bool choose_named_pair(const row_sample *sample, uint32_t first, column_c
     return true;
 }
 
+/* Whichever of the two comes first is the source. */
+static void choose_users_and_items(const row_sample *sample, column_choice *chosen) {
+    const uint32_t user = barge_find_familiar(sample->names, MEANS_USER).column;
+    const uint32_t item = barge_find_familiar(sample->names, MEANS_ITEM).column;
+    if (user == NO_COLUMN || item == NO_COLUMN) return;
+    chosen->source = user < item ? user : item;
+    chosen->target = user < item ? item : user;
+    chosen->names_ends = true;
+}
+
 static bool choose_ends(const row_sample *sample, const barge_read_options *options, column_choice *chosen,
                         refusal *why) {
     const uint32_t first = barge_count_index_columns(sample, 2);
     if (!options->source && !options->target && !choose_named_pair(sample, first, chosen, why)) return false;
+    if (chosen->source == NO_COLUMN && options->bipartite && !options->source && !options->target)
+        choose_users_and_items(sample, chosen);
     if (chosen->source != NO_COLUMN) return true;
     if (!barge_choose_by_meaning(sample, options->source, MEANS_SOURCE, &chosen->source, why) ||
         !barge_choose_by_meaning(sample, options->target, MEANS_TARGET, &chosen->target, why))

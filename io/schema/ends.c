@@ -273,7 +273,7 @@ static bool check_one_space(const row_sample *sample, const column_choice *chose
     return barge_refuse_sample(
         sample, why,
         "this graph is bipartite: columns %u and %u number different things, so the same id would "
-        "join two of them; if they do share their ids, give --source %u --target %u",
+        "join two of them; give --bipartite, or if they do share their ids, give --source %u --target %u",
         source + 1, target + 1, source + 1, target + 1);
 }
 
@@ -282,7 +282,7 @@ bool barge_check_ends(const row_sample *sample, const barge_read_options *option
     if (data_rows(sample) == 0) return true;
     if (options->ids != BARGE_IDS_TEXT && !barge_check_brackets(sample, chosen, why)) return false;
     if (are_ends_given(options)) return true;
-    if (!check_one_space(sample, chosen, why)) return false;
+    if (!options->bipartite && !check_one_space(sample, chosen, why)) return false;
     if (!barge_check_shape(sample, chosen, by_blanks, why)) return false;
     if (chosen->names_ends) return true;
     const bool has_rivals = sample->columns > barge_max(chosen->source, chosen->target) + 1;

@@ -8,6 +8,7 @@
 
 #include "cells.h"
 #include "column_names.h"
+#include "filters.h"
 #include "sample.h"
 
 #include <barge/read.h>
@@ -28,9 +29,6 @@ static inline column_choice no_columns(void) {
 }
 
 static inline bool are_ends_given(const barge_read_options *options) { return options->source && options->target; }
-
-/* The name of the column that a "COLUMN=VALUE" filter tests. */
-static inline barge_text filter_column(const char *filter) { return (barge_text){filter, strcspn(filter, "=")}; }
 
 /* Those that return bool are false after filling in `why`. */
 

@@ -27,7 +27,7 @@ void barge_sink_init(row_sink *sink, const sink_rules *rules, int worker) {
     sink->worker = worker;
     barge_tally_clear(&sink->tally);
     for (size_t i = 0; i < rules->options->where_count; i++)
-        sink->wanted[i] = text_of(strchr(rules->options->where[i], '=') + 1);
+        sink->filters[i] = barge_filter_parse(rules->options->where[i]);
 }
 
 bool barge_refuse_row(row_sink *sink, const char *format, ...) {
@@ -40,7 +40,36 @@ bool barge_refuse_row(row_sink *sink, const char *format, ...) {
     return false;
 }
 
-__attribute__((noinline)) static void pass_on_integers(row_sink *sink) {
+__attribute__((noinline)) /* Several tests for equality on one column mean any of them. */
+static bool
+equals_any(const row_sink *sink, barge_text cell, const uint32_t *columns, uint32_t column) {
+    for (size_t i = 0; i < sink->rules.options->where_count; i++)
+        if (sink->filters[i].test == IS_EQUAL && columns[i] == column && barge_text_equal(cell, sink->filters[i].value))
+            return true;
+    return false;
+}
+
+bool barge_passes_filters(row_sink *sink, const barge_text *cells, const uint32_t *columns) {
+    const size_t count = sink->rules.options->where_count;
+    size_t unjudged = count;
+    for (size_t i = 0; i < count; i++) {
+        if (sink->filters[i].test == IS_EQUAL) {
+            if (!equals_any(sink, cells[i], columns, columns[i])) return false;
+            continue;
+        }
+        const filter_verdict verdict = barge_filter_judge(&sink->filters[i], cells[i], sink->rules.mark);
+        if (verdict == FILTER_FAILS) return false;
+        if (verdict == FILTER_NEEDS_NUMBER) unjudged = i;
+    }
+    if (unjudged == count) return true;
+    const shown_text cell = barge_show(cells[unjudged]), column = barge_show(sink->filters[unjudged].column);
+    return barge_refuse_row(
+        sink,
+        "\"%s\" in column %s is not plainly a number, which --where needs there; correct it, or add --where '%s!=%s'",
+        cell.text, column.text, column.text, cell.text);
+}
+
+static void pass_on_integers(row_sink *sink) {
     barge_edge *edges = sink->edges;
     if (sink->rules.counts_sides) {
         for (size_t i = 0; i < sink->edge_count; i++) {

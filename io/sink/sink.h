@@ -48,7 +48,7 @@ typedef struct sink_rules {
 typedef struct row_sink {
     sink_rules rules;
     int worker;
-    barge_text wanted[BARGE_MOST_FILTERS];
+    row_filter filters[BARGE_MOST_FILTERS];
 
     uint64_t line; /* of the current row; the format sets it */
     row_tally tally;
@@ -72,10 +72,9 @@ static inline void note_event(row_sink *sink, int event) {
     if (!has_met(sink, event)) sink->tally.first_lines[event] = sink->line;
 }
 
-/* Whether a row whose cell in the column of filter `index` is `cell` passes that filter. */
-static inline bool passes_filter(const row_sink *sink, size_t index, barge_text cell) {
-    return barge_text_equal(cell, sink->wanted[index]);
-}
+/* Whether a row passes --where. Each filter has its cell, and its column's number. A row that cannot be judged is
+ * refused, and does not pass. */
+bool barge_passes_filters(row_sink *sink, const barge_text *cells, const uint32_t *columns);
 
 /* Those that return bool are false for a bad line. Only the first reason is kept. */
 bool barge_refuse_row(row_sink *sink, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -199,6 +199,7 @@ static const char *find_late_option(const stored_file *file, const barge_read_op
     if (options->source || options->target) return "--source or --target";
     if (options->where_count > 0) return "--where";
     if (options->vertices) return "--vertices";
+    if (options->bipartite && !has(file, IS_BIPARTITE)) return "--bipartite";
     if (options->weight && !has(file, HAS_WEIGHTS)) return "--weight";
     if (options->ids == (has(file, HAS_NAMES) ? BARGE_IDS_INTEGER : BARGE_IDS_TEXT)) return "--ids";
     if (options->direction == BARGE_DIRECTED && has(file, IS_UNDIRECTED)) return "--directed";

@@ -46,6 +46,7 @@ typedef struct table_layout {
     /* What the file declares. */
     bool weighted, has_lengths, declares_undirected;
     uint64_t declared_vertices; /* numbered from 1 */
+    uint64_t declared_targets;  /* likewise; in a bipartite graph, those above are the sources */
     uint64_t declared_rows;     /* or UINT64_MAX */
     bool counts_are_binding;    /* by the format, not by a comment */
     bool may_count_twice;       /* each undirected edge */

@@ -11,6 +11,7 @@ typedef struct preamble {
     char banner[128]; /* Matrix Market's */
     bool is_konect, is_weighted;
     uint64_t vertices;                   /* that a KONECT file declares, or 0 */
+    uint64_t targets;                    /* of a bipartite graph, whose sources those are */
     char last_comment[LONGEST_COMMENT];  /* that has words, without its mark: it may be a header */
     char last_doubtful[LONGEST_COMMENT]; /* line that may be a comment or a row */
     uint64_t last_comment_line;
@@ -32,7 +33,7 @@ bool barge_check_foreign_name(const file_reader *reader);
 bool barge_check_text(const file_reader *reader, barge_text start);
 
 /* Checks a declared number of vertices before anything is allocated for it. */
-bool barge_declare_vertices(file_reader *reader, uint64_t line, uint64_t vertices);
+bool barge_declare_vertices(file_reader *reader, uint64_t line, uint64_t vertices, uint64_t targets);
 
 bool barge_looks_like_dimacs(const table_layout *layout, barge_text lines);
 

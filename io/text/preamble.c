@@ -67,20 +67,21 @@ static bool read_konect_kinds(file_reader *reader, const char *words, preamble *
             "  pagerank edges.txt --no-header%s",
             layout->declares_undirected ? "$1 < $2 ? $1 \" \" $2 : $2 \" \" $1" : "$1 \" \" $2",
             layout->declares_undirected ? " --undirected" : "");
-    if (starts_with(text_of(words), "bip") && !are_ends_given(options))
+    if (starts_with(text_of(words), "bip") && !are_ends_given(options) && !options->bipartite)
         return barge_reader_refuse(
             reader, layout->first_row_line,
             "this KONECT file is bipartite: its two columns number different things, so the same "
-            "id would join two of them; if they do share their ids, give --source 1 --target 2");
+            "id would join two of them; give --bipartite, or if they do share their ids, give --source 1 --target 2");
     return true;
 }
 
 /* The second gives the numbers of edges, and of vertices on each side: "% 2672 217 217". */
-static void read_konect_sizes(table_layout *layout, const char *words, preamble *found) {
+static void read_konect_sizes(file_reader *reader, const char *words, preamble *found) {
     char *end = NULL;
-    layout->declared_rows = strtoull(words, &end, 10);
+    reader->layout.declared_rows = strtoull(words, &end, 10);
     const uint64_t sources = strtoull(end, &end, 10), targets = strtoull(end, &end, 10);
-    if (sources == targets || targets == 0) found->vertices = sources;
+    if (reader->options->bipartite) found->targets = targets;
+    if (reader->options->bipartite || sources == targets || targets == 0) found->vertices = sources;
 }
 
 static bool read_declaration(file_reader *reader, const char *line, const char *words, preamble *found) {
@@ -92,7 +93,7 @@ static bool read_declaration(file_reader *reader, const char *line, const char *
     if (starts_with(text, "% sym ") || starts_with(text, "% asym ") || starts_with(text, "% bip "))
         return read_konect_kinds(reader, words, found);
     if (found->is_konect) {
-        if (layout->declared_rows == UINT64_MAX && is_digit(*words)) read_konect_sizes(layout, words, found);
+        if (layout->declared_rows == UINT64_MAX && is_digit(*words)) read_konect_sizes(reader, words, found);
         return true;
     }
     layout->declares_undirected |= starts_with(text, "# Undirected graph");

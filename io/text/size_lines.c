@@ -48,8 +48,10 @@ static size_line begin(file_reader *reader, const char *name, char comment) {
     return read_words(reader, true);
 }
 
-bool barge_declare_vertices(file_reader *reader, uint64_t line, uint64_t vertices) {
+bool barge_declare_vertices(file_reader *reader, uint64_t line, uint64_t vertices, uint64_t targets) {
     reader->layout.declared_vertices = vertices;
+    reader->layout.declared_targets = targets;
+    vertices = barge_max(vertices, targets);
     /* Asking the host takes longer than reading a small file. */
     if (vertices < SURELY_FITTING_VERTICES ||
         vertices / (uint64_t)barge_ranks(reader->context) <= barge_memory_available() / BYTES_PER_VERTEX)
@@ -65,11 +67,13 @@ static bool declare(file_reader *reader, const size_line *sizes, uint64_t vertic
         return barge_reader_refuse(reader, sizes->line,
                                    "expected the sizes \"%s\" of a %s file; if it is not one, give --format", expected,
                                    reader->layout.description);
-    if (!barge_declare_vertices(reader, sizes->line, vertices)) return false;
+    /* Of these formats only Matrix Market can be bipartite, and its second size counts the columns. */
+    const uint64_t targets = reader->options->bipartite ? sizes->numbers[1] : 0;
+    if (!barge_declare_vertices(reader, sizes->line, vertices, targets)) return false;
     if (reader->options->ids == BARGE_IDS_TEXT)
         return barge_reader_refuse(reader, 0, "a %s file has integer ids; leave out --ids text",
                                    reader->layout.description);
-    reader->layout.ids.highest = vertices;
+    reader->layout.ids.highest = barge_max(vertices, targets);
     reader->layout.declared_rows = rows;
     return true;
 }
@@ -107,12 +111,14 @@ static bool plan_matrix_market(file_reader *reader, const preamble *comments) {
     if (!declare(reader, &sizes, sizes.count == 3 ? sizes.numbers[0] : UINT64_MAX, sizes.numbers[2],
                  "rows columns entries"))
         return false;
-    if (sizes.numbers[0] != sizes.numbers[1])
+    if (sizes.numbers[0] != sizes.numbers[1] && !reader->options->bipartite)
         return barge_reader_refuse(reader, sizes.line,
-                                   "the matrix is not square, so the graph is bipartite; list its "
-                                   "edges with ids of their own");
+                                   "the matrix is not square, so the graph is bipartite; give --bipartite");
     layout->lacks_banner = !banner[0];
     layout->declares_undirected = strcasestr(banner, "symmetric") || strcasestr(banner, "hermitian");
+    if (layout->declares_undirected && reader->options->bipartite)
+        return barge_reader_refuse(
+            reader, 1, "it is symmetric, so its rows and columns are the same vertices; leave out --bipartite");
     return set_columns(reader, banner[0] ? !strcasestr(banner, "pattern") : read_words(reader, false).count > 2);
 }
 

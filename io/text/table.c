@@ -143,7 +143,7 @@ static bool take_declared_vertices(const table_plan *plan) {
     if (plan->comments->vertices == 0 || !plan->layout->ids.has_no_names) return true;
     for (size_t row = sample->first; row < sample->count; row++)
         if (is_word(sample_text(sample, row, 0), "0") || is_word(sample_text(sample, row, 1), "0")) return true;
-    return barge_declare_vertices(plan->reader, 0, plan->comments->vertices);
+    return barge_declare_vertices(plan->reader, 0, plan->comments->vertices, plan->comments->targets);
 }
 
 /* The counts of a METIS file are followed by rows of any length, with ids up to the first count. */
@@ -225,6 +225,7 @@ static bool choose_vertex_columns(const table_plan *plan) {
     if (!barge_choose_vertex_columns(plan->sample, wishes, &layout->chosen, &why))
         return barge_table_refuse(plan, &why);
     barge_study_ids(plan->sample, plan->reader->options, layout->chosen.source, layout->chosen.source, &layout->ids);
+    if (layout->has_header) layout->header_source = print_of(cell_at(plan->sample->names, layout->chosen.source));
     if (!wishes.has_values) return true;
     layout->has_values = layout->chosen.weight < layout->columns;
     layout->columns = (uint32_t)barge_max(layout->columns, 2);

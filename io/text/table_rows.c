@@ -33,10 +33,12 @@ static bool check_width(row_parser *parser, row_width width) {
 }
 
 static bool is_kept(row_parser *parser) {
-    for (size_t i = 0; i < parser->sink.rules.options->where_count; i++)
-        if (!passes_filter(&parser->sink, i, barge_field_text(&parser->fields[parser->layout->chosen.filters[i]])))
-            return false;
-    return true;
+    const size_t count = parser->sink.rules.options->where_count;
+    if (count == 0) return true;
+    const uint32_t *columns = parser->layout->chosen.filters;
+    barge_text cells[BARGE_MOST_FILTERS];
+    for (size_t i = 0; i < count; i++) cells[i] = barge_field_text(&parser->fields[columns[i]]);
+    return barge_passes_filters(&parser->sink, cells, columns);
 }
 
 static bool read_weight(row_parser *parser, uint32_t fields, double *weight) {

@@ -15,14 +15,16 @@ static const known_suffix own_formats[] = {
     {.suffix = ".jsonl", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_JSON_LINES},
     {.suffix = ".ndjson", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_JSON_LINES},
     {.suffix = ".parquet", .contents = CONTENT_TABLE | CONTENT_EDGES, .table_format = BARGE_TABLE_PARQUET},
+    {.suffix = ".html", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_HTML},
+    {.suffix = ".htm", .contents = CONTENT_TABLE, .table_format = BARGE_TABLE_HTML},
     {.suffix = ".txt", .contents = CONTENT_TABLE | CONTENT_TEXT | CONTENT_JSON},
     {.suffix = ".json", .contents = CONTENT_JSON},
     {.suffix = ".barge", .contents = CONTENT_STORED_GRAPH}};
 
 static const char *const foreign_suffixes[] = {
     /* Spreadsheets and documents */
-    ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".docx", ".doc", ".pdf", ".html", ".htm", ".xml", ".yaml",
-    ".yml", ".toml", ".png", ".svg", ".jpg",
+    ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".docx", ".doc", ".pdf", ".xml", ".yaml", ".yml", ".toml",
+    ".png", ".svg", ".jpg",
     /* Tables and arrays */
     ".pq", ".arrow", ".feather", ".ipc", ".orc", ".avro", ".npy", ".npz", ".pkl", ".pickle", ".pt", ".h5", ".hdf5",
     ".nc", ".mat", ".rds", ".rdata", ".dta", ".sav", ".sqlite", ".sqlite3", ".db", ".duckdb", ".sql",
@@ -71,8 +73,12 @@ static bool is_delimited(barge_table_format format) {
 
 void barge_output_check_table(barge_output *output, barge_table_format format) {
     barge_output_check_content(output, CONTENT_TABLE);
-    if (format == BARGE_TABLE_PARQUET) barge_output_check_parquet(output);
     const known_suffix promise = promise_of(&output->target);
+    if (output->target.kind == TARGET_FOLDER &&
+        (format == BARGE_TABLE_HTML || promise.table_format == BARGE_TABLE_HTML))
+        barge_fail(output->context, BARGE_ERROR_ARGUMENT, "%s: a report is one file, not a folder",
+                   output->target.name);
+    if (format == BARGE_TABLE_PARQUET) barge_output_check_parquet(output);
     if (format == BARGE_TABLE_BY_NAME || promise.table_format == BARGE_TABLE_BY_NAME) return;
     if (format == promise.table_format || (is_delimited(format) && is_delimited(promise.table_format))) return;
     barge_fail(output->context, BARGE_ERROR_ARGUMENT,

@@ -22,10 +22,7 @@ static barge_status hide_neighbors(barge_graph *graph, const double *seeds, bool
                 elsewhere[count++] = barge_edge_target(&out, edge).address;
         }
     }
-    SCOPED_DELIVERY delivery arrived = {0};
-    BARGE_TRY(barge_deliver(graph, elsewhere, NULL, 0, count, &arrived));
-    for (size_t i = 0; i < arrived.count; i++) shown[arrived.addresses[i].slot] = false;
-    return BARGE_OK;
+    return barge_mark_vertices(graph, elsewhere, count, false, shown);
 }
 
 barge_status barge_hide_seeds(barge_graph *graph, const double *seeds, bool with_neighbors, bool *shown) {

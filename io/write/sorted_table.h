@@ -48,4 +48,7 @@ typedef struct table_format {
 extern const table_format barge_tsv_format, barge_csv_format, barge_ldbc_format, barge_json_lines_format,
     barge_parquet_format;
 
+/* Only the rows of a table, for report.c. */
+extern const table_format barge_html_rows_format;
+
 #endif

@@ -1,16 +1,16 @@
 /* The calls that write tables. They check their arguments, have the rows ordered (table_order.c) and the columns
  * collected (table_draft.c), and hand the result to a format. */
-#include "table_draft.h"
+#include "report.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 
 enum { DEFAULT_DIGITS = 9 };
 
-static const table_format *const formats[] = {[BARGE_TABLE_TSV] = &barge_tsv_format,
-                                              [BARGE_TABLE_CSV] = &barge_csv_format,
-                                              [BARGE_TABLE_LDBC] = &barge_ldbc_format,
-                                              [BARGE_TABLE_JSON_LINES] = &barge_json_lines_format,
-                                              [BARGE_TABLE_PARQUET] = &barge_parquet_format};
+static const table_format *const formats[] = {
+    [BARGE_TABLE_TSV] = &barge_tsv_format,         [BARGE_TABLE_CSV] = &barge_csv_format,
+    [BARGE_TABLE_LDBC] = &barge_ldbc_format,       [BARGE_TABLE_JSON_LINES] = &barge_json_lines_format,
+    [BARGE_TABLE_PARQUET] = &barge_parquet_format, [BARGE_TABLE_HTML] = &barge_html_rows_format};
 
 static barge_status count_formulas(const table_draft *draft, uint64_t *formulas) {
     if (draft->options.format != BARGE_TABLE_CSV) return BARGE_OK;
@@ -46,7 +46,9 @@ static void fill_in_defaults(barge_scores_options *options, const barge_output *
     if (options->format == BARGE_TABLE_LDBC) options->by_vertex = true;
 }
 
-static barge_status write_draft(barge_output *output, const table_draft *draft, uint64_t *formulas) {
+/* `sort_column` is null for rows that the caller has ordered. */
+static barge_status write_draft(barge_output *output, table_draft *draft, const barge_column *sort_column,
+                                uint64_t *formulas) {
     const sorted_table *table = &draft->table;
     for (size_t i = 0; i < table->column_count; i++)
         for (size_t earlier = 0; earlier < i; earlier++)
@@ -54,6 +56,7 @@ static barge_status write_draft(barge_output *output, const table_draft *draft, 
                 barge_fail(draft->context, BARGE_ERROR_ARGUMENT, "cannot write the table: two columns are named \"%s\"",
                            table->columns[i].name);
     BARGE_TRY(barge_agree(draft->context, "writing a table"));
+    if (draft->options.format == BARGE_TABLE_HTML) return barge_report_write(output, draft, sort_column);
     uint64_t guarded = 0;
     BARGE_TRY(count_formulas(draft, &guarded));
     if (formulas) *formulas = guarded;
@@ -77,8 +80,13 @@ barge_status barge_table_write(barge_output *output, barge_graph *graph, const b
     barge_output_check_table(output, draft.options.format);
     BARGE_TRY(barge_agree(draft.context, __func__));
     fill_in_defaults(&draft.options, output);
+    if (draft.options.format == BARGE_TABLE_HTML) {
+        /* The charts show the first rows, and the page can sort them by vertex itself. */
+        draft.options.top = draft.options.top ? barge_min(draft.options.top, MOST_REPORT_ROWS) : USUAL_REPORT_ROWS;
+        draft.options.by_vertex = false;
+    }
     BARGE_TRY(barge_draft_sort(&draft, columns, column_count));
-    return write_draft(output, &draft, formulas);
+    return write_draft(output, &draft, &columns[draft.options.sort_column], formulas);
 }
 
 barge_status barge_rows_write(barge_output *output, barge_graph *graph, const row_table *rows,
@@ -87,12 +95,13 @@ barge_status barge_rows_write(barge_output *output, barge_graph *graph, const ro
                                       .graph = graph,
                                       .options = *options,
                                       .table = {.rows = rows->rows},
+                                      .eligible_rows = rows->rows,
                                       .vertices = {.keys = rows->ids, .stride = 1}};
     fill_in_defaults(&draft.options, output);
     for (size_t i = 0; i < rows->more_count; i++)
         if (rows->more[i].type == BARGE_COLUMN_PERCENTILE)
             barge_fail(draft.context, BARGE_ERROR_ARGUMENT, "a percentile needs the scores of all vertices");
-    BARGE_TRY(barge_draft_start(&draft, 1 + MOST_VERTEX_COLUMNS + rows->column_count + rows->more_count));
+    BARGE_TRY(barge_draft_start(&draft, 2 + rows->column_count + rows->more_count));
     if (rows->leading) BARGE_TRY(barge_draft_add_by_row(&draft, rows->leading));
     if (rows->has_vertices) BARGE_TRY(barge_draft_add_vertices(&draft));
     for (size_t i = 0; i < rows->column_count; i++) BARGE_TRY(barge_draft_add_by_row(&draft, &rows->columns[i]));
@@ -102,7 +111,7 @@ barge_status barge_rows_write(barge_output *output, barge_graph *graph, const ro
         BARGE_TRY(column->type == BARGE_COLUMN_POSITION ? barge_draft_add_by_row(&draft, &positions)
                                                         : barge_draft_add_by_slot(&draft, column));
     }
-    return write_draft(output, &draft, formulas);
+    return write_draft(output, &draft, NULL, formulas);
 }
 
 static void destroy_output(barge_output **output) { barge_output_destroy(*output); }

@@ -18,7 +18,7 @@ void barge_draft_release(table_draft *draft) {
 }
 
 barge_status barge_draft_start(table_draft *draft, size_t most_columns) {
-    draft->table.columns = barge_allocate(draft->context, most_columns, sizeof *draft->table.columns);
+    draft->table.columns = barge_allocate(draft->context, 2 * most_columns, sizeof *draft->table.columns);
     draft->table.digits = draft->options.digits;
     return barge_agree(draft->context, "laying out a table");
 }
@@ -42,19 +42,45 @@ static sorted_column *append_empty(table_draft *draft, const barge_column *given
     return append(draft, column);
 }
 
-/* Gives a column of vertices their names, if they have any. */
-static barge_status name_vertices(const table_draft *draft, sorted_column *column, bool has_labels) {
-    if (column->kind != CELL_VERTEX || !(draft->graph->summary.named || has_labels)) return BARGE_OK;
-    BARGE_SCOPED uint64_t *ids = barge_list_keys(draft, column);
-    return barge_graph_captions(draft->graph, ids, draft->table.rows, has_labels, &column->captions);
+/* `of` is a column of vertices. */
+static void append_sides(table_draft *draft, const sorted_column *of, bool is_of_rows) {
+    static const barge_text source = {.bytes = "source", .size = 6}, target = {.bytes = "target", .size = 6};
+    const size_t rows = draft->table.rows;
+    barge_text_list sides = {.items = barge_allocate(draft->context, rows, sizeof *sides.items),
+                             .storage = barge_allocate(draft->context, strlen(of->name) + sizeof "_side", 1)};
+    if (sides.storage) stpcpy(stpcpy(sides.storage, of->name), "_side");
+    for (; sides.items && sides.count < rows; sides.count++)
+        sides.items[sides.count] = barge_side_of(key_at(of, sides.count)) == BARGE_SOURCE_SIDE ? source : target;
+    append(draft, (sorted_column){.name = is_of_rows ? "side" : sides.storage, .kind = CELL_TEXT, .captions = sides});
 }
 
-/* Only this column goes by labels. A vertex that is a value must be identified, and labels need not be unique. */
+/* Makes a column of vertices show them as the user knows them. Only the rows' own go by labels: a vertex that is a
+ * value must be identified, and labels need not be unique. */
+static barge_status name_vertices(table_draft *draft, sorted_column *column, bool is_of_rows) {
+    const barge_graph_summary graph = draft->graph->summary;
+    const bool has_labels = is_of_rows && graph.labelled;
+    if (column->kind != CELL_VERTEX || !(graph.named || has_labels || graph.bipartite)) return BARGE_OK;
+    BARGE_SCOPED uint64_t *ids = barge_list_keys(draft, column);
+    if (graph.named || has_labels)
+        BARGE_TRY(barge_graph_captions(draft->graph, ids, draft->table.rows, has_labels, &column->captions));
+    if (!graph.bipartite) return BARGE_OK;
+
+    if (!is_of_rows || draft->options.side == BARGE_BOTH_SIDES) append_sides(draft, column, is_of_rows);
+    BARGE_TRY(barge_agree(draft->context, "laying out a table"));
+    for (size_t row = 0; row < draft->table.rows; row++) ids[row] = id_as_given(draft->graph, ids[row]);
+    barge_free(column->storage);
+    column->keys = column->storage = ids;
+    column->stride = 1;
+    column->inversion = 0;
+    ids = NULL;
+    return BARGE_OK;
+}
+
 barge_status barge_draft_add_vertices(table_draft *draft) {
     sorted_column *column = append(draft, draft->vertices);
     column->name = "vertex";
     column->kind = CELL_VERTEX;
-    return name_vertices(draft, column, draft->graph->summary.labelled);
+    return name_vertices(draft, column, true);
 }
 
 barge_status barge_draft_add_keys(table_draft *draft, sorted_column column) {

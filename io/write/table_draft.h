@@ -13,6 +13,7 @@ typedef struct table_draft {
     barge_graph *graph;
     barge_scores_options options; /* with the defaults filled in */
     sorted_table table;
+    uint64_t eligible_rows; /* how many this rank would add, but for the options' `top` */
 
     barge_pair *pairs;        /* that the rows were sorted as, if they were */
     sorted_column vertices;   /* whose keys are the rows' ids */
@@ -25,11 +26,11 @@ typedef struct table_draft {
 
 void barge_draft_release(table_draft *draft);
 
-/* All that follow are collective. The first makes room for the columns, which the others append. */
+/* All that follow are collective. The first makes room for the columns, which the others append.
+ * In a bipartite graph a column of vertices brings another with their sides, for which there is room too. */
 barge_status barge_draft_start(table_draft *draft, size_t most_columns);
 
-/* Appends the rows' vertices, in up to MOST_VERTEX_COLUMNS. */
-enum { MOST_VERTEX_COLUMNS = 2 };
+/* Appends the rows' vertices. */
 barge_status barge_draft_add_vertices(table_draft *draft);
 
 /* Appends a column whose keys are ready, and belong to someone else. */

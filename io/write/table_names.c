@@ -83,3 +83,24 @@ char *barge_spell_for_json(char *text, barge_text name) {
     *text++ = '"';
     return text;
 }
+
+char *barge_escape_html(char *text, barge_text name) {
+    for (size_t i = 0; i < name.size; i++) {
+        switch (name.bytes[i]) {
+        case '&': text = stpcpy(text, "&amp;"); break;
+        case '<': text = stpcpy(text, "&lt;"); break;
+        case '>': text = stpcpy(text, "&gt;"); break;
+        case '"': text = stpcpy(text, "&quot;"); break;
+        case '\0': text = stpcpy(text, "&#0;"); break;
+        default: *text++ = name.bytes[i];
+        }
+    }
+    return text;
+}
+
+char *barge_spell_for_html(char *text, barge_text name) {
+    if (name.size <= LONGEST_HTML_NAME) return barge_escape_html(text, name);
+    name.size = LONGEST_HTML_NAME;
+    while (name.size > 0 && (name.bytes[name.size] & 0xc0) == 0x80) name.size--; /* not inside a character */
+    return stpcpy(barge_escape_html(text, name), u8"\u2026");
+}

@@ -16,27 +16,32 @@ typedef struct pair_list {
 
 static void release_pairs(pair_list *list) { barge_free(list->pairs); }
 
-/* Makes a pair for each vertex that is `shown`, or for all if that is null. */
+static inline bool is_shown(const table_draft *draft, const bool *shown, size_t slot) {
+    return (!shown || shown[slot]) && is_on_side(draft->graph, draft->graph->ids[slot], draft->options.side);
+}
+
+/* Makes a pair for each vertex of the options' side that is `shown`, or for all if that is null. */
 static barge_status make_pairs(const table_draft *draft, const barge_column *sort_column, const bool *shown,
                                uint64_t inversion, pair_list *list) {
     const barge_column column = *sort_column;
     const uint64_t *ids = draft->graph->ids;
     const size_t slots = draft->graph->slots;
+    const bool takes_all = !shown && draft->options.side == BARGE_BOTH_SIDES;
     barge_pair *pairs = barge_allocate(draft->context, slots, sizeof *pairs);
     list->pairs = pairs;
     BARGE_TRY(barge_agree(draft->context, "sorting a table"));
 #pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, slots))
     for (size_t slot = 0; slot < slots; slot++) {
-        if (shown && !shown[slot]) continue;
+        if (!takes_all && !is_shown(draft, shown, slot)) continue;
         const uint64_t key = key_of_value(&column, slot, &draft->options);
         if (key == KEY_OF_NAN && kind_of_type(column.type) == CELL_REAL)
             barge_fail(draft->context, BARGE_ERROR_ARGUMENT, "the score of vertex %llu is nan, which cannot be ranked",
                        (unsigned long long)ids[slot]);
         pairs[slot] = (barge_pair){.key = key ^ inversion, .value = ids[slot]};
     }
-    list->count = shown ? 0 : slots;
-    for (size_t slot = 0; shown && slot < slots; slot++)
-        if (shown[slot]) pairs[list->count++] = pairs[slot];
+    list->count = takes_all ? slots : 0;
+    for (size_t slot = 0; !takes_all && slot < slots; slot++)
+        if (is_shown(draft, shown, slot)) pairs[list->count++] = pairs[slot];
     return barge_agree(draft->context, "sorting a table");
 }
 
@@ -111,6 +116,7 @@ barge_status barge_draft_sort(table_draft *draft, const barge_column *columns, s
 
     __attribute__((cleanup(release_pairs))) pair_list rows = {0};
     BARGE_TRY(make_pairs(draft, sort_column, options->shown, inversion, &rows));
+    draft->eligible_rows = rows.count;
     const bool has_positions = has_type(columns, column_count, BARGE_COLUMN_POSITION);
     if (options->top > 0 || !options->by_vertex || has_positions)
         BARGE_TRY(
@@ -128,7 +134,7 @@ barge_status barge_draft_sort(table_draft *draft, const barge_column *columns, s
     rows.pairs = NULL;
     const uint64_t *halves = (const uint64_t *)draft->pairs;
     draft->vertices = (sorted_column){.keys = halves + !options->by_vertex, .stride = 2};
-    BARGE_TRY(barge_draft_start(draft, MOST_VERTEX_COLUMNS + column_count));
+    BARGE_TRY(barge_draft_start(draft, 1 + column_count));
     BARGE_TRY(barge_draft_add_vertices(draft));
     for (size_t i = 0; i < column_count; i++) {
         barge_column column = columns[i];

@@ -1,5 +1,5 @@
-/* The table formats that have a line of text for each row: TSV, CSV, LDBC and JSON Lines. They differ only in a few
- * strings, and in how they spell a name. */
+/* The table formats that have a line of text for each row: TSV, CSV, LDBC, JSON Lines and the rows of the report. They
+ * differ only in a few strings, and in how they spell a name. */
 #include "sorted_table.h"
 
 #include "score_key.h"
@@ -11,13 +11,14 @@
 enum {
     PIECE_CELLS = 32768,                /* so that a piece's text stays in a core's cache until it is written */
     CELL_BYTES = DOUBLE_TEXT_BYTES + 2, /* a number with its sign, an id in quotes, or the quoting of a name */
-    PUNCTUATION_BYTES = 2               /* around a cell: a separator, and a colon or the row's end */
+    PUNCTUATION_BYTES = 5               /* around a cell: a separator or a tag, and a colon or the row's end */
 };
 
 typedef struct dialect {
     char separator;
     bool has_header;
     bool is_json; /* a row is an object, with the columns' names as keys */
+    bool is_html; /* each cell opens with a tag, which closes the one before */
     spelling_fn *spell;
     size_t growth; /* the most bytes that `spell` writes for one */
     const char *infinity, *minus_infinity, *not_a_number, *empty_text;
@@ -68,12 +69,16 @@ static char *format_piece(uint64_t piece, char *text, void *user) {
     const text_table work = *(const text_table *)user;
     const sorted_table table = *work.table;
     const char separator = work.dialect->separator;
-    const bool is_json = work.dialect->is_json;
+    const bool is_json = work.dialect->is_json, is_html = work.dialect->is_html;
     const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, table.rows);
     for (size_t row = first; row < end; row++) {
         if (is_json) *text++ = '{';
+        if (is_html) text = stpcpy(text, "<tr>");
         for (size_t column = 0; column < table.column_count; column++) {
-            if (column > 0) *text++ = separator;
+            if (is_html)
+                text = stpcpy(text, "<td>");
+            else if (column > 0)
+                *text++ = separator;
             if (is_json) {
                 text = mempcpy(text, work.headings[column].bytes, work.headings[column].size);
                 *text++ = ':';
@@ -172,6 +177,15 @@ static barge_status write_json_lines(barge_output *output, const sorted_table *t
     return write_text(output, table, &json);
 }
 
+static barge_status write_html_rows(barge_output *output, const sorted_table *table) {
+    dialect html = delimited('\t', barge_spell_for_html);
+    html.has_header = false;
+    html.is_html = true;
+    html.growth = HTML_GROWTH;
+    return write_text(output, table, &html);
+}
+
+const table_format barge_html_rows_format = {.extension = "html", .write = write_html_rows};
 const table_format barge_tsv_format = {.extension = "tsv", .write = write_tsv};
 const table_format barge_csv_format = {.extension = "csv", .write = write_csv};
 const table_format barge_ldbc_format = {.extension = "txt", .write = write_ldbc};

@@ -48,7 +48,7 @@ typedef struct barge_read_options {
     char delimiter;            /**< A space stands for any run of spaces and tabs. */
     char comment;              /**< Opens comment lines; or BARGE_NO_COMMENTS. */
     barge_ids ids;             /**< BARGE_IDS_TEXT also accepts ids that look missing or rounded. */
-    const char *const *where;  /**< Rows are kept if they match all of these "COLUMN=VALUE". */
+    const char *const *where;  /**< Rows are kept if they match all of these, such as "kind=link" or "year>=2020". */
     size_t where_count;        /**< How many there are. */
     const char *vertices;      /**< A file or folder that declares vertices. */
     const char *label;         /**< One of its columns, to label them with. */
@@ -57,6 +57,9 @@ typedef struct barge_read_options {
     bool lengths; /**< Weights will be lengths: a DIMACS file's are taken, and KONECT's counts of repeats are not. */
     barge_arrangement arrangement; /**< How the graph is partitioned and laid out. */
     bool partial;                  /**< Accepts fewer rows than a file declares. */
+    bool only_declared;            /**< Keeps only the declared vertices, and the edges between them. */
+    bool bipartite; /**< As in barge_graph_options, by the columns. Edges then run both ways, unless BARGE_DIRECTED. */
+    barge_vertex_side vertices_side; /**< That of the declared vertices, unless their column is named like an end. */
 } barge_read_options;
 
 /** How a graph was read. The same on all ranks, but for the seconds. The graph's summary accounts for the rows that
@@ -64,13 +67,14 @@ typedef struct barge_read_options {
 typedef struct barge_read_report {
     uint64_t files;         /**< Counting each part of a folder. */
     uint64_t rows;          /**< In adjacency lists and matrices, each edge is a row. */
-    uint64_t filtered_rows; /**< Those of them that `where` left out. */
+    uint64_t filtered_rows; /**< Those of them that `where` and `only_declared` left out. */
     char description[512];  /**< Of how the first file was read. */
     char notes[1024];       /**< What was assumed or looks odd, a sentence to a line. */
     bool has_lengths;       /**< The weights are a DIMACS file's lengths, so of repeats the shortest is kept. */
     double read_seconds;    /**< On this rank. */
     double build_seconds;   /**< Likewise. */
     char first_edge[192];   /**< As it was understood: `"ash" -> "box", weight 3`. Empty for a stored graph. */
+    barge_vertex_side vertices_side; /**< The side of a bipartite graph that its declared vertices were put on. */
 } barge_read_report;
 
 /** Collective. Reads one graph from all of `paths`: files, folders of parts, or "-" for rank 0's standard input.

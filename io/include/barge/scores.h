@@ -14,12 +14,13 @@
 
 /** The formats of a table. */
 typedef enum barge_table_format {
-    BARGE_TABLE_BY_NAME = 0, /**< As the name ends: .csv, .jsonl, .ndjson or .parquet; otherwise TSV. */
+    BARGE_TABLE_BY_NAME = 0, /**< As the name ends: .csv, .jsonl, .ndjson, .parquet or .html; otherwise TSV. */
     BARGE_TABLE_TSV,         /**< Keeps names exact, escaping only tabs, line ends and backslashes. */
     BARGE_TABLE_CSV,         /**< For spreadsheets: a name that would run as a formula gets an apostrophe. */
     BARGE_TABLE_LDBC,        /**< Split at spaces, by id, without a header. Names are quoted if they need it. */
     BARGE_TABLE_JSON_LINES,  /**< An object for each row. Numbers that are not finite are null. */
-    BARGE_TABLE_PARQUET      /**< Needs the Parquet module, or fails with LIMIT. */
+    BARGE_TABLE_PARQUET,     /**< Needs the Parquet module, or fails with LIMIT. */
+    BARGE_TABLE_HTML         /**< A page of under 2 MB, with the first rows and with charts of all vertices. */
 } barge_table_format;
 
 /** The C type of a column's values. */
@@ -33,8 +34,8 @@ typedef enum barge_column_type {
     BARGE_COLUMN_VERTEX,     /**< Ids as `uint64_t`, which are printed as names if the graph has them. */
     BARGE_COLUMN_TEXT,       /**< `barge_text`. This and the next two cannot be the sort column. */
     BARGE_COLUMN_POSITION,   /**< Needs no values: the row's number from 1, in the order of the sort column. */
-    BARGE_COLUMN_PERCENTILE  /**< Needs no values: the percentage of all vertices, shown or not, whose sort column is
-                                  no higher. */
+    BARGE_COLUMN_PERCENTILE  /**< Needs no values: the percentage of all vertices of the side, shown or not, whose sort
+                                column is  no higher. */
 } barge_column_type;
 
 /** A value for each of this rank's slots. */
@@ -58,6 +59,9 @@ typedef struct barge_scores_options {
     bool are_vertices;         /**< For barge_integers_write: the column is of BARGE_COLUMN_VERTEX. */
     size_t sort_column;        /**< The index of the column that orders the rows. Default: the first. */
     const bool *shown;         /**< Whether each of this rank's slots may have a row. Default: all may. */
+    barge_vertex_side side;    /**< The side of a bipartite graph that has rows. Default: both, told by a column. */
+    const char *title;         /**< Of an HTML page. */
+    const char *summary;       /**< Lines of plain text, with which that page opens. */
 } barge_scores_options;
 
 /** Collective. Writes a table to `path`, whole or not at all: it is barge_output_open, barge_table_write and
