@@ -149,6 +149,8 @@ static barge_status fill_array(const results_job *job, const barge_column *colum
     }
     if (column->type == BARGE_COLUMN_VERTEX) {
         array->type = job->options.form.type;
+        for (size_t row = 0; job->graph->summary.bipartite && row < job->rows; row++)
+            ((uint64_t *)values)[row] = id_as_given(job->graph, ((uint64_t *)values)[row]);
         if (array->type != BARGE_ARRAY_TEXT) restore_ids(values, job->rows, job->options.form);
     }
     array->values = values;

@@ -47,6 +47,8 @@ def in_keywords(message: str, columns: Sequence[Hashable] = ()) -> str:
         flag, word = match.groups()
         if flag is None:
             return match[0]
+        if flag == "side":  # the library advises it only for declared vertices
+            return "vertices_side="
         if flag in _SWITCHES:
             return _SWITCHES[flag] + (f" {word}" if word else "")
         value: object = int(word) if word and word.isdigit() else word

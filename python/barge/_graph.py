@@ -13,7 +13,7 @@ from ._arrays import Array, Texts, objects, results_as_arrays
 from ._context import open_context
 from ._errors import in_keywords
 from ._inputs import to_input
-from ._options import GraphOptions, ReadOptions, check_names, choice, ignores_weights, settings
+from ._options import CHOICES, GraphOptions, ReadOptions, Side, check_names, choice, ignores_weights, settings
 from ._result import Result
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -41,6 +41,7 @@ class Facts(NamedTuple):
     id_type: int
     id_offset: int
     notes: bytes
+    bipartite: int
 
 
 class Graph:
@@ -58,12 +59,15 @@ class Graph:
     Keywords:
         source, target: the columns of ids. Default: those with familiar names, or else the first two.
         weight: the column or edge attribute of weights, or None to ignore them. Default: one named "weight".
-        where: keeps the rows that match "kind=link", all of a list of such conditions, or {"kind": "link"}.
+        where: keeps the rows that match "kind=link" or "year>=2020", all of a list of those, or {"kind": "link"}.
         directed: False makes every edge run both ways.
         reverse: follows edges from target to source.
         duplicates: "keep" repeated edges, "collapse" them to the largest weight or the "shortest", or "sum" them.
         self_loops: "keep" or "drop".
         vertices: ids that are vertices even if they have no edge.
+        restrict: keeps only those, and the edges between them.
+        bipartite: sources and targets have ids of their own, and edges run both ways unless `directed` is True.
+        vertices_side: whether `vertices` are then each a "source" or a "target".
         threads: how many to use. Default: OMP_NUM_THREADS, or else the cores that are free.
         progress: True, False, or a function of (phase, fraction). Default: shown in terminals and notebooks.
         comm: a communicator of mpi4py. Each rank gives any of the rows, and all make the same calls afterwards.
@@ -164,6 +168,15 @@ class Graph:
         return bool(self._facts.weighted)
 
     @property
+    def bipartite(self) -> bool:
+        return bool(self._facts.bipartite)
+
+    @cached_property
+    def sides(self) -> Array | None:
+        """In a bipartite graph, "source" or "target" for each of `vertices`."""
+        return self._gather_sides(self._ids_by_slot()) if self.bipartite else None
+
+    @property
     def notes(self) -> list[str]:
         """What was assumed about the data, or looks odd."""
         return in_keywords(self._facts.notes.decode(errors="replace"), self._labels).splitlines()
@@ -178,9 +191,7 @@ class Graph:
         """The column that `read` was given as `label=`, in the order of `vertices`."""
         if not self._facts.labelled:
             return None
-        ids = self._new(np.uint64)
-        self._call("copy_ids", ids, is_linear=True)
-        ordered = self._result({"id": ids}).scores
+        ordered = self._gather_one(self._ids_by_slot())
         return objects(self._call("labels", ordered, len(ordered)))
 
     def __repr__(self) -> str:
@@ -213,6 +224,12 @@ class Graph:
         native = getattr(context.native, function)
         return context.call(native, self._handle, *arguments, quick=is_quick, progress=self._progress)
 
+    def _ids_by_slot(self) -> Array:
+        """The library's own. In a bipartite graph, those of targets are odd."""
+        ids = self._new(np.uint64)
+        self._call("copy_ids", ids, is_linear=True)
+        return ids
+
     def _result(
         self,
         columns: Mapping[str, Array],
@@ -226,7 +243,16 @@ class Graph:
         vertices, *ordered = self._gather(tuple(zip(types, columns.values(), strict=True)))
         if are_vertices:
             ordered = [self._users_ids(column) for column in ordered]
-        return Result(vertices, dict(zip(columns, ordered, strict=True)), lowest_first or are_vertices, facts)
+        named = dict(zip(columns, ordered, strict=True))
+        if are_vertices and self.bipartite:
+            named |= {f"{name}_side": self._gather_sides(ids) for name, ids in columns.items()}
+        return Result(vertices, named, lowest_first or are_vertices, facts, self.sides)
+
+    def _gather_one(self, by_slot: Array) -> Array:
+        return self._gather(((COLUMN_TYPES[by_slot.dtype], by_slot),))[1]
+
+    def _gather_sides(self, ids: Array) -> Array:
+        return objects(["source", "target"])[(self._gather_one(ids) % 2).astype(np.intp)]
 
     def _gather(self, columns: tuple[tuple[int, Array], ...]) -> list[Array]:
         known = self._vertices
@@ -246,13 +272,14 @@ class Graph:
     def _number_of(self) -> dict[Hashable, int]:
         return {} if self._ids is None else {vertex: number for number, vertex in enumerate(self._ids)}
 
-    def _find(self, vertices: Array) -> Array:
+    def _find(self, vertices: Array, side: Side = "source") -> Array:
         """The address of each of the user's ids, whose rank is NOWHERE if the graph lacks it."""
         addresses = np.empty(len(vertices), ADDRESS)
         is_small = len(vertices) < QUICK_ROWS
+        side_number = CHOICES["vertices_side"].index(side)
         if self._facts.named or self._facts.labelled:
             texts = Texts(objects([str(vertex).encode(errors="surrogateescape") for vertex in vertices.tolist()]))
-            self._call("find", texts.array, len(vertices), True, addresses, texts, is_linear=is_small)
+            self._call("find", texts.array, len(vertices), True, addresses, texts, side_number, is_linear=is_small)
             return addresses
         offset = self._facts.id_offset
         if self._ids is None and vertices.dtype.kind == "i":
@@ -263,27 +290,41 @@ class Graph:
             shifted = [-1 if number is None else number - offset for number in map(number_of, vertices.tolist())]
             is_possible = np.array([0 <= number < 2**64 for number in shifted], bool)
             ids = np.array([number % 2**64 for number in shifted], np.uint64)
-        self._call("find", ids, len(ids), False, addresses, None, is_linear=is_small)
+        if self.bipartite:
+            is_possible &= ids < np.uint64(2**63)
+            ids = ids * np.uint64(2) + np.uint64(side == "target")
+        self._call("find", ids, len(ids), False, addresses, None, side_number, is_linear=is_small)
         addresses["rank"][~is_possible] = NOWHERE
         return addresses
 
-    def _locate(self, keyword: str, vertices: Array) -> Array:
+    def _locate(self, keyword: str, vertices: Array, side: Side = "source") -> Array:
         """_find, for vertices that must be there."""
-        addresses = self._find(vertices)
+        addresses = self._find(vertices, side)
+        unknown = vertices[addresses["rank"] == NOWHERE][:1].tolist()
+        nearest = ""
+        # The search is collective, and other ranks may have been given other vertices.
+        if unknown and self._context.size == 1:
+            name = str(unknown[0]).encode(errors="surrogateescape")
+            nearest = self._call("suggest", CHOICES["vertices_side"].index(side), name).decode(errors="replace")
         with self._context.agreed(keyword):
-            for vertex in vertices[addresses["rank"] == NOWHERE][:1].tolist():
-                raise ValueError(f"{vertex!r} in {keyword}= is not a vertex of the graph")
+            for vertex in unknown:
+                noun = side if self.bipartite else "vertex"
+                raise ValueError(f"{vertex!r} in {keyword}= is not a {noun} of the graph{nearest}")
         return addresses
 
-    def _id_of(self, keyword: str, vertex: Hashable) -> int:
+    def _id_of(self, keyword: str, vertex: Hashable, side: Side = "source") -> int:
         """The library's id for one of the user's."""
-        rank, slot = self._locate(keyword, objects([vertex]))[0].tolist()
+        rank, slot = self._locate(keyword, objects([vertex]), side)[0].tolist()
         found: int = self._call("id_at", rank, slot, is_linear=True)
         return found
 
     def _weights_by_slot(self, keyword: str, given: VertexWeights | None, skips_unknown: bool = False) -> Array | None:
-        if given is None:
-            return None
+        return None if given is None else self._weigh(keyword, given, skips_unknown)[0]
+
+    def _weigh(
+        self, keyword: str, given: VertexWeights, skips_unknown: bool, side: Side = "source"
+    ) -> tuple[Array, Array]:
+        """The weights by slot, and whether each that was given is for a vertex of the graph."""
         is_dense = isinstance(given, np.ndarray) and given.dtype.kind == "f"
         all_vertices = self.vertices if is_dense else None
         with self._context.agreed(keyword):
@@ -294,10 +335,18 @@ class Graph:
                 raise ValueError(f"the weights in {keyword}= must be finite and not negative")
             if not skips_unknown and not weights.any():
                 raise ValueError(f"{keyword}= needs a vertex with a positive weight")
-        addresses = self._find(vertices) if skips_unknown else self._locate(keyword, vertices)
+        # An array of floats, and a result that has both sides, say which side each weight is for.
+        sides = self.sides if is_dense else given.sides if isinstance(given, Result) else None
+        parts: dict[Side, Any] = {side: slice(None)}
+        if sides is not None:
+            parts = {"source": sides == "source", "target": sides == "target"}
+        addresses = np.empty(len(vertices), ADDRESS)
+        for searched, part in parts.items():
+            chosen = vertices[part]
+            addresses[part] = self._find(chosen, searched) if skips_unknown else self._locate(keyword, chosen, searched)
         is_own = addresses["rank"] == self._context.rank
         by_slot = np.bincount(addresses["slot"][is_own], weights[is_own], self._facts.slots)
-        return by_slot.astype(np.float64, copy=False)
+        return by_slot.astype(np.float64, copy=False), addresses["rank"] != NOWHERE
 
     def _split(self, given: Any) -> tuple[Array, Array]:
         """The vertices and weights of a mapping, a Series, a collection of vertices, or one vertex."""

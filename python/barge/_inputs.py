@@ -181,7 +181,7 @@ def _from_numbered(count: int, columns: Sequence[Array], options: Mapping[str, A
 
 
 def _from_matrix(matrix: Any, options: Mapping[str, Any]) -> Input:
-    _refuse_columns(options, (*ROLES, "where", "vertices"), "a matrix")
+    _refuse_columns(options, (*ROLES, "where", "vertices", "restrict", "bipartite"), "a matrix")
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, not of the shape {matrix.shape}")
     entries = matrix.tocoo(copy=False)
@@ -218,7 +218,7 @@ def networkx_edges(graph: Any, weights: Iterable[Hashable]) -> tuple[list[Hashab
 
 
 def _from_networkx(graph: Any, options: Mapping[str, Any]) -> Input:
-    _refuse_columns(options, ("source", "target", "where", "vertices"), "a NetworkX graph")
+    _refuse_columns(options, ("source", "target", "where", "vertices", "restrict", "bipartite"), "a NetworkX graph")
     if options.get("directed") and not graph.is_directed():
         raise ValueError("the edges of an undirected NetworkX graph have no direction; leave out directed=True")
     attribute = options.get("weight", "weight")

@@ -8,6 +8,8 @@ from typing import Any, Literal, TypedDict
 
 from ._progress import Progress
 
+Side = Literal["source", "target"]
+
 
 class GraphOptions(TypedDict, total=False):
     """See `Graph`."""
@@ -23,6 +25,9 @@ class GraphOptions(TypedDict, total=False):
     duplicates: Literal["keep", "collapse", "shortest", "sum"]
     self_loops: Literal["keep", "drop"]
     vertices: Any
+    restrict: bool
+    bipartite: bool
+    vertices_side: Side | None
     threads: int | None
     progress: Progress
     comm: Any
@@ -51,6 +56,7 @@ CHOICES = {
     "duplicates": ("keep", "collapse", "shortest", "sum"),
     "self_loops": ("keep", "drop"),
     "results": ("all", "local"),
+    "vertices_side": (None, "source", "target"),
 }
 NAMED_CHARACTERS = {"tab": "\t", "space": " ", "none": "\n", None: "\n"}
 OTHER_LIBRARIES = {"alpha": "damping", "personalization": "seeds", "max_iter": "max_iterations", "nstart": "start"}
@@ -78,7 +84,10 @@ def ignores_weights(options: Mapping[str, Any]) -> bool:
 def conditions(options: Mapping[str, Any]) -> tuple[str, ...]:
     where = options.get("where") or ()
     if isinstance(where, Mapping):
-        return tuple(f"{column}={value}" for column, value in where.items())
+        lists = {column: given if isinstance(given, list | tuple | set) else [given] for column, given in where.items()}
+        if not all(lists.values()):
+            raise ValueError("a list of values in where= is empty, so no row could match")
+        return tuple(f"{column}={value}" for column, values in lists.items() for value in values)
     return (where,) if isinstance(where, str) else tuple(where)
 
 
@@ -121,6 +130,9 @@ def settings(options: Mapping[str, Any], layouts: int, vertex_file: Any = None) 
         "drop_loops": choice(options, "self_loops"),
         "partial": bool(options.get("partial")),
         "layouts": layouts,
+        "restrict": bool(options.get("restrict")),
+        "bipartite": bool(options.get("bipartite")),
+        "vertices_side": choice(options, "vertices_side"),
     }
 
 

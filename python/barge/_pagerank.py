@@ -1,11 +1,13 @@
 """PageRank."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from ._graph import VertexWeights, as_graph
-from ._options import ReadOptions, whole_number
+from . import _tables
+from ._graph import Path, VertexWeights, as_graph
+from ._options import ReadOptions, Side, whole_number
 from ._result import Result
 
 
@@ -19,6 +21,14 @@ def pagerank(
     start: VertexWeights | None = None,
     max_iterations: int | None = None,
     iterations: int | None = None,
+    seed_side: Side | None = None,
+    unknown_seeds: Literal["refuse", "skip"] = "refuse",
+    side: Side | None = None,
+    only: VertexWeights | None = None,
+    exclude: Literal["seeds", "neighbors"] | None = None,
+    with_columns: Sequence[str] = (),
+    explain: Hashable | None = None,
+    report: Path | None = None,
     **options: Unpack[ReadOptions],
 ) -> Result:
     """Each vertex's PageRank. The scores sum to 1, and are within `result.error_bound` of the exact ones in L1.
@@ -34,6 +44,15 @@ def pagerank(
         start: earlier scores, such as a `Result`, which save iterations if they are close.
         max_iterations: raises `ConvergenceError` if `tol` needs more. Default: no limit.
         iterations: makes exactly so many steps from equal scores, whatever the error.
+        seed_side: whether the seeds of a bipartite graph are each a "source", as by default, or a "target".
+        unknown_seeds: "skip" leaves out seeds that are not vertices, and counts them in `result.skipped_seeds`.
+        side: gives only this side of a bipartite graph. This and the next two change no score.
+        only: gives only these vertices, as far as the graph has them.
+        exclude: leaves out the "seeds", or them and their "neighbors".
+        with_columns: adds any of "position", "percentile", "in_degree" and "out_degree".
+        explain: gives each in-neighbour's `share` of this vertex's score instead. With the result's `teleported` and
+            `from_dangling`, they add up to its `total`.
+        report: also writes the ranking to this file, as an HTML page.
 
     >>> ranks = pagerank([("Jazz", "Piano"), ("Piano", "Jazz"), ("Blues", "Jazz")], seeds={"Blues": 1})
     >>> [(name, round(score, 3)) for name, score in ranks.top(2)]
@@ -50,13 +69,46 @@ def pagerank(
     rule = dangling if isinstance(dangling, str) else None
     if rule not in (None, "teleport", "uniform"):
         raise ValueError(f"dangling must be 'teleport', 'uniform' or weights by vertex, not {rule!r}")
+    if unknown_seeds not in ("refuse", "skip"):
+        raise ValueError(f"unknown_seeds must be 'refuse' or 'skip', not {unknown_seeds!r}")
+    if exclude not in (None, "seeds", "neighbors"):
+        raise ValueError(f"exclude must be 'seeds' or 'neighbors', not {exclude!r}")
+    if exclude and seeds is None:
+        raise ValueError("exclude= needs seeds=")
+    if explain is not None and (iterations is not None or with_columns):
+        raise ValueError("explain= does not go with iterations= or with_columns=")
+    more = [with_columns] if isinstance(with_columns, str) else list(with_columns)
 
     graph = as_graph(data, options)
-    vectors = (
-        graph._weights_by_slot("seeds", seeds),
-        graph._weights_by_slot("start", start, skips_unknown=True),
-        graph._weights_by_slot("dangling", None if rule else dangling),
-    )
+    _tables.check_side(graph, "seed_side", seed_side)
+    _tables.check_side(graph, "side", side)
+    _tables.check_columns(graph, more)
+    shown = _tables.shown_by_slot(graph, side, only)
+    facts: dict[str, Any] = {}
+    teleport = None
+    if seeds is not None:
+        teleport, is_known = graph._weigh("seeds", seeds, unknown_seeds == "skip", seed_side or "source")
+        if unknown_seeds == "skip":
+            facts["skipped_seeds"] = int(np.count_nonzero(~is_known))
+            with graph._context.agreed("seeds"):
+                if not is_known.any():
+                    raise ValueError("seeds= needs a vertex of the graph")
+        if exclude:
+            shown = _tables.hide_seeds(graph, shown, teleport, with_neighbors=exclude == "neighbors")
+    earlier = graph._weights_by_slot("start", start, skips_unknown=True)
+    sinks = graph._weights_by_slot("dangling", None if rule else dangling)
+    explained = None if explain is None else _tables.explained_id(graph, explain, side)
+
     scores = graph._new(np.float64)
-    made, bound = graph._call("pagerank", damping, tol, limit, steps, *vectors, rule == "uniform", scores)
-    return graph._result({"pagerank": scores}, error_bound=bound, iterations=made)
+    is_uniform = rule == "uniform"
+    made, bound = graph._call("pagerank", damping, tol, limit, steps, teleport, earlier, sinks, is_uniform, scores)
+    facts = {"error_bound": bound, "iterations": made} | facts
+    if report is not None:
+        _tables.write_report(graph, report, scores, shown, side, f"Ranked to an L1 error of about {bound:.2g} at most.")
+    if explained is not None:
+        shares = graph._new(np.float64)
+        parts = graph._call("explain", damping, teleport, sinks, is_uniform, scores, explained, shares)
+        facts |= dict(zip(("teleported", "from_dangling", "total"), parts, strict=True))
+        return _tables.shape(graph, graph._result({"share": shares}, **facts), shares > 0, None, [])
+    whole = graph._result({"pagerank": scores}, **facts)
+    return whole if shown is None and not more else _tables.shape(graph, whole, shown, side, more)

@@ -23,6 +23,8 @@ class Result:
     Attributes:
         vertices: the ids, with the type that they had.
         scores: the values in the same order. Each column is also an attribute by its own name, such as `depth`.
+        sides: "source" or "target" for each vertex, if the result has both sides of a bipartite graph, or else None.
+            Its keys are then pairs of an id and a side.
 
     Facts about the run, such as `error_bound` and `iterations`, are attributes too.
 
@@ -36,8 +38,16 @@ class Result:
     (array(['ash', 'box', 'elm'], dtype=object), array([inf,  0.,  1.]))
     """
 
-    def __init__(self, vertices: Array, columns: dict[str, Array], lowest_first: bool, facts: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        vertices: Array,
+        columns: dict[str, Array],
+        lowest_first: bool,
+        facts: dict[str, Any],
+        sides: Array | None = None,
+    ) -> None:
         self.vertices = vertices
+        self.sides = sides
         self.columns = columns
         self.scores = next(iter(columns.values()))
         self._lowest_first = lowest_first
@@ -56,7 +66,20 @@ class Result:
     def top(self, count: int = 10) -> list[tuple[Any, Any]]:
         """The first (vertex, value) pairs: the highest scores, or the nearest vertices. Ties are in order of vertex."""
         rows = self._first_rows(operator.index(count))
-        return list(zip(self.vertices[rows].tolist(), self.scores[rows].tolist(), strict=True))
+        return list(zip(self._keys(rows), self.scores[rows].tolist(), strict=True))
+
+    def _keys(self, rows: Array | slice = slice(None)) -> list[Any]:
+        ids: list[Any] = self.vertices[rows].tolist()
+        return ids if self.sides is None else list(zip(ids, self.sides[rows].tolist(), strict=True))
+
+    def _key_columns(self) -> dict[str, Array]:
+        return {"vertex": self.vertices} | ({} if self.sides is None else {"side": self.sides})
+
+    def _part(self, rows: Array, more: dict[str, Array], has_one_side: bool) -> "Result":
+        """Some of the rows, with `more` columns for them."""
+        columns = {name: column[rows] for name, column in self.columns.items()} | more
+        sides = None if self.sides is None or has_one_side else self.sides[rows]
+        return Result(self.vertices[rows], columns, self._lowest_first, self._facts, sides)
 
     def _first_rows(self, count: int) -> Array:
         if count < 0:
@@ -71,18 +94,20 @@ class Result:
 
     def to_dict(self) -> dict[Any, Any]:
         """A dict from each vertex to its value, in Python's own types."""
-        return dict(zip(self.vertices.tolist(), self.scores.tolist(), strict=True))
+        return dict(zip(self._keys(), self.scores.tolist(), strict=True))
 
     def to_pandas(self) -> Any:
         """A Series indexed by vertex, ready to join; or a DataFrame, if there are several columns."""
         pandas = importlib.import_module("pandas")
         index = pandas.Index(self.vertices, name="vertex", tupleize_cols=False)
+        if self.sides is not None:
+            index = pandas.MultiIndex.from_arrays([index, self.sides], names=["vertex", "side"])
         frame = pandas.DataFrame(self.columns, index=index)
         return frame if len(self.columns) > 1 else frame.iloc[:, 0]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """For pyarrow.table(result), polars.DataFrame(result) and DuckDB. The first column is "vertex"."""
-        columns = {name: to_column(array, True) for name, array in {"vertex": self.vertices, **self.columns}.items()}
+        columns = {name: to_column(array, True) for name, array in (self._key_columns() | self.columns).items()}
         if any(column.kind == "objects" for column in columns.values()):
             raise TypeError("Arrow needs vertices that are all integers or all strings; use to_pandas or to_dict")
         frame = describe_frame([(name, column.texts or column.values) for name, column in columns.items()])
@@ -97,7 +122,7 @@ class Result:
         return self._by_vertex[vertex]
 
     def __iter__(self) -> Iterator[Any]:
-        yield from self.vertices.tolist()
+        yield from self._keys()
 
     def __len__(self) -> int:
         return len(self.vertices)
@@ -126,8 +151,9 @@ class Result:
         facts = [f"{name.replace('_', ' ')} {text(value)}" for name, value in self._facts.items()]
         caption = ", ".join([f"{' and '.join(self.columns)} of {len(self):,} vertices", *facts])
         rows = self._first_rows(SHOWN_ROWS)
-        columns = [map(text, column[rows].tolist()) for column in (self.vertices, *self.columns.values())]
-        cells = [["vertex", *self.columns], *map(list, zip(*columns, strict=True))]
+        named = self._key_columns() | self.columns
+        columns = [map(text, column[rows].tolist()) for column in named.values()]
+        cells = [list(named), *map(list, zip(*columns, strict=True))]
         return caption, cells + [["..."] * len(cells[0])] * (len(self) > SHOWN_ROWS)
 
     def __repr__(self) -> str:

@@ -16,18 +16,20 @@ typedef struct read_settings {
 
 /* Takes the dictionary that barge/_options.py makes. */
 static int to_settings(PyObject *dictionary, read_settings *settings) {
-    static char *keys[] = {"format",  "source",  "target",     "weight",  "direction", "unweighted", "reverse",
-                           "header",  "ids",     "delimiter",  "comment", "where",     "vertices",   "label",
-                           "repeats", "lengths", "drop_loops", "partial", "layouts",   NULL};
+    static char *keys[] = {"format",   "source",   "target",    "weight",        "direction",  "unweighted",
+                           "reverse",  "header",   "ids",       "delimiter",     "comment",    "where",
+                           "vertices", "label",    "repeats",   "lengths",       "drop_loops", "partial",
+                           "layouts",  "restrict", "bipartite", "vertices_side", NULL};
     barge_read_options *options = &settings->options;
     PyObject *where = NULL, *vertices = NULL, *nothing = PyTuple_New(0);
     const int parsed =
-        nothing && PyArg_ParseTupleAndKeywords(nothing, dictionary, "izzzibbiibbOOzibbbI", keys, &options->format,
+        nothing && PyArg_ParseTupleAndKeywords(nothing, dictionary, "izzzibbiibbOOzibbbIbbi", keys, &options->format,
                                                &options->source, &options->target, &options->weight,
                                                &options->direction, &options->unweighted, &options->reverse,
                                                &options->header, &options->ids, &options->delimiter, &options->comment,
                                                &where, &vertices, &options->label, &options->repeats, &options->lengths,
-                                               &options->drop_loops, &options->partial, &options->arrangement.layouts);
+                                               &options->drop_loops, &options->partial, &options->arrangement.layouts,
+                                               &options->only_declared, &options->bipartite, &options->vertices_side);
     Py_XDECREF(nothing);
     if (!parsed) return 0;
     if (vertices != Py_None) options->vertices = PyBytes_AsString(vertices);
@@ -43,9 +45,9 @@ static void destroy_graph(void *graph) { barge_graph_destroy(graph); }
 /* Gives the graph with what barge/_graph.py calls its facts. */
 static PyObject *describe(PyObject *context, barge_graph *graph, barge_id_form form, const barge_read_report *report) {
     const barge_graph_summary summary = barge_graph_summarize(graph);
-    return Py_BuildValue("N(KKIiiiiiLy)", own(context, graph, destroy_graph), summary.vertices, summary.edges,
+    return Py_BuildValue("N(KKIiiiiiLyi)", own(context, graph, destroy_graph), summary.vertices, summary.edges,
                          barge_graph_slots(graph), !summary.undirected, summary.weighted, summary.named,
-                         summary.labelled, form.type, form.offset, report->notes);
+                         summary.labelled, form.type, form.offset, report->notes, summary.bipartite);
 }
 
 /* build(context, edges, vertices or None, settings, what keeps their memory alive) -> (graph, facts) */
@@ -86,18 +88,20 @@ FUNCTION(read) {
     return describe(capsule, graph, (barge_id_form){0}, &report);
 }
 
-/* find(graph, keys, count, whether they are barge_texts and not ids, addresses, what keeps the texts alive) */
+/* find(graph, keys, count, whether they are barge_texts and not ids, addresses, what keeps the texts alive,
+ * the side of texts) */
 FUNCTION(find) {
     barge_graph *graph = NULL;
     void *keys = NULL;
     Py_ssize_t count = 0;
     int are_texts = 0;
     barge_address *addresses = NULL;
+    barge_vertex_side side = BARGE_SOURCE_SIDE;
     PyObject *kept = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&npO&O", to_graph, &graph, to_address, &keys, &count, &are_texts, to_address,
-                          &addresses, &kept))
+    if (!PyArg_ParseTuple(arguments, "O&O&npO&Oi", to_graph, &graph, to_address, &keys, &count, &are_texts, to_address,
+                          &addresses, &kept, &side))
         return NULL;
-    CALL(barge_graph_context(graph), are_texts ? barge_graph_find(graph, keys, (size_t)count, addresses)
+    CALL(barge_graph_context(graph), are_texts ? barge_graph_find_on(graph, side, keys, (size_t)count, addresses)
                                                : barge_graph_locate_any(graph, keys, (size_t)count, addresses));
     Py_RETURN_NONE;
 }

@@ -11,7 +11,7 @@
 
 /* Each file's functions. */
 extern PyMethodDef algorithm_functions[], context_functions[], frame_functions[], graph_functions[],
-    message_functions[];
+    message_functions[], table_functions[];
 
 /* Converters for the "O&" of PyArg_ParseTuple. */
 int to_context(PyObject *capsule, barge_context **context);

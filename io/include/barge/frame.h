@@ -79,7 +79,8 @@ typedef struct barge_results_options {
 /** Collective. Gives `columns`, which are by slot, as arrays with a row for each vertex, in order of id or name. The
  * first array is "vertex". It and each column of BARGE_COLUMN_VERTEX hold names, or ids in the given form. The arrays
  * have no gaps and do not depend on the graph. `options` may be null. The caller passes `results` to
- * barge_frame_release. Errors: ARGUMENT, MEMORY. Cost: linear, and an allgather for `everywhere`. */
+ * barge_frame_release. For the sides of a bipartite graph, add barge_graph_ids as a column of BARGE_COLUMN_UINT64.
+ * Errors: ARGUMENT, MEMORY. Cost: linear, and an allgather for `everywhere`. */
 BARGE_API barge_status barge_frame_from_results(barge_graph *graph, const barge_column *columns, size_t column_count,
                                                 const barge_results_options *options, barge_dataframe *results);
 

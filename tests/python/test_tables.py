@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import barge
+
+LINKS = [("ash", "box"), ("ash", "fir"), ("box", "fir"), ("fir", "ash"), ("oak", "fir"), ("fir", "yew")]
+RATINGS = {"user_id": [1, 1, 2, 2, 3, -4], "item_id": [1, 3, 1, 2, 2, 3], "stars": [5, 4, 4, 5, 1, 4]}
+
+
+def test_rows_are_chosen_and_columns_added():
+    whole = barge.pagerank(LINKS, seeds="oak")
+    assert set(barge.pagerank(LINKS, seeds="oak", exclude="seeds")) == {"ash", "box", "fir", "yew"}
+    columns = ["position", "percentile", "in_degree", "out_degree"]
+    part = barge.pagerank(
+        LINKS, seeds="oak", exclude="neighbors", only=["box", "fir", "ash", "elm"], with_columns=columns
+    )
+    assert part.to_dict() == {"ash": whole["ash"], "box": whole["box"]}
+    assert part.to_pandas()[columns].to_numpy().tolist() == [[1, 60, 1, 2], [2, 20, 1, 1]]
+
+
+def test_unknown_seeds_are_refused_with_the_nearest_name_or_counted():
+    with pytest.raises(ValueError, match='did you mean "oak"'):
+        barge.pagerank(LINKS, seeds=["oak", "Oaks"])
+    ranks = barge.pagerank(LINKS, seeds=["oak", "Oaks"], unknown_seeds="skip")
+    assert (ranks.skipped_seeds, ranks.to_dict()) == (1, barge.pagerank(LINKS, seeds="oak").to_dict())
+
+
+def test_shares_add_up_to_the_score():
+    shares = barge.pagerank(LINKS, seeds="oak", damping=0.5, explain="fir")
+    assert shares.to_dict() == pytest.approx({"oak": 29 / 108, "ash": 1 / 54, "box": 1 / 108})
+    seed = barge.pagerank(LINKS, seeds="oak", damping=0.5, explain="oak")
+    assert (len(seed), seed.teleported, seed.from_dangling, seed.total) == pytest.approx((0, 0.5, 1 / 27, 29 / 54))
+
+
+def test_a_bipartite_frame_ranks_like_its_two_sides_spelled_apart():
+    frame = pd.DataFrame(RATINGS)
+    with pytest.raises(ValueError, match="bipartite=True"):
+        barge.Graph(frame.abs())
+    graph = barge.Graph(frame, bipartite=True, where="stars>=4")
+    liked = frame[frame.stars >= 4]
+    apart = [((user, "source"), (item, "target")) for user, item in zip(liked.user_id, liked.item_id, strict=True)]
+    meant = barge.pagerank(apart, directed=False, seeds={(3, "target"): 1})
+    ranks = barge.pagerank(graph, seeds=3, seed_side="target")
+    assert ranks.to_dict() == pytest.approx(meant.to_dict())
+    assert ranks.top(1)[0][0] == (3, "target")
+    assert ranks.to_pandas().index.names == ["vertex", "side"]
+    assert pa.table(ranks).column_names == ["vertex", "side", "pagerank"]
+    assert barge.pagerank(graph, seeds=3, seed_side="target", start=ranks).to_dict() == pytest.approx(meant.to_dict())
+    assert set(barge.pagerank(graph, seeds=-4, side="target", exclude="neighbors")) == {1, 2}
+    components = barge.wcc(graph)
+    assert (set(components.component), set(components.component_side)) == ({-4}, {"source"})
+    with pytest.raises(ValueError, match="give side="):
+        barge.pagerank(graph, explain=1)
+
+
+def test_where_takes_any_of_a_list_and_restrict_keeps_declared_vertices():
+    frame = {"source": [1, 2, 3, 4], "target": [2, 3, 4, 1], "kind": ["a", "b", "c", "a"]}
+    assert barge.Graph(frame, where={"kind": ["a", "b"]}).num_edges == 3
+    graph = barge.Graph(frame, vertices=np.array([1, 2, 3, 9]), restrict=True)
+    assert (graph.vertices.tolist(), graph.num_edges) == ([1, 2, 3, 9], 2)
+
+
+def test_a_report_is_written(tmp_path):
+    barge.pagerank(LINKS, only=["fir", "oak"], report=tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert page.count("<tr><td>") == 2
+    assert "<li>Read 5 vertices, 6 directed edges.</li>" in page
+
+
+@pytest.mark.parametrize(
+    ("keywords", "reason"),
+    [
+        ({"exclude": "seeds"}, "needs seeds="),
+        ({"side": "target"}, "needs bipartite=True"),
+        ({"only": ["elm"]}, "no vertex of the graph"),
+        ({"with_columns": ["title"]}, "with_columns takes"),
+        ({"seeds": "elm", "unknown_seeds": "skip"}, "needs a vertex of the graph"),
+        ({"explain": "fir", "iterations": 2}, "does not go with"),
+    ],
+)
+def test_mistakes_are_refused(keywords, reason):
+    with pytest.raises(ValueError, match=reason):
+        barge.pagerank(LINKS, **keywords)
