@@ -16,6 +16,7 @@ struct Meant {
     std::vector<Edge> edges;
     std::vector<std::string> isolated;
     std::string seed; // none if empty
+    double damping = 0.85;
 
     Meant undirected() const {
         Meant both = *this;
@@ -32,13 +33,13 @@ struct Meant {
         const double even = 1 / static_cast<double>(outgoing.size());
         for (const auto &[vertex, weight] : outgoing) scores[vertex] = even;
         for (int step = 0; step < steps; step++) {
-            double teleported = 0.15;
-            for (const auto &[vertex, weight] : outgoing) teleported += weight == 0 ? 0.85 * scores[vertex] : 0;
+            double teleported = 1 - damping;
+            for (const auto &[vertex, weight] : outgoing) teleported += weight == 0 ? damping * scores[vertex] : 0;
             Scores next;
             for (const auto &[vertex, weight] : outgoing)
                 next[vertex] = teleported * (seed.empty() ? even : vertex == seed);
             for (const Edge &edge : edges)
-                next[edge.target] += 0.85 * scores[edge.source] * edge.weight / outgoing[edge.source];
+                next[edge.target] += damping * scores[edge.source] * edge.weight / outgoing[edge.source];
             scores = next;
         }
         return scores;
@@ -114,12 +115,65 @@ TEST_P(Recipe, EachHasATest) {
     EXPECT_EQ(recipes, tests.size() - 1);
 }
 
-TEST_P(Recipe, ASiteCrawlersExport) {
+// Compares a table with `rows`, in which each # stands for the next of `numbers`.
+void expect_table(const std::string &table, const std::string &rows, const std::vector<double> &numbers,
+                  double within = 1e-8) {
+    const char *found = table.c_str();
+    size_t next = 0;
+    for (const char expected : rows) {
+        if (expected != '#') {
+            ASSERT_EQ(*found++, expected) << table;
+            continue;
+        }
+        char *end = nullptr;
+        EXPECT_NEAR(strtod(found, &end), numbers.at(next++), within) << table;
+        found = end;
+    }
+    EXPECT_STREQ(found, "");
+}
+
+TEST_P(Recipe, RecommendItems) {
+    const std::string setup = R"(printf 'customer_id,product_id\n7,7\n1,7\n1,4\n2,7\n2,4\n2,1\n' > purchases.csv
+        printf 'product_id,name\n1,Kettle\n4,Tea\n7,Mug\n' > products.csv; printf '1\n7\n9\n' > in-stock.txt)";
+    Meant meant = Meant{{{"c7", "7"}, {"c1", "7"}, {"c1", "4"}, {"c2", "7"}, {"c2", "4"}, {"c2", "1"}}, {}, "c7"}.undirected();
+    const Scores of_7 = meant.pagerank();
+    meant.seed = "c1";
+    expect_table(follow(setup, block(0)), "vertex\tpagerank\tname\n4\t#\tTea\n1\t#\tKettle\n", {of_7.at("4"), of_7.at("1")});
+    expect_table(follow(setup, block(1), "cat offers.csv"), "query,vertex,pagerank,position\n1,1,#,1\n7,1,#,1\n",
+                 {meant.pagerank().at("1"), of_7.at("1")});
+    expect_table(follow(setup, block(2)), "from\tshare\n2\t#\n1\t#\n", {0.85 * of_7.at("c2") / 3, 0.85 * of_7.at("c1") / 2});
+}
+
+TEST_P(Recipe, RetrievePassages) {
+    const std::string setup = R"(printf 'source,target,weight\nOslo,p1,3\nOslo,Norway,2\nNorway,p2,1\n' > index.csv
+        printf 'query,vertex,weight\nq,Oslo,1\nq,Atlantis,2\n' > questions.csv; printf 'p1\np2\n' > passages.txt)";
+    const Scores scores = Meant{{{"Oslo", "p1", 3}, {"Oslo", "Norway", 2}, {"Norway", "p2", 1}}, {}, "Oslo", 0.5}.undirected().pagerank();
+    expect_table(follow(setup, block(), "cat hits.jsonl"),
+                 "{\"query\":\"q\",\"vertex\":\"p1\",\"pagerank\":#}\n{\"query\":\"q\",\"vertex\":\"p2\",\"pagerank\":#}\n",
+                 {scores.at("p1"), scores.at("p2")}, scores.at("p1") - scores.at("p2"));
+}
+
+TEST_P(Recipe, TraceFraud) {
+    const std::string setup = R"(echo 'Timestamp,From Bank,Account,To Bank,Account,Amount Paid' > payments.csv
+        printf '%s\n' 2024/01/02,1,8000ECA90,1,k,3000 2024/01/03,1,b,2,k,1500.5 2024/02/01,2,8000ECA90,2,b,9000 \
+            2023/12/31,1,old,1,k,5000 2024/03/01,1,small,1,k,999 >> payments.csv; echo k > known.txt)";
+    const Scores scores = Meant{{{"k", "a", 3000}, {"k", "b", 1500.5}, {"b", "a", 9000}}, {}, "k"}.pagerank();
+    expect_table(follow(setup, block(0) + block(1)), "vertex\tpagerank\n8000ECA90\t#\nb\t#\nfrom\tshare\nk\t#\nb\t#\n",
+                 {scores.at("a"), scores.at("b"), 0.85 * scores.at("k") * 3000 / 4500.5, 0.85 * scores.at("b")});
+}
+
+TEST_P(Recipe, AuditASite) {
     const std::string setup =
         R"(printf '"Type","Source","Destination","Anchor"\n"Hyperlink","/a","/b","two\nlines"\n' > all_inlinks.csv
-        printf '"Image","/a","/i",""\n"Hyperlink","/b","/c","c"\n' >> all_inlinks.csv
-        printf 'Address,Status\n/a,200\n/orphan,200\n' > pages.csv)";
-    expect_scores(follow(setup, block(), "cat ranks.csv"), Meant{{{"/a", "/b"}, {"/b", "/c"}}, {"/orphan"}}.pagerank());
+        printf '"%s","%s","%s",""\n' Image /a /c Hyperlink /b /c Hyperlink /b /c Hyperlink /b /b Hyperlink /b /a \
+            Hyperlink /a https://example.org/ Hyperlink /c /b >> all_inlinks.csv
+        printf 'Address,Status Code\n/a,200\n/b,200\n/c,404\n/orphan,200\n' > pages.csv)";
+    const Scores scores = Meant{{{"/a", "/b"}, {"/b", "/c"}, {"/b", "/a"}, {"/c", "/b"}}, {"/orphan"}}.pagerank();
+    expect_table(follow(setup, block(), "cat audit.csv"),
+                 "vertex,pagerank,in_degree,percentile,Status Code\n"
+                 "/b,#,2,100,200\n/a,#,1,75,200\n/c,#,1,75,404\n/orphan,#,0,25,200\n",
+                 {4 * scores.at("/b"), 4 * scores.at("/a"), 4 * scores.at("/c"), 4 * scores.at("/orphan")});
+    EXPECT_TRUE(Contains(read_file(work + "/audit.html"), "<td>1<td>404\n"));
 }
 
 TEST_P(Recipe, AWebHostGraph) {
@@ -133,12 +187,6 @@ TEST_P(Recipe, CitationsWrittenBySpark) {
     const std::string setup = R"(mkdir citations; cd citations; touch _SUCCESS; echo junk > .part-0.csv.crc
         printf 'paper,reference\n1,2\n' > part-0.csv; printf 'paper,reference\n2,3\n1,3\n' > part-1.csv; cd ..)";
     expect_scores(follow(setup, block(), "cat ranks/part-*"), Meant{{{"1", "2"}, {"2", "3"}, {"1", "3"}}}.pagerank());
-}
-
-TEST_P(Recipe, Payments) {
-    const std::string setup = R"(echo 'Timestamp,From Bank,Account,To Bank,Account,Amount Paid' > payments.csv
-        printf '9:00,1,a,1,k,3\n9:05,1,b,2,k,1.5\n9:07,2,k,2,z,9\n' >> payments.csv; echo k > known.txt)";
-    expect_scores(follow(setup, block()), Meant{{{"k", "a", 3}, {"k", "b", 1.5}, {"z", "k", 9}}, {}, "k"}.pagerank());
 }
 
 TEST_P(Recipe, ResearchCollections) {
