@@ -67,7 +67,7 @@ def shape(graph: Graph, whole: Result, shown: Array | None, side: Side | None, n
     """The rows of `whole` that are `shown`, with the columns `names`."""
     rows = np.arange(len(whole)) if shown is None else np.flatnonzero(graph._gather_one(shown.astype(np.uint32)))
     scores = whole.scores[rows]
-    more = {}
+    more: dict[str, Array] = {}
     if "position" in names:
         more["position"] = 1 + np.argsort(np.argsort(-scores, kind="stable"))
     if "percentile" in names:

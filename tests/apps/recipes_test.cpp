@@ -135,22 +135,27 @@ void expect_table(const std::string &table, const std::string &rows, const std::
 TEST_P(Recipe, RecommendItems) {
     const std::string setup = R"(printf 'customer_id,product_id\n7,7\n1,7\n1,4\n2,7\n2,4\n2,1\n' > purchases.csv
         printf 'product_id,name\n1,Kettle\n4,Tea\n7,Mug\n' > products.csv; printf '1\n7\n9\n' > in-stock.txt)";
-    Meant meant = Meant{{{"c7", "7"}, {"c1", "7"}, {"c1", "4"}, {"c2", "7"}, {"c2", "4"}, {"c2", "1"}}, {}, "c7"}.undirected();
+    Meant meant =
+        Meant{{{"c7", "7"}, {"c1", "7"}, {"c1", "4"}, {"c2", "7"}, {"c2", "4"}, {"c2", "1"}}, {}, "c7"}.undirected();
     const Scores of_7 = meant.pagerank();
     meant.seed = "c1";
-    expect_table(follow(setup, block(0)), "vertex\tpagerank\tname\n4\t#\tTea\n1\t#\tKettle\n", {of_7.at("4"), of_7.at("1")});
+    expect_table(follow(setup, block(0)), "vertex\tpagerank\tname\n4\t#\tTea\n1\t#\tKettle\n",
+                 {of_7.at("4"), of_7.at("1")});
     expect_table(follow(setup, block(1), "cat offers.csv"), "query,vertex,pagerank,position\n1,1,#,1\n7,1,#,1\n",
                  {meant.pagerank().at("1"), of_7.at("1")});
-    expect_table(follow(setup, block(2)), "from\tshare\n2\t#\n1\t#\n", {0.85 * of_7.at("c2") / 3, 0.85 * of_7.at("c1") / 2});
+    expect_table(follow(setup, block(2)), "from\tshare\n2\t#\n1\t#\n",
+                 {0.85 * of_7.at("c2") / 3, 0.85 * of_7.at("c1") / 2});
 }
 
 TEST_P(Recipe, RetrievePassages) {
     const std::string setup = R"(printf 'source,target,weight\nOslo,p1,3\nOslo,Norway,2\nNorway,p2,1\n' > index.csv
         printf 'query,vertex,weight\nq,Oslo,1\nq,Atlantis,2\n' > questions.csv; printf 'p1\np2\n' > passages.txt)";
-    const Scores scores = Meant{{{"Oslo", "p1", 3}, {"Oslo", "Norway", 2}, {"Norway", "p2", 1}}, {}, "Oslo", 0.5}.undirected().pagerank();
-    expect_table(follow(setup, block(), "cat hits.jsonl"),
-                 "{\"query\":\"q\",\"vertex\":\"p1\",\"pagerank\":#}\n{\"query\":\"q\",\"vertex\":\"p2\",\"pagerank\":#}\n",
-                 {scores.at("p1"), scores.at("p2")}, scores.at("p1") - scores.at("p2"));
+    const Scores scores =
+        Meant{{{"Oslo", "p1", 3}, {"Oslo", "Norway", 2}, {"Norway", "p2", 1}}, {}, "Oslo", 0.5}.undirected().pagerank();
+    expect_table(
+        follow(setup, block(), "cat hits.jsonl"),
+        "{\"query\":\"q\",\"vertex\":\"p1\",\"pagerank\":#}\n{\"query\":\"q\",\"vertex\":\"p2\",\"pagerank\":#}\n",
+        {scores.at("p1"), scores.at("p2")}, scores.at("p1") - scores.at("p2"));
 }
 
 TEST_P(Recipe, TraceFraud) {
