@@ -72,6 +72,32 @@ barge_status rank_file(barge_context *context, const std::string &input, const s
     return status;
 }
 
+TEST(Allocation, AReportOnARestrictedBipartiteGraph) {
+    const Context observer;
+    if (observer.ranks > 2) GTEST_SKIP() << "more ranks play no new part here";
+    const Folder folder(observer);
+    const std::string edges = folder.write("e.csv", "source,target\na,a\na,b\nb,b\nc,c\n");
+    const std::string items = folder.write("v.csv", "id\na\nb\n"), page = folder.path + "/r.html";
+    fail_each_allocation(observer, [&](barge_context *context) {
+        barge_read_options read{};
+        read.vertices = items.c_str();
+        read.bipartite = read.only_declared = true;
+        read.vertices_side = BARGE_TARGET_SIDE;
+        const char *inputs[] = {edges.c_str()};
+        barge_graph *graph = nullptr;
+        BARGE_TRY(barge_graph_read(context, inputs, 1, &read, &graph, nullptr));
+        const Graph owned(graph, barge_graph_destroy);
+        const double scores[] = {1, 0, 0, 0};
+        bool shown[] = {true, true, true, true};
+        BARGE_TRY(barge_hide_seeds(graph, scores, true, shown));
+        const barge_column columns[] = {{"score", BARGE_COLUMN_DOUBLE, scores},
+                                        {"position", BARGE_COLUMN_POSITION},
+                                        {"percentile", BARGE_COLUMN_PERCENTILE},
+                                        {"name", BARGE_COLUMN_TEXT, barge_graph_names(graph)}};
+        return barge_table_save(page.c_str(), graph, columns, 4, nullptr);
+    });
+}
+
 TEST(Allocation, RankingAPlainFileOfDenseIds) {
     const Context observer;
     const Folder folder(observer);

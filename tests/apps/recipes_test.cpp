@@ -143,8 +143,8 @@ TEST_P(Recipe, RecommendItems) {
                  {of_7.at("4"), of_7.at("1")});
     expect_table(follow(setup, block(1), "cat offers.csv"), "query,vertex,pagerank,position\n1,1,#,1\n7,1,#,1\n",
                  {meant.pagerank().at("1"), of_7.at("1")});
-    expect_table(follow(setup, block(2)), "from\tshare\n2\t#\n1\t#\n",
-                 {0.85 * of_7.at("c2") / 3, 0.85 * of_7.at("c1") / 2});
+    expect_table(follow(setup, block(2)), "from\tshare\n1\t#\n2\t#\n",
+                 {0.85 * of_7.at("c1") / 2, 0.85 * of_7.at("c2") / 3});
 }
 
 TEST_P(Recipe, RetrievePassages) {
