@@ -1,2 +1,2 @@
-barge_add_layer(barge_algorithms ABOVE barge_graph MODULES harmonic push queries pagerank paths strong)
+barge_add_layer(barge_algorithms ABOVE barge_graph MODULES harmonic push queries pagerank paths spectral strong)
 target_sources(barge_algorithms PRIVATE cdlp.c kcore.c lcc.c wcc.c)

@@ -29,7 +29,7 @@ function(barge_add_tests target)
 endfunction()
 
 # These are for either processor.
-add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/pagerank_test.cpp
+add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/centrality_test.cpp algorithms/pagerank_test.cpp
     algorithms/paths_test.cpp graph/engine_test.cpp io/checkpoint_test.cpp)
 barge_configure(device_tests)
 barge_configure_tests(device_tests)

@@ -32,6 +32,7 @@ typedef struct cli_job {
     double phase_started;
     uint64_t iterations, formulas;
     double error_bound;
+    bool is_estimate; /* that error is not proved */
     bool converged;
 } cli_job;
 

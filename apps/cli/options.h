@@ -21,6 +21,8 @@ enum {
     CLI_PARTITION = 1 << 12,
     CLI_DIGITS = 1 << 13,
     CLI_WORK = 1 << 14,
+    CLI_CONVERGES = 1 << 24,
+    CLI_KATZ = 1 << 25,
     /* What is accepted by every command, by every one that reads a graph, and by every one that writes a table. */
     CLI_ALWAYS = CLI_ABOUT | CLI_WORK,
     CLI_READS_GRAPH = CLI_INPUT | CLI_WEIGHTS | CLI_DEVICE | CLI_PARTITION,
@@ -64,7 +66,7 @@ typedef struct cli_settings {
     const char *queries, *only, *explain;
     char delimiter, comment;
     cli_list seeds, where, with;
-    cli_real damping, tolerance, timeout, checkpoint_every;
+    cli_real alpha, damping, tolerance, timeout, checkpoint_every;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
     cli_count device, transport, until, exclude, unknown_seeds, side, seed_side;

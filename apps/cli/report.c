@@ -74,8 +74,8 @@ barge_status cli_job_report(const cli_job *job) {
                  job->more_of_partition);
     BARGE_APPEND(json, " \"iterations\": %" PRIu64 ", \"resumed_iterations\": %" PRIu64 ",", job->iterations,
                  barge_checkpoint_resumed_steps(run->checkpoint));
-    BARGE_APPEND(json, " \"error_bound\": %.16e, \"converged\": %s,\n", job->error_bound,
-                 job->converged ? "true" : "false");
+    BARGE_APPEND(json, " \"error_bound\": %.16e, \"proved\": %s, \"converged\": %s,\n", job->error_bound,
+                 job->is_estimate ? "false" : "true", job->converged ? "true" : "false");
     BARGE_APPEND(
         json, " \"seconds\": {\"read\": %.6f, \"build\": %.6f, \"solve\": %.6f, \"write\": %.6f, \"total\": %.6f},\n",
         most[READ], most[BUILD], most[SOLVE], most[WRITE], most[TOTAL]);

@@ -3,10 +3,12 @@
 #define BARGE_BARGE_H
 
 #include <barge/algorithms.h>
+#include <barge/centrality.h>
 #include <barge/checkpoint_file.h>
 #include <barge/collect.h>
 #include <barge/context.h>
 #include <barge/exchange.h>
+#include <barge/fixed_point.h>
 #include <barge/frame.h>
 #include <barge/gpu_exchange.h>
 #include <barge/graph.h>

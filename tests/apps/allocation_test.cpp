@@ -270,6 +270,22 @@ TEST(Allocation, TheFiveAlgorithms) {
     });
 }
 
+TEST(Allocation, TheCentralities) {
+    const Context observer;
+    // Both loops have the largest eigenvalue, which calls for a copy of the graph.
+    const Edges edges = observer.is_last() ? Edges{{0, 0}, {0, 1}, {1, 1}} : Edges{};
+    fail_each_allocation(observer, [&](barge_context *context) {
+        barge_graph *graph = nullptr;
+        double scores[2], hubs[2];
+        barge_status status = barge_graph_create(context, edges.data(), nullptr, edges.size(), nullptr, &graph);
+        if (status == BARGE_OK) status = barge_hits(graph, nullptr, hubs, scores, nullptr);
+        if (status == BARGE_OK) status = barge_katz(graph, nullptr, scores, nullptr);
+        if (status == BARGE_OK) status = barge_eigenvector(graph, nullptr, scores, nullptr);
+        barge_graph_destroy(graph);
+        return status;
+    });
+}
+
 const barge_procedure echo = {"echo", nullptr, [](barge_request *request, const void *argument, size_t size) {
                                   return size > 0 ? barge_reply(request, argument, size)
                                                   : barge_request_fail(request, "nothing to echo");

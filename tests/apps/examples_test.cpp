@@ -42,6 +42,12 @@ TEST_P(Example, GatherLarge) {
 
 TEST_P(Example, Metrics) { EXPECT_EQ(output_of("metrics"), "sum 5050, min 1, max 100, mean 50.5\n"); }
 
+TEST_P(Example, Opinions) {
+    run("printf '0 1\\n1 0\\n1 2\\n3 2\\n' > g");
+    EXPECT_EQ(output_of("opinions g | awk 'NR > 1 { printf \"%s %.6f\\n\", $1, $2 }'"),
+              "0 0.333333\n2 -0.111111\n1 -0.333333\n3 -1.000000\n");
+}
+
 TEST_P(Example, RemoteSum) {
     std::string expected;
     for (int rank = 0; rank < ranks; rank++) expected += "10\n";

@@ -1,0 +1,6 @@
+target_sources(barge_algorithms PRIVATE alpha.c cycles.c eigenvector.c hits.c)
+if(BARGE_HAS_CUDA)
+    target_sources(barge_algorithms PRIVATE katz.cu)
+else()
+    target_sources(barge_algorithms PRIVATE katz.c)
+endif()

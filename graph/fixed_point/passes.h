@@ -1,0 +1,55 @@
+/* The passes on vectors from which the drivers are made. passes.inc gives each processor the same ones. Every pointer
+ * in this file is to the memory of the processor at work. */
+#ifndef BARGE_FIXED_POINT_PASSES_H
+#define BARGE_FIXED_POINT_PASSES_H
+
+#include <barge/detail/fixed_point_run.h>
+
+enum {
+    MOST_VECTORS = 32,
+    /* The products of so many changes just fill a pass's sums. */
+    MIXED_CHANGES = 4
+};
+
+/* Each pass names the fields that it reads. */
+typedef struct vector_work {
+    barge_split split; /* first, for the combiner */
+    double *vectors;   /* one after the other */
+    size_t pitch;      /* from one to the next */
+    size_t count;      /* of those that take part */
+    size_t results;
+    const double *coefficients;
+    double factor;
+    double *out;
+    bool takes_sizes, adds;
+} vector_work;
+
+/* The sums of `subtract` end with this one. */
+enum { SQUARED_REMAINDER = BARGE_SUMS - 1 };
+
+/* The sums of `compare`. */
+enum { DIFFERENCE_L1, DIFFERENCE_SQUARED, SIZE_L1, SIZE_SQUARED };
+
+typedef struct vector_passes {
+    /* They add up weighted values; and the coarse or the fine parts of those. */
+    const barge_combiner *sums, *parts;
+    /* In a sweep: `out` becomes `factor` times what arrived, with `out` itself if it `adds`. Then as `multiply`. */
+    barge_pass keep;
+    /* The sums are the products of `out` with the `count` vectors, up to BARGE_SUMS of them. */
+    barge_pass multiply;
+    /* Takes the vectors times their `coefficients` from `out`. Then as `multiply`, but for SQUARED_REMAINDER. */
+    barge_pass subtract;
+    /* `out` becomes the sum of the vectors times their `coefficients`; without signs, if it `takes_sizes`. */
+    barge_pass blend;
+    /* The first `results` vectors become blends of all, each by a row of `coefficients`. */
+    barge_pass rotate;
+    /* Measures `out`, and its difference from `factor` times the first vector. */
+    barge_pass compare;
+    /* The sums are the products that barge_anderson_weights takes, of the changes from each vector to the next. */
+    barge_pass multiply_changes;
+} vector_passes;
+
+/* The second is all null in a build without CUDA. */
+BARGE_INTERNAL const vector_passes barge_vectors_on_cpu, barge_vectors_on_gpu;
+
+#endif

@@ -1,0 +1,3 @@
+#include "as_cuda.h"
+
+#include "../../algorithms/spectral/katz.c" // NOLINT(bugprone-suspicious-include)
