@@ -33,8 +33,10 @@ static bool is_same_print(text_print a, text_print b) { return a.size > 0 && a.s
 
 void barge_choose_declared_side(graph_reader *all, const char *name, text_print heading) {
     if (!all->options.bipartite) return;
-    const bool like_source = all->first.has_header && is_same_print(heading, all->first.header_source);
-    const bool like_target = all->first.has_header && is_same_print(heading, all->first.header_target);
+    /* Only the layout of a text file keeps the names of both ends. */
+    const bool has_names = all->first.has_header && all->first.header_target.size > 0;
+    const bool like_source = has_names && is_same_print(heading, all->first.header_source);
+    const bool like_target = has_names && is_same_print(heading, all->first.header_target);
     barge_vertex_side side = all->options.vertices_side;
     if (like_source != like_target) side = like_source ? BARGE_SOURCE_SIDE : BARGE_TARGET_SIDE;
     if (side == BARGE_BOTH_SIDES)

@@ -253,6 +253,7 @@ barge_status barge_graph_from_frame(barge_context *context, const barge_datafram
     if (edges) open_input(&job, EDGES, edges);
     if (vertices) open_input(&job, VERTICES, vertices);
     BARGE_TRY(barge_agree(context, vertices ? "barge_graph_from_frame with vertices" : call));
+    if (!created) return BARGE_ERROR_ARGUMENT;
 
     BARGE_TRY(read_frames(&job, created, form));
     if (!report) return BARGE_OK;

@@ -181,7 +181,7 @@ static bool take_integer_vertices(const slice_reader *reader, const slice *part)
 static bool number_names(const slice_reader *reader, const slice *part, size_t end, uint64_t *numbers) {
     row_sink *sink = reader->sink;
     const column_chunk *chunk = &reader->ends[end];
-    _Atomic uint32_t *known = reader->name_numbers[end];
+    _Atomic uint32_t *known = reader->name_numbers ? reader->name_numbers[end] : NULL;
     size_t places[SINK_BATCH];
     for (size_t i = 0; i < part->kept; i++) {
         places[i] = barge_cell_place(chunk, part->first + kept_row_at(part, i));

@@ -40,9 +40,8 @@ bool barge_refuse_row(row_sink *sink, const char *format, ...) {
     return false;
 }
 
-__attribute__((noinline)) /* Several tests for equality on one column mean any of them. */
-static bool
-equals_any(const row_sink *sink, barge_text cell, const uint32_t *columns, uint32_t column) {
+/* Several tests for equality on one column mean any of them. */
+static bool equals_any(const row_sink *sink, barge_text cell, const uint32_t *columns, uint32_t column) {
     for (size_t i = 0; i < sink->rules.options->where_count; i++)
         if (sink->filters[i].test == IS_EQUAL && columns[i] == column && barge_text_equal(cell, sink->filters[i].value))
             return true;
@@ -69,7 +68,7 @@ bool barge_passes_filters(row_sink *sink, const barge_text *cells, const uint32_
         cell.text, column.text, column.text, cell.text);
 }
 
-static void pass_on_integers(row_sink *sink) {
+__attribute__((noinline)) static void pass_on_integers(row_sink *sink) {
     barge_edge *edges = sink->edges;
     if (sink->rules.counts_sides) {
         for (size_t i = 0; i < sink->edge_count; i++) {

@@ -55,6 +55,15 @@ def test_a_bipartite_frame_ranks_like_its_two_sides_spelled_apart():
         barge.pagerank(graph, explain=1)
 
 
+@pytest.mark.parametrize("dtype", ["string[pyarrow]", "category"])
+def test_long_columns_of_names_keep_their_sides(dtype):
+    users, items = np.random.default_rng(2).integers(0, 30, (2, 2000))
+    frame = pd.DataFrame({"source": [f"n{user}" for user in users], "target": [f"n{item}" for item in items]})
+    ranks = barge.pagerank(frame.astype(dtype), bipartite=True, where="source^=n", seeds="n3", side="target")
+    meant = barge.pagerank((users, items + 100), directed=False, seeds=3)
+    assert ranks.to_dict() == pytest.approx({f"n{item}": meant[item + 100] for item in range(30)})
+
+
 def test_where_takes_any_of_a_list_and_restrict_keeps_declared_vertices():
     frame = {"source": [1, 2, 3, 4], "target": [2, 3, 4, 1], "kind": ["a", "b", "c", "a"]}
     assert barge.Graph(frame, where={"kind": ["a", "b"]}).num_edges == 3
