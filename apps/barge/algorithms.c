@@ -1,11 +1,15 @@
 /* The commands for the algorithms in <barge/algorithms.h>. Each gives every vertex a number. */
 #include "commands.h"
+#include "groups.h"
+
+#include "harmonic/harmonic.h"
 #include "util/util.h"
 
 #include <barge/barge.h>
 
 #include <math.h>
 
+enum { HARMONIC_STEPS = 300 }; /* some dozens of sweeps, whose values are eight times the usual size */
 enum { USUAL_CDLP_STEPS = 10, COMMON_GROUPS = CLI_ALWAYS | CLI_READS_GRAPH | CLI_WRITES_TABLE | CLI_REPORT };
 
 typedef struct algorithm {
@@ -13,8 +17,9 @@ typedef struct algorithm {
     cli_needs needs;
     /* Fills 8 bytes for each slot. */
     barge_status (*solve)(cli_job *job, void *values);
-    bool has_integers, has_vertices, is_highest_first;
-    bool gives_depths; /* of 4 bytes instead */
+    bool has_integers, is_highest_first;
+    const char *groups; /* the plural of `column`, if its values are vertices that groups are named after */
+    bool gives_depths;  /* of 4 bytes instead */
 } algorithm;
 
 /* Widens 4-byte depths to 8 bytes in place. Going from the last to the first overwrites none before it is read. */
@@ -37,8 +42,9 @@ static barge_status run_algorithm(const cli_run *run, const algorithm *chosen) {
     cli_job_solved(&job, solved);
     BARGE_TRY(solved);
 
+    if (chosen->groups) BARGE_TRY(say_groups(&job, values, chosen->column, chosen->groups));
     if (chosen->gives_depths) widen_depths(values, barge_graph_slots(job.graph), chosen->has_integers);
-    const barge_column_type of_integers = chosen->has_vertices ? BARGE_COLUMN_VERTEX : BARGE_COLUMN_UINT64;
+    const barge_column_type of_integers = chosen->groups ? BARGE_COLUMN_VERTEX : BARGE_COLUMN_UINT64;
     const barge_column column = {
         .name = chosen->column, .type = chosen->has_integers ? of_integers : BARGE_COLUMN_DOUBLE, .values = values};
     const cli_table table = {.columns = &column, .column_count = 1, .lowest_first = !chosen->is_highest_first};
@@ -88,6 +94,8 @@ static barge_status solve_sssp(cli_job *job, void *distances) {
 }
 
 static barge_status solve_wcc(cli_job *job, void *components) { return barge_wcc(job->graph, components); }
+static barge_status solve_scc(cli_job *job, void *components) { return barge_scc(job->graph, components); }
+static barge_status solve_kcore(cli_job *job, void *cores) { return barge_kcore(job->graph, cores); }
 static barge_status solve_lcc(cli_job *job, void *coefficients) { return barge_lcc(job->graph, coefficients); }
 
 static uint64_t cdlp_steps(const cli_settings *settings) {
@@ -97,6 +105,37 @@ static uint64_t cdlp_steps(const cli_settings *settings) {
 static barge_status solve_cdlp(cli_job *job, void *labels) {
     job->iterations = cdlp_steps(&job->run->settings);
     return barge_cdlp(job->graph, job->iterations, labels);
+}
+
+static void check_harmonic(barge_context *context, const cli_settings *settings) {
+    cli_job_check(context, settings);
+    const uint64_t registers = settings->registers.value;
+    if ((registers & (registers - 1)) != 0)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--registers takes a power of two, such as 64, 256 or 1024");
+    if (settings->registers.given && settings->harmonic_method.value == BARGE_HARMONIC_EXACT)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "--registers is for --method estimate; leave out one of the two");
+}
+
+static barge_status solve_harmonic(cli_job *job, void *scores) {
+    const cli_settings *settings = &job->run->settings;
+    const barge_harmonic_options options = {.method = (barge_harmonic_method)settings->harmonic_method.value,
+                                            .registers = (uint32_t)settings->registers.value,
+                                            .checkpoint = cli_job_checkpoint(job)};
+    barge_harmonic_report report;
+    BARGE_TRY(barge_harmonic_plan(job->graph, &options, &report));
+    if (report.registers == 0) {
+        cli_say(job->run, "The scores are exact, from a search from every vertex.");
+    } else {
+        cli_say(job->run, "Estimating by HyperBall, with %s a vertex, which need %.1f MiB%s.",
+                cli_counted(report.registers, "register", "registers").text,
+                ceil(10.0 * (double)report.register_bytes / (1 << 20)) / 10,
+                barge_ranks(job->run->context) > 1 ? " in the largest process" : "");
+        cli_say(job->run, "A score's standard error is %.2g%% of it; four times the --registers halve that.",
+                100 * report.standard_error);
+    }
+    BARGE_TRY(barge_harmonic(job->graph, &options, scores, &report));
+    job->iterations = report.steps;
+    return BARGE_OK;
 }
 
 static barge_status run_bfs(const cli_run *run) {
@@ -125,7 +164,7 @@ static barge_status run_wcc(const cli_run *run) {
                            .needs = {.layouts = BARGE_WCC_LAYOUTS, .steps = 1, .ignores_weights = true},
                            .solve = solve_wcc,
                            .has_integers = true,
-                           .has_vertices = true};
+                           .groups = "components"};
     return run_algorithm(run, &wcc);
 }
 
@@ -135,7 +174,7 @@ static barge_status run_cdlp(const cli_run *run) {
         .needs = {.layouts = BARGE_CDLP_LAYOUTS, .steps = cdlp_steps(&run->settings), .ignores_weights = true},
         .solve = solve_cdlp,
         .has_integers = true,
-        .has_vertices = true};
+        .groups = "communities"};
     return run_algorithm(run, &cdlp);
 }
 
@@ -145,6 +184,33 @@ static barge_status run_lcc(const cli_run *run) {
                            .solve = solve_lcc,
                            .is_highest_first = true};
     return run_algorithm(run, &lcc);
+}
+
+static barge_status run_scc(const cli_run *run) {
+    const algorithm scc = {.column = "component",
+                           .needs = {.layouts = BARGE_SCC_LAYOUTS, .steps = 1, .ignores_weights = true},
+                           .solve = solve_scc,
+                           .has_integers = true,
+                           .groups = "components"};
+    return run_algorithm(run, &scc);
+}
+
+static barge_status run_kcore(const cli_run *run) {
+    const algorithm kcore = {.column = "core",
+                             .needs = {.layouts = BARGE_KCORE_LAYOUTS, .steps = 1, .ignores_weights = true},
+                             .solve = solve_kcore,
+                             .has_integers = true,
+                             .is_highest_first = true};
+    return run_algorithm(run, &kcore);
+}
+
+static barge_status run_harmonic(const cli_run *run) {
+    const algorithm harmonic = {
+        .column = "harmonic",
+        .needs = {.layouts = BARGE_HARMONIC_LAYOUTS, .steps = HARMONIC_STEPS, .ignores_weights = true},
+        .solve = solve_harmonic,
+        .is_highest_first = true};
+    return run_algorithm(run, &harmonic);
 }
 
 const cli_command bfs_command = {
@@ -218,3 +284,44 @@ const cli_command lcc_command = {.name = "lcc",
                                  .idle_groups = CLI_WEIGHTS,
                                  .check = cli_job_check,
                                  .run = run_lcc};
+
+const cli_command scc_command = {
+    .name = "scc",
+    .known_as = "strong-components|strongly-connected-components|tarjan",
+    .summary = "find the strongly connected components",
+    .examples = {{.purpose = "Each vertex, and the lowest one that shares a cycle with it", .arguments = "links.csv"},
+                 {.purpose = "The same in order of vertex, for a spreadsheet",
+                  .arguments = "links.csv --sort vertex -o components.csv"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS,
+    .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
+    .check = cli_job_check,
+    .run = run_scc};
+
+const cli_command kcore_command = {
+    .name = "kcore",
+    .known_as = "k-core|core|cores|coreness|core-number",
+    .summary = "find each vertex's core number, ignoring direction",
+    .examples = {{.purpose = "Ten vertices of the innermost core", .arguments = "links.csv --top 10"},
+                 {.purpose = "All core numbers, for a spreadsheet", .arguments = "links.csv -o cores.csv"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS,
+    .idle_groups = CLI_WEIGHTS | CLI_DIGITS,
+    .check = cli_job_check,
+    .run = run_kcore};
+
+const cli_command harmonic_command = {
+    .name = "harmonic",
+    .known_as = "closeness|hyperball|harmonic-centrality",
+    .summary = "rank by the sum of 1/distance from every other vertex",
+    .examples = {{.purpose = "The ten vertices that are nearest from all others", .arguments = "links.csv --top 10"},
+                 {.purpose = "Estimates with a standard error of about 3%",
+                  .arguments = "links.csv --method estimate --registers 1024 -o harmonic.csv"}},
+    .usage = "[OPTIONS] INPUT...",
+    .description = CLI_INPUT_HELP,
+    .groups = COMMON_GROUPS | CLI_HARMONIC | CLI_CHECKPOINT,
+    .idle_groups = CLI_WEIGHTS,
+    .check = check_harmonic,
+    .run = run_harmonic};

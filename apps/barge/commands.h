@@ -7,5 +7,6 @@
 extern const cli_command convert_command, generate_command, info_command, partition_command;
 extern const cli_command bfs_command, cdlp_command, lcc_command, sssp_command, wcc_command;
 extern const cli_command eigenvector_command, hits_command, katz_command;
+extern const cli_command harmonic_command, kcore_command, scc_command;
 
 #endif

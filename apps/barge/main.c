@@ -3,10 +3,23 @@
 #include "pagerank/command.h"
 
 int main(int count, char **arguments) {
-    static const cli_command *const subcommands[] = {
-        &pagerank_command, &hits_command, &katz_command, &eigenvector_command, &bfs_command,     &sssp_command,
-        &wcc_command,      &cdlp_command, &lcc_command,  &info_command,        &convert_command, &partition_command,
-        &generate_command, NULL};
+    static const cli_command *const subcommands[] = {&pagerank_command,
+                                                     &hits_command,
+                                                     &katz_command,
+                                                     &eigenvector_command,
+                                                     &harmonic_command,
+                                                     &bfs_command,
+                                                     &sssp_command,
+                                                     &wcc_command,
+                                                     &scc_command,
+                                                     &cdlp_command,
+                                                     &lcc_command,
+                                                     &kcore_command,
+                                                     &info_command,
+                                                     &convert_command,
+                                                     &partition_command,
+                                                     &generate_command,
+                                                     NULL};
     static const cli_command program = {
         .name = "barge",
         .summary = "analyse, store and make graphs, alone or under mpirun",

@@ -23,6 +23,7 @@ enum {
     CLI_WORK = 1 << 14,
     CLI_CONVERGES = 1 << 24,
     CLI_KATZ = 1 << 25,
+    CLI_HARMONIC = 1 << 26,
     /* What is accepted by every command, by every one that reads a graph, and by every one that writes a table. */
     CLI_ALWAYS = CLI_ABOUT | CLI_WORK,
     CLI_READS_GRAPH = CLI_INPUT | CLI_WEIGHTS | CLI_DEVICE | CLI_PARTITION,
@@ -69,6 +70,7 @@ typedef struct cli_settings {
     cli_real alpha, damping, tolerance, timeout, checkpoint_every;
     cli_count max_iterations, iterations, threads, top, digits, scale, edge_factor, seed, parts;
     cli_count dangling, format, ids, duplicates, self_loops, sort, score_scale, output_format; /* choices */
+    cli_count harmonic_method, registers;
     cli_count device, transport, until, exclude, unknown_seeds, side, seed_side;
     uint64_t prints[CLI_MOST_OPTIONS + 1]; /* hashes of what each option was given, and then of the operands */
 } cli_settings;

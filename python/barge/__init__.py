@@ -8,7 +8,7 @@
 Every algorithm takes a frame, arrays, a SciPy matrix or a NetworkX graph, or a `Graph` that was built from one.
 """
 
-from ._algorithms import bfs, cdlp, lcc, sssp, wcc
+from ._algorithms import bfs, cdlp, harmonic, kcore, lcc, scc, sssp, wcc
 from ._errors import ConvergenceError
 from ._graph import Graph, read
 from ._native import serial as _serial
@@ -25,9 +25,12 @@ __all__ = [
     "Result",
     "bfs",
     "cdlp",
+    "harmonic",
+    "kcore",
     "lcc",
     "pagerank",
     "read",
+    "scc",
     "sssp",
     "wcc",
 ]

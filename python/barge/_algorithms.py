@@ -1,10 +1,10 @@
-"""Searches, components, communities and clustering.
+"""Searches, components, communities, clustering, cores and harmonic centrality.
 
 Each function takes a `Graph`, or anything that `Graph` takes, with its keywords.
 """
 
 from collections.abc import Hashable
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from ._options import ReadOptions, whole_number
 from ._result import Result
 
 UNREACHED = 2**32 - 1
+HARMONIC_METHODS = ("auto", "exact", "estimate")
+REGISTERS = [2**power for power in range(4, 17)]
 
 
 def _count_edges(graph: Graph, root: Hashable) -> Array:
@@ -87,3 +89,56 @@ def lcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
     coefficients = graph._new(np.float64)
     graph._call("lcc", coefficients)
     return graph._result({"clustering": coefficients})
+
+
+def scc(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+    """Each vertex's strongly connected `component`, named by its first vertex.
+
+    >>> scc([("b", "a"), ("a", "b"), ("b", "c")]).to_dict()
+    {'a': 'a', 'b': 'a', 'c': 'c'}
+    """
+    graph = as_graph(graph, options, serial.SCC_LAYOUTS, weight=None)
+    components = graph._new(np.uint64)
+    graph._call("scc", components)
+    return graph._result({"component": components}, are_vertices=True)
+
+
+def kcore(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+    """Each vertex's `core` number: the largest k such that it is in a subgraph where all have k neighbours or more.
+
+    Direction, loops and repeats are ignored.
+
+    >>> kcore([(1, 2), (2, 3), (3, 1), (3, 4)]).to_dict()
+    {1: 2, 2: 2, 3: 2, 4: 1}
+    """
+    graph = as_graph(graph, options, serial.KCORE_LAYOUTS, weight=None)
+    cores = graph._new(np.uint64)
+    graph._call("kcore", cores)
+    return graph._result({"core": cores})
+
+
+def harmonic(
+    graph: Any,
+    *,
+    method: Literal["auto", "exact", "estimate"] = "auto",
+    registers: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> Result:
+    """Each vertex's `harmonic` centrality: the sum of 1 / distance from every other vertex, counting edges.
+
+    "auto" is exact for graphs of up to some 50,000 vertices, unless `registers` are given. An estimate is HyperBall's,
+    with 256 registers by default; four times as many halve its error. The result's `standard_error` is a fraction of
+    each score, and 0 if they are exact.
+
+    >>> scores = harmonic([(1, 2), (2, 3)])
+    >>> scores.to_dict(), scores.standard_error
+    ({1: 0.0, 2: 1.0, 3: 1.5}, 0.0)
+    """
+    if method not in HARMONIC_METHODS:
+        raise ValueError(f"method must be one of {', '.join(map(repr, HARMONIC_METHODS))}, not {method!r}")
+    if registers is not None and registers not in REGISTERS:
+        raise ValueError(f"registers must be a power of two from {REGISTERS[0]} to {REGISTERS[-1]}, not {registers!r}")
+    graph = as_graph(graph, options, serial.HARMONIC_LAYOUTS, weight=None)
+    scores = graph._new(np.float64)
+    used, error = graph._call("harmonic", HARMONIC_METHODS.index(method), int(registers or 0), scores)
+    return graph._result({"harmonic": scores}, registers=used, standard_error=error)

@@ -13,6 +13,11 @@ FUNCTIONS = {
     "weakly_connected_components": "",
     "number_weakly_connected_components": "",
     "is_weakly_connected": "",
+    "strongly_connected_components": "In a reverse topological order, which may be another than NetworkX's.",
+    "number_strongly_connected_components": "",
+    "is_strongly_connected": "",
+    "core_number": "Not for a directed graph that has an edge both ways.",
+    "harmonic_centrality": "Always exact. For all nodes and sources, without `distance`.",
     "clustering": "For undirected graphs, without `weight`.",
 }
 

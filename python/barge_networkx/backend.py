@@ -3,8 +3,9 @@
 A call that Barge would answer differently raises NotImplementedError, which lets NetworkX fall back on its own code.
 """
 
+import graphlib
 import sys
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,8 @@ import numpy as np
 import barge
 from barge._arrays import Array, objects
 from barge._inputs import networkx_edges
+
+Finder = Callable[[barge.Graph], barge.Result]  # of components
 
 
 class NumberedGraph:
@@ -55,6 +58,21 @@ class NumberedGraph:
         if weights.dtype.kind not in "biuf" or weights.ndim != 1 or not np.all(np.isfinite(weights) & (weights >= 0)):
             raise NotImplementedError("Barge needs weights that are finite numbers, and not negative")
         return [weights] if np.any(weights != 1) else []
+
+    def has_loops(self) -> bool:
+        return bool(np.any(self._sources == self._targets))
+
+    def has_mutual_edges(self) -> bool:
+        """Whether two edges join the same two nodes."""
+        ends = np.sort(np.array([self._sources, self._targets], np.int64), axis=0)
+        pairs = ends[0] * len(self.nodes) + ends[1]
+        return len(np.unique(pairs)) < len(pairs)
+
+    def edges_between(self, labels: Array) -> Iterator[tuple[int, int]]:
+        """The labels at the ends of each edge, where they differ."""
+        sources, targets = labels[self._sources], labels[self._targets]
+        differ = sources != targets
+        return zip(sources[differ].tolist(), targets[differ].tolist(), strict=True)
 
     def by_node(self, values: Array) -> dict[Hashable, Any]:
         return dict(zip(self.nodes, values.tolist(), strict=True))
@@ -151,33 +169,32 @@ def single_source_dijkstra_path_length(
     return _nearest_first(G, search(graph, G.number_of[source]).scores, cutoff, are_whole)
 
 
-def _first_nodes(G: NumberedGraph, directed: bool) -> Array:
+def _first_nodes(G: NumberedGraph, directed: bool, find: Finder = barge.wcc) -> Array:
     """For each node, the number of the first one in its component."""
     if G.is_directed() != directed:
         raise nx.NetworkXNotImplemented(f"not implemented for {'directed' if G.is_directed() else 'undirected'} type")
-    return barge.wcc(G.built()).scores
+    return find(G.built()).scores
 
 
-def _components(G: NumberedGraph, directed: bool) -> Iterator[set[Hashable]]:
-    firsts = _first_nodes(G, directed)
+def _groups(G: NumberedGraph, firsts: Array) -> Iterator[set[Hashable]]:
     order = np.argsort(firsts, kind="stable")
     groups = np.split(objects(G.nodes)[order], np.flatnonzero(np.diff(firsts[order])) + 1) if G.nodes else []
     return (set(group.tolist()) for group in groups)
 
 
-def _count_components(G: NumberedGraph, directed: bool) -> int:
-    return int(np.count_nonzero(_first_nodes(G, directed) == np.arange(len(G.nodes))))
+def _count_components(G: NumberedGraph, directed: bool, find: Finder = barge.wcc) -> int:
+    return int(np.count_nonzero(_first_nodes(G, directed, find) == np.arange(len(G.nodes))))
 
 
-def _is_one_component(G: NumberedGraph, directed: bool) -> bool:
-    count = _count_components(G, directed)
+def _is_one_component(G: NumberedGraph, directed: bool, find: Finder = barge.wcc) -> bool:
+    count = _count_components(G, directed, find)
     if count == 0:
         raise nx.NetworkXPointlessConcept("Connectivity is undefined for the null graph.")
     return count == 1
 
 
 def connected_components(G: NumberedGraph) -> Iterator[set[Hashable]]:
-    return _components(G, directed=False)
+    return _groups(G, _first_nodes(G, directed=False))
 
 
 def number_connected_components(G: NumberedGraph) -> int:
@@ -189,7 +206,7 @@ def is_connected(G: NumberedGraph) -> bool:
 
 
 def weakly_connected_components(G: NumberedGraph) -> Iterator[set[Hashable]]:
-    return _components(G, directed=True)
+    return _groups(G, _first_nodes(G, directed=True))
 
 
 def number_weakly_connected_components(G: NumberedGraph) -> int:
@@ -198,6 +215,42 @@ def number_weakly_connected_components(G: NumberedGraph) -> int:
 
 def is_weakly_connected(G: NumberedGraph) -> bool:
     return _is_one_component(G, directed=True)
+
+
+def strongly_connected_components(G: NumberedGraph) -> Iterator[set[Hashable]]:
+    """As in NetworkX, a component comes after all those that it has edges to."""
+    firsts = _first_nodes(G, directed=True, find=barge.scc)
+    groups = dict(zip(np.unique(firsts).tolist(), _groups(G, firsts), strict=True))
+    order = graphlib.TopologicalSorter(dict.fromkeys(groups, ()))
+    for source, target in G.edges_between(firsts):
+        order.add(source, target)
+    return (groups[first] for first in order.static_order())
+
+
+def number_strongly_connected_components(G: NumberedGraph) -> int:
+    return _count_components(G, directed=True, find=barge.scc)
+
+
+def is_strongly_connected(G: NumberedGraph) -> bool:
+    return _is_one_component(G, directed=True, find=barge.scc)
+
+
+def core_number(G: NumberedGraph) -> dict[Hashable, int]:
+    if G.is_multigraph():
+        raise nx.NetworkXNotImplemented("not implemented for multigraph type")
+    if G.has_loops():
+        raise nx.NetworkXNotImplemented("Input graph has self loops, which core_number does not permit")
+    if G.is_directed() and G.has_mutual_edges():
+        raise NotImplementedError("Barge counts a neighbour once, where NetworkX counts its edges both ways")
+    return G.by_node(barge.kcore(G.built()).scores)
+
+
+def harmonic_centrality(
+    G: NumberedGraph, nbunch: object = None, distance: Hashable = None, sources: object = None
+) -> dict[Hashable, float]:
+    if nbunch is not None or distance is not None or sources is not None:
+        raise NotImplementedError("Barge's harmonic centrality is for all nodes and sources, and counts edges")
+    return G.by_node(barge.harmonic(G.built(), method="exact").scores)
 
 
 def clustering(G: NumberedGraph, nodes: object = None, weight: Hashable = None) -> dict[Hashable, float]:

@@ -64,6 +64,37 @@ FUNCTION(lcc) {
     Py_RETURN_NONE;
 }
 
+FUNCTION(scc) {
+    barge_graph *graph = NULL;
+    uint64_t *components = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &components)) return NULL;
+    CALL(barge_graph_context(graph), barge_scc(graph, components));
+    Py_RETURN_NONE;
+}
+
+FUNCTION(kcore) {
+    barge_graph *graph = NULL;
+    uint64_t *cores = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &cores)) return NULL;
+    CALL(barge_graph_context(graph), barge_kcore(graph, cores));
+    Py_RETURN_NONE;
+}
+
+/* harmonic(graph, method, registers, scores) -> (registers, standard error) */
+FUNCTION(harmonic) {
+    barge_graph *graph = NULL;
+    int method = 0;
+    barge_harmonic_options options = {0};
+    double *scores = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&iIO&", to_graph, &graph, &method, &options.registers, to_address, &scores))
+        return NULL;
+    options.method = (barge_harmonic_method)method;
+    barge_harmonic_report report = {0};
+    CALL(barge_graph_context(graph), barge_harmonic(graph, &options, scores, &report));
+    return Py_BuildValue("Id", report.registers, report.standard_error);
+}
+
 PyMethodDef algorithm_functions[] = {
-    ENTRY(pagerank), ENTRY(bfs), ENTRY(sssp), ENTRY(wcc), ENTRY(cdlp), ENTRY(lcc), {0},
+    ENTRY(pagerank), ENTRY(bfs), ENTRY(sssp),  ENTRY(wcc),      ENTRY(cdlp),
+    ENTRY(lcc),      ENTRY(scc), ENTRY(kcore), ENTRY(harmonic), {0},
 };

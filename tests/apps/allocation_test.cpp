@@ -248,7 +248,7 @@ TEST(Allocation, PartitioningPartsWithNames) {
                          [&](barge_context *context) { return rank_file(context, folder.path, "/dev/null", read); });
 }
 
-TEST(Allocation, TheFiveAlgorithms) {
+TEST(Allocation, TheOtherAlgorithms) {
     const Context observer;
     const Edges edges = uniform_edges(12, 20, static_cast<uint64_t>(observer.rank));
     const std::vector<double> weights(edges.size(), 2);
@@ -265,6 +265,11 @@ TEST(Allocation, TheFiveAlgorithms) {
         if (status == BARGE_OK) status = barge_wcc(graph, labels);
         if (status == BARGE_OK) status = barge_cdlp(graph, 2, labels);
         if (status == BARGE_OK) status = barge_lcc(graph, reals);
+        if (status == BARGE_OK) status = barge_scc(graph, labels);
+        if (status == BARGE_OK) status = barge_kcore(graph, labels);
+        const barge_harmonic_options estimate = {BARGE_HARMONIC_ESTIMATE, 16};
+        if (status == BARGE_OK) status = barge_harmonic(graph, nullptr, reals, nullptr);
+        if (status == BARGE_OK) status = barge_harmonic(graph, &estimate, reals, nullptr);
         barge_graph_destroy(graph);
         return status;
     });

@@ -67,6 +67,24 @@ TEST_P(Command, RunsTheOtherAlgorithmsOnNames) {
                    "n.csv:7:");
 }
 
+TEST_P(Command, FindsStrongComponentsCoresAndHarmonicCentrality) {
+    run("printf 'from,to\\nc,b\\nb,c\\nc,d\\nd,b\\nd,a\\nz,z\\n' > n.csv");
+    const char *cases[][3] = {
+        {"scc", "component\na\ta\nb\tb\nc\tb\nd\tb\nz\tz\n", "Found 3 components; the largest has 3 vertices."},
+        {"wcc --top 1", "component\na\ta\n", "Found 2 components; the largest has 4 vertices."},
+        {"cdlp --iterations 1 --top 1", "community\nd\ta\n", "Found 5 communities; the largest has 1 vertex."},
+        {"kcore", "core\nb\t2\nc\t2\nd\t2\na\t1\nz\t0\n", "core"},
+        {"harmonic --top 3", "harmonic\nb\t2\na\t1.83333333\nc\t1.5\n", "exact"},
+        {"harmonic --registers 4096 --top 1 --digits 2", "harmonic\nb\t2\n", "standard error is 1.6%"}};
+    for (const auto &[arguments, table, said] : cases) {
+        const Result result = run(std::string("$RUN barge ") + arguments + " n.csv | tail -c +8");
+        EXPECT_EQ(result.out, table) << arguments;
+        EXPECT_TRUE(Contains(result.err, said));
+    }
+    expect_failure("barge harmonic n.csv --registers 100", 2, "power of two");
+    expect_failure("barge harmonic n.csv --method exact --registers 64", 2, "--method estimate");
+}
+
 TEST_P(Command, HelpAndVersionAreSaidOnce) {
     EXPECT_EQ(run("$RUN pagerank --help | grep -c -e ^Usage -e --damping").out, "2\n");
     EXPECT_EQ(run("$RUN pagerank --version").out, "pagerank (Barge) " BARGE_VERSION "\n");

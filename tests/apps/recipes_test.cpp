@@ -188,6 +188,22 @@ TEST_P(Recipe, AWebHostGraph) {
     expect_scores(follow(setup, block()), Meant{{{"org.a", "org.b"}, {"org.b", "org.c"}}, {"org.d"}}.pagerank());
 }
 
+TEST_P(Recipe, HarmonicCentralityBesidePageRank) {
+    if (!HAS_GZIP) GTEST_SKIP() << "built without gzip";
+    const std::string setup = R"(mkdir edges; printf '0\t1\n4\t0\n5\t0\n' | gzip > edges/a.gz
+        printf '1\t2\n3\t0\n' | gzip > edges/b.gz
+        for id in 0 1 2 3 4 5 6; do printf '%s\torg.h%s\n' $id $id; done | gzip > vertices.txt.gz)";
+    // The text is gone before the rankings start.
+    const std::string commands = block() + "rm -r edges vertices.txt.gz\n" + block(1);
+    EXPECT_EQ(follow(setup, commands, "head -4 ranks.tsv | cut -f 1-3,5"),
+              "host\tharmonic\tharmonic_position\tpagerank_position\n"
+              "org.h0\t3\t1\t3\norg.h1\t2.5\t2\t2\norg.h2\t2.5\t3\t1\n");
+    const Meant meant = {
+        {{"org.h0", "org.h1"}, {"org.h1", "org.h2"}, {"org.h3", "org.h0"}, {"org.h4", "org.h0"}, {"org.h5", "org.h0"}},
+        {"org.h6"}};
+    expect_scores(run("cut -f 1,4 ranks.tsv").out, meant.pagerank());
+}
+
 TEST_P(Recipe, CitationsWrittenBySpark) {
     const std::string setup = R"(mkdir citations; cd citations; touch _SUCCESS; echo junk > .part-0.csv.crc
         printf 'paper,reference\n1,2\n' > part-0.csv; printf 'paper,reference\n2,3\n1,3\n' > part-1.csv; cd ..)";

@@ -38,6 +38,27 @@ def test_components(graphs):
     assert barge.wcc(ours).to_dict() == expected
 
 
+def test_strong_components_and_cores(graphs):
+    ours, theirs, _ = graphs
+    expected = {vertex: min(group) for group in nx.strongly_connected_components(theirs) for vertex in group}
+    assert barge.scc(ours).to_dict() == expected
+    simple = nx.Graph(theirs)
+    simple.remove_edges_from(list(nx.selfloop_edges(simple)))
+    assert barge.kcore(ours).to_dict() == nx.core_number(simple)
+
+
+def test_harmonic(graphs):
+    ours, theirs, _ = graphs
+    expected = nx.harmonic_centrality(theirs)
+    assert barge.harmonic(ours).to_dict() == pytest.approx(expected)
+    estimate = barge.harmonic(ours, registers=4096)
+    assert 0.016 < estimate.standard_error < 0.017
+    assert estimate.to_dict() == pytest.approx(expected, rel=4 * estimate.standard_error)
+    for wrong in {"registers": 100}, {"method": "fast"}, {"method": "exact", "registers": 64}:
+        with pytest.raises(ValueError, match=next(iter(wrong))):
+            barge.harmonic(ours, **wrong)
+
+
 def test_communities_and_clustering():
     graph = nx.relabel_nodes(nx.barbell_graph(5, 0), str)
     assert set(barge.cdlp(graph).values()) == {"0", "5"}

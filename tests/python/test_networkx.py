@@ -13,10 +13,13 @@ import barge_networkx
 THEIR_TESTS = [
     "link_analysis",
     "components.tests.test_connected",
+    "centrality.tests.test_harmonic_centrality",
+    "components.tests.test_strongly_connected",
     "components.tests.test_weakly_connected",
     "shortest_paths.tests.test_unweighted",
     "shortest_paths.tests.test_weighted",
     "tests.test_cluster",
+    "tests.test_core",
 ]
 
 
