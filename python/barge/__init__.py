@@ -13,6 +13,7 @@ from ._errors import ConvergenceError
 from ._graph import Graph, read
 from ._native import serial as _serial
 from ._pagerank import pagerank
+from ._queries import pagerank_many
 from ._ranks import Arrivals, Ranks
 from ._result import Result
 
@@ -29,6 +30,7 @@ __all__ = [
     "kcore",
     "lcc",
     "pagerank",
+    "pagerank_many",
     "read",
     "scc",
     "sssp",

@@ -21,6 +21,27 @@ FUNCTION(pagerank) {
     return Py_BuildValue("Kd", report.iterations, report.error_bound);
 }
 
+/* pagerank_many(graph, the fields of barge_queries, those of its options, rows, reports) */
+FUNCTION(pagerank_many) {
+    barge_graph *graph = NULL;
+    barge_queries queries = {0};
+    barge_queries_options options = {.damping_given = true};
+    int dangling_uniform = 0, until_order = 0, exclude = 0;
+    barge_ranked *rows = NULL;
+    barge_query_report *reports = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&nO&O&O&nnddKppiO&O&O&", to_graph, &graph, &queries.count, to_address,
+                          &queries.starts, to_address, &queries.seeds, to_address, &queries.weights, &queries.columns,
+                          &options.top, &options.damping, &options.tolerance, &options.max_iterations,
+                          &dangling_uniform, &until_order, &exclude, to_address, &options.only, to_address, &rows,
+                          to_address, &reports))
+        return NULL;
+    options.dangling_uniform = dangling_uniform;
+    options.until_order = until_order;
+    options.exclude = (barge_exclusion)exclude;
+    CALL(barge_graph_context(graph), barge_pagerank_many(graph, &queries, &options, rows, reports));
+    Py_RETURN_NONE;
+}
+
 FUNCTION(bfs) {
     barge_graph *graph = NULL;
     barge_path_options options = {0};
@@ -95,6 +116,6 @@ FUNCTION(harmonic) {
 }
 
 PyMethodDef algorithm_functions[] = {
-    ENTRY(pagerank), ENTRY(bfs), ENTRY(sssp),  ENTRY(wcc),      ENTRY(cdlp),
-    ENTRY(lcc),      ENTRY(scc), ENTRY(kcore), ENTRY(harmonic), {0},
+    ENTRY(pagerank), ENTRY(pagerank_many), ENTRY(bfs),   ENTRY(sssp),     ENTRY(wcc), ENTRY(cdlp),
+    ENTRY(lcc),      ENTRY(scc),           ENTRY(kcore), ENTRY(harmonic), {0},
 };
