@@ -47,7 +47,8 @@ struct Meant {
     }
     uint64_t fingerprint() const {
         uint64_t sum = arcs;
-        for (const std::string &vertex : vertices) sum += std::hash<std::string>()(vertex + " " + vertex);
+        for (const std::string &vertex : vertices)
+            sum += std::hash<std::string>()(std::string(vertex).append(" ").append(vertex));
         return sum;
     }
 };

@@ -25,7 +25,7 @@ class Questions : public Reading {
         const std::string path = folder.path + "/" + name;
         if (barge_table_save(path.c_str(), graph, columns.data(), columns.size(), &options) != BARGE_OK)
             return context.message();
-        const std::string table = read_file(path);
+        std::string table = read_file(path);
         EXPECT_OK(barge_agree(context, "table_of"));
         return table;
     }
@@ -195,7 +195,8 @@ TEST_F(Questions, AnUnknownSeedIsRefusedWithItsLineAndTheNearestName) {
         const std::string path = folder.write("s.csv", "vertex\nBlues\n" + seed + "\nother\n");
         search_tally tally{};
         EXPECT_EQ(barge_weights_read(graph.get(), path.c_str(), {}, weights.data(), &tally), BARGE_ERROR_INPUT);
-        EXPECT_TRUE(Contains(context.message(), "s.csv:3: \"" + seed + "\" is not a vertex of the graph" + ending));
+        EXPECT_TRUE(
+            Contains(context.message(), ("s.csv:3: \"" + seed + "\" is not a vertex of the graph").append(ending)));
         ASSERT_OK(barge_weights_read(graph.get(), path.c_str(), {BARGE_SOURCE_SIDE, true}, weights.data(), &tally));
         EXPECT_EQ(std::pair(tally.known, tally.unknown), std::pair(uint64_t{1}, uint64_t{2}));
     }
