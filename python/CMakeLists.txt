@@ -11,7 +11,7 @@ if(NOT Python_FOUND)
 endif()
 
 add_library(python_objects OBJECT
-    native/algorithms.c native/context.c native/frames.c native/graph.c native/messages.c native/module.c
+    native/algorithms.c native/centrality.c native/context.c native/frames.c native/graph.c native/messages.c native/module.c
     native/tables.c)
 barge_configure(python_objects)
 set_target_properties(python_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

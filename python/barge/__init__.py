@@ -9,6 +9,7 @@ Every algorithm takes a frame, arrays, a SciPy matrix or a NetworkX graph, or a 
 """
 
 from ._algorithms import bfs, cdlp, harmonic, kcore, lcc, scc, sssp, wcc
+from ._centrality import eigenvector, hits, katz
 from ._errors import ConvergenceError
 from ._graph import Graph, read
 from ._native import serial as _serial
@@ -26,7 +27,10 @@ __all__ = [
     "Result",
     "bfs",
     "cdlp",
+    "eigenvector",
     "harmonic",
+    "hits",
+    "katz",
     "kcore",
     "lcc",
     "pagerank",

@@ -5,6 +5,11 @@ NetworkX imports this file whenever it starts, so it imports nothing itself.
 
 FUNCTIONS = {
     "pagerank": "`tol` is a proved bound on the L1 error, and `max_iter` is no limit. Needs `alpha` below 1.",
+    "hits": "The default `max_iter` is no limit. Needs `normalized`.",
+    "katz_centrality": "`max_iter` is no limit.",
+    "katz_centrality_numpy": "Needs an `alpha` that converges.",
+    "eigenvector_centrality": "`max_iter` is no limit. Needs a cycle, and no `nstart`.",
+    "eigenvector_centrality_numpy": "",
     "single_source_shortest_path_length": "",
     "single_source_dijkstra_path_length": "`weight` cannot be a function.",
     "connected_components": "",

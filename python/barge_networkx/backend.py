@@ -16,6 +16,14 @@ import barge
 from barge._arrays import Array, objects
 from barge._inputs import networkx_edges
 
+from .centrality import (  # noqa: F401 (NetworkX looks for them here)
+    eigenvector_centrality,
+    eigenvector_centrality_numpy,
+    hits,
+    katz_centrality,
+    katz_centrality_numpy,
+)
+
 Finder = Callable[[barge.Graph], barge.Result]  # of components
 
 

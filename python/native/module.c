@@ -36,8 +36,8 @@ static const struct {
 };
 
 static bool fill(PyObject *module) {
-    PyMethodDef *tables[] = {algorithm_functions, context_functions, frame_functions,
-                             graph_functions,     message_functions, table_functions};
+    PyMethodDef *tables[] = {algorithm_functions, centrality_functions, context_functions, frame_functions,
+                             graph_functions,     message_functions,    table_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) != 0) return false;
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)

@@ -10,8 +10,8 @@
 #include <barge/frame.h>
 
 /* Each file's functions. */
-extern PyMethodDef algorithm_functions[], context_functions[], frame_functions[], graph_functions[],
-    message_functions[], table_functions[];
+extern PyMethodDef algorithm_functions[], centrality_functions[], context_functions[], frame_functions[],
+    graph_functions[], message_functions[], table_functions[];
 
 /* Converters for the "O&" of PyArg_ParseTuple. */
 int to_context(PyObject *capsule, barge_context **context);

@@ -12,6 +12,8 @@ import barge_networkx
 
 THEIR_TESTS = [
     "link_analysis",
+    "centrality.tests.test_eigenvector_centrality",
+    "centrality.tests.test_katz_centrality",
     "components.tests.test_connected",
     "centrality.tests.test_harmonic_centrality",
     "components.tests.test_strongly_connected",
