@@ -22,7 +22,8 @@ class Usage : public CommandTest {
 INSTANTIATE_TEST_SUITE_P(Ranks, Usage, testing::Values(1));
 
 TEST_P(Usage, EveryHelpOpensWithTwoExamplesThatWork) {
-    run("printf 'from,to\\nJazz,Blues\\nBlues,Soul\\n' > links.csv; printf 'from,to,km\\nOslo,Moss,60\\n' > roads.csv");
+    run("printf 'from,to\\nJazz,Blues\\nBlues,Soul\\nSoul,Blues\\n' > links.csv; printf 'from,to,km\\nOslo,Moss,60\\n' "
+        "> roads.csv");
     std::istringstream listed(output_of("barge help | awk '/^Commands:/ {on = 1; next} !NF {on = 0} on {print $1}'"));
     std::vector<std::string> commands = {"pagerank", "barge"};
     for (std::string word; listed >> word;) commands.push_back("barge " + word);
