@@ -16,6 +16,11 @@ enum { USUAL_REGISTERS = 256, MOST_REGISTERS = 1 << 16 };
 static const double most_exact_work = 2e11;
 static const double edges_per_vertex_of_work = 32;
 
+/* Beside the registers, a run makes tiles of the edges and lists of its frontier, and arrays take whole huge pages. */
+static const uint64_t other_bytes_per_edge = 8;
+static const uint64_t other_bytes_per_slot = 16;
+static const uint64_t rounding_share = 16;
+
 static barge_status next_pass(barge_between_steps *between, void *context) {
     pass_counter *counter = between->parameters;
     if (between->active > 0 || counter->pass + 1 >= counter->passes) return BARGE_OK;
@@ -61,17 +66,21 @@ static uint64_t counter_bytes(barge_graph *graph, const barge_adjacency *out, ui
 }
 
 /* The engine makes its arrays as the steps need them, so a lack of memory would show only after some of the work. */
-static barge_status require_memory(barge_context *context, uint64_t bytes, uint32_t width) {
+static barge_status require_memory(barge_graph *graph, const barge_adjacency *out, uint64_t bytes, uint32_t width) {
+    barge_context *context = barge_graph_context(graph);
+    const uint64_t slots = barge_graph_slots(graph);
+    const uint64_t other_bytes = other_bytes_per_edge * out->starts[slots] + other_bytes_per_slot * slots;
+    const uint64_t total = bytes + other_bytes + bytes / rounding_share;
     const uint64_t share = barge_memory_available() / (uint64_t)barge_context_placement(context).ranks_on_host;
     /* A trial meets the process's own limits, and touches only one page. Its failure's message is replaced. */
-    BARGE_SCOPED void *trial = bytes <= share ? barge_allocate(context, bytes, 1) : NULL;
+    BARGE_SCOPED void *trial = total <= share ? barge_allocate(context, total, 1) : NULL;
     const barge_status status = barge_agree(context, __func__);
     if (status != BARGE_OK && status != BARGE_ERROR_MEMORY) return status;
     if (!trial)
         barge_fail(context, BARGE_ERROR_MEMORY,
-                   "out of memory on rank %d, where HyperBall's registers need %.1f MiB; %s", barge_rank(context),
-                   (double)bytes / (1 << 20),
-                   width == WIDE_COUNTER ? "32 registers need less than a third of that, or use more hosts"
+                   "out of memory on rank %d, where HyperBall's registers need %.1f MiB, and the run %.1f in all; %s",
+                   barge_rank(context), (double)bytes / (1 << 20), (double)total / (1 << 20),
+                   width == WIDE_COUNTER ? "32 registers need less, or use more hosts"
                                          : "give it more memory, or use more hosts");
     return barge_agree(context, __func__);
 }
@@ -94,7 +103,7 @@ barge_status barge_harmonic_plan(barge_graph *graph, const barge_harmonic_option
     const uint64_t bytes = counter_bytes(graph, &out, width, given.checkpoint != NULL);
     plan->register_bytes = bytes;
     BARGE_TRY(barge_reduce(context, &plan->register_bytes, 1, BARGE_UINT64, BARGE_MAX));
-    return require_memory(context, bytes, width);
+    return require_memory(graph, &out, bytes, width);
 }
 
 barge_status barge_harmonic(barge_graph *graph, const barge_harmonic_options *options, double *scores,

@@ -117,7 +117,8 @@ barge_status barge_scc_within(barge_graph *graph, barge_scc_limits limits, uint6
     if (summary.cut_arcs == 0) return barge_agree(context, "barge_scc");
 
     BARGE_SCOPED finding *found = barge_allocate(context, out.target_count, sizeof *found);
-    for (uint32_t slot = 0; found && slot < slots; slot++)
+    BARGE_TRY(barge_agree(context, "barge_scc"));
+    for (uint32_t slot = 0; slot < slots; slot++)
         found[slot] = (finding){.label = components[slot], .part = {0, is_giant && is_giant[slot] ? 0 : 1}};
     return solve_contracted(graph, &out, limits, found, leaders, components);
 }

@@ -91,19 +91,19 @@ def lcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
     return graph._result({"clustering": coefficients})
 
 
-def scc(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+def scc(data: Any, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's strongly connected `component`, named by its first vertex.
 
     >>> scc([("b", "a"), ("a", "b"), ("b", "c")]).to_dict()
     {'a': 'a', 'b': 'a', 'c': 'c'}
     """
-    graph = as_graph(graph, options, serial.SCC_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.SCC_LAYOUTS, weight=None)
     components = graph._new(np.uint64)
     graph._call("scc", components)
     return graph._result({"component": components}, are_vertices=True)
 
 
-def kcore(graph: Any, **options: Unpack[ReadOptions]) -> Result:
+def kcore(data: Any, **options: Unpack[ReadOptions]) -> Result:
     """Each vertex's `core` number: the largest k such that it is in a subgraph where all have k neighbours or more.
 
     Direction, loops and repeats are ignored.
@@ -111,14 +111,14 @@ def kcore(graph: Any, **options: Unpack[ReadOptions]) -> Result:
     >>> kcore([(1, 2), (2, 3), (3, 1), (3, 4)]).to_dict()
     {1: 2, 2: 2, 3: 2, 4: 1}
     """
-    graph = as_graph(graph, options, serial.KCORE_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.KCORE_LAYOUTS, weight=None)
     cores = graph._new(np.uint64)
     graph._call("kcore", cores)
     return graph._result({"core": cores})
 
 
 def harmonic(
-    graph: Any,
+    data: Any,
     *,
     method: Literal["auto", "exact", "estimate"] = "auto",
     registers: int | None = None,
@@ -138,7 +138,7 @@ def harmonic(
         raise ValueError(f"method must be one of {', '.join(map(repr, HARMONIC_METHODS))}, not {method!r}")
     if registers is not None and registers not in REGISTERS:
         raise ValueError(f"registers must be a power of two from {REGISTERS[0]} to {REGISTERS[-1]}, not {registers!r}")
-    graph = as_graph(graph, options, serial.HARMONIC_LAYOUTS, weight=None)
+    graph = as_graph(data, options, serial.HARMONIC_LAYOUTS, weight=None)
     scores = graph._new(np.float64)
     used, error = graph._call("harmonic", HARMONIC_METHODS.index(method), int(registers or 0), scores)
     return graph._result({"harmonic": scores}, registers=used, standard_error=error)

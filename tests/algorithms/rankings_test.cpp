@@ -229,7 +229,7 @@ TEST(Rankings, HyperBallRefusesWrongOptionsAndTooLittleMemory) {
 
     barge_harmonic_report report;
     ASSERT_OK(run({BARGE_HARMONIC_ESTIMATE, 64}, &report));
-    if (context.is_last()) limit = report.register_bytes / 3;
+    if (context.is_last()) limit = report.register_bytes * 2 / 3;
     EXPECT_EQ(run({BARGE_HARMONIC_ESTIMATE, 64}, &report), BARGE_ERROR_MEMORY);
     EXPECT_TRUE(Contains(context.message(), "32 registers need less"));
     EXPECT_EQ(report.steps, 0U);
