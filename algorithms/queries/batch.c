@@ -52,13 +52,16 @@ static void fold_facts(void *into, const void *from, size_t count, void *user BA
     }
 }
 
+static uint64_t count_seeds(const barge_queries *queries) {
+    return queries->starts ? queries->starts[queries->count] : queries->count * queries->columns;
+}
+
 barge_status barge_batch_survey(query_batch *batch) {
     barge_context *context = batch->context;
     const barge_queries *queries = &batch->queries;
-    const uint64_t seeds = queries->starts ? queries->starts[queries->count] : queries->count * queries->columns;
     batch->facts = barge_allocate(context, queries->count, sizeof *batch->facts);
     BARGE_TRY(barge_agree(context, "barge_pagerank_many"));
-#pragma omp parallel for schedule(guided) num_threads(barge_team(context, seeds))
+#pragma omp parallel for schedule(guided) num_threads(barge_team(context, count_seeds(queries)))
     for (size_t query = 0; query < queries->count; query++) {
         const seed_list list = seeds_of(batch, query);
         batch->facts[query] = survey_seeds(batch, &list);

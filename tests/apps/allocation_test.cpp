@@ -5,6 +5,8 @@
 #include "support/paths_program.h"
 #include "support/world.h"
 
+#include "read/read.h"
+
 #include <barge/barge.h>
 
 #include <atomic>
@@ -70,6 +72,31 @@ barge_status rank_file(barge_context *context, const std::string &input, const s
     barge_graph_destroy(graph);
     barge_output_destroy(output);
     return status;
+}
+
+// The first query stays local. The others cannot be done in one step, and so meet every other method.
+TEST(Allocation, Queries) {
+    const Context observer(1);
+    if (observer.ranks > 2) GTEST_SKIP() << "more ranks play no new part here";
+    const Folder scratch(observer);
+    const std::string edges = scratch.write("edges", "0 1\n1 2\n2 3\n3 0\n3 4\n");
+    const std::string seeds = scratch.write("seeds", "a 4\nb 0\nc 1\nd 2\n");
+    fail_each_allocation(observer, [&](barge_context *context) {
+        const char *inputs[] = {edges.c_str()};
+        barge_graph *read = nullptr;
+        BARGE_TRY(barge_graph_read(context, inputs, 1, nullptr, &read, nullptr));
+        const Graph graph(read, barge_graph_destroy);
+        __attribute__((cleanup(barge_query_file_release))) query_file file{};
+        BARGE_TRY(barge_query_file_read(graph.get(), seeds.c_str(), {}, &file));
+        const barge_queries queries = {file.names.count, file.starts, file.seeds, file.weights};
+        barge_queries_options options = {2, 0.1};
+        options.max_iterations = 1;
+        options.exclude = BARGE_EXCLUDE_NEIGHBORS;
+        barge_ranked rows[8];
+        barge_query_report reports[4];
+        const barge_status status = barge_pagerank_many(graph.get(), &queries, &options, rows, reports);
+        return status == BARGE_ERROR_NOT_CONVERGED ? BARGE_OK : status;
+    });
 }
 
 TEST(Allocation, AReportOnARestrictedBipartiteGraph) {
