@@ -26,6 +26,7 @@ endfunction()
 function(barge_add_tests target)
     barge_add_program(${target} tests/${target} ${ARGN})
     barge_configure_tests(${target})
+    target_precompile_headers(${target} PRIVATE <gtest/gtest.h> <functional> <map> <random>)
 endfunction()
 
 # These are for either processor.
