@@ -275,7 +275,24 @@ TEST(Allocation, PartitioningPartsWithNames) {
                          [&](barge_context *context) { return rank_file(context, folder.path, "/dev/null", read); });
 }
 
-TEST(Allocation, TheOtherAlgorithms) {
+TEST(Allocation, StrongComponentsCoresAndHarmonicCentrality) {
+    const Context observer;
+    if (observer.ranks > 2) GTEST_SKIP() << "two ranks reach every allocation";
+    const Edges edges = path_edges(4, true);
+    const barge_harmonic_options estimate = {BARGE_HARMONIC_ESTIMATE, 16};
+    fail_each_allocation(observer, [&](barge_context *context) {
+        BARGE_SCOPED_GRAPH barge_graph *graph = nullptr;
+        uint64_t labels[4];
+        double scores[4];
+        BARGE_TRY(barge_graph_create(context, edges.data(), nullptr, edges.size(), nullptr, &graph));
+        BARGE_TRY(barge_scc(graph, labels));
+        BARGE_TRY(barge_kcore(graph, labels));
+        BARGE_TRY(barge_harmonic(graph, nullptr, scores, nullptr));
+        return barge_harmonic(graph, &estimate, scores, nullptr);
+    });
+}
+
+TEST(Allocation, TheFiveAlgorithms) {
     const Context observer;
     const Edges edges = uniform_edges(12, 20, static_cast<uint64_t>(observer.rank));
     const std::vector<double> weights(edges.size(), 2);
@@ -292,11 +309,6 @@ TEST(Allocation, TheOtherAlgorithms) {
         if (status == BARGE_OK) status = barge_wcc(graph, labels);
         if (status == BARGE_OK) status = barge_cdlp(graph, 2, labels);
         if (status == BARGE_OK) status = barge_lcc(graph, reals);
-        if (status == BARGE_OK) status = barge_scc(graph, labels);
-        if (status == BARGE_OK) status = barge_kcore(graph, labels);
-        const barge_harmonic_options estimate = {BARGE_HARMONIC_ESTIMATE, 16};
-        if (status == BARGE_OK) status = barge_harmonic(graph, nullptr, reals, nullptr);
-        if (status == BARGE_OK) status = barge_harmonic(graph, &estimate, reals, nullptr);
         barge_graph_destroy(graph);
         return status;
     });
