@@ -3,6 +3,7 @@
  * cuSPARSE works in single precision, by the fastest of its algorithms. It gets the fewest steps that come within 1e-6
  * of Barge's scores, and checks no residual; building its matrix is not timed. Both solves end in the host's memory. */
 #include "runtime/runtime.h"
+#include "sort/sort.h"
 
 #include <barge/barge.h>
 #include <barge/detail/gpu_sweep.h>

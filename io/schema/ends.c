@@ -192,10 +192,10 @@ static bool is_rival(const evidence *facts, uint32_t i, uint32_t j) {
 static void gather_evidence(const row_sample *sample, const column_choice *chosen, evidence *facts) {
     const uint32_t first = (uint32_t)barge_min(chosen->source, chosen->target);
     facts->sample = sample;
-    facts->count = 0;
+    facts->count = 2;
     facts->is_relation[0] = facts->is_relation[1] = false;
-    for (uint32_t column = first; column < first + 2; column++)
-        barge_profile(sample, column, &facts->columns[facts->count++]);
+    barge_profile(sample, first, &facts->columns[0]);
+    barge_profile(sample, first + 1, &facts->columns[1]);
     facts->guess = barge_likeness(&facts->columns[0], &facts->columns[1]);
     /* Ends that are plainly alike spare the cost of the other columns. */
     if (facts->guess.distance < near_distance && !facts->columns[0].is_unix_time && !facts->columns[0].is_sorted)

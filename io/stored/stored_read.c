@@ -238,7 +238,7 @@ barge_status barge_stored_read(barge_context *context, const char *path, uint64_
     const barge_arrangement for_copying = {.layouts = BARGE_OUT_ROWS};
     __attribute__((cleanup(destroy_graph))) barge_graph *loaded = NULL;
     BARGE_TRY(load(&file, weighted, is_edited ? for_copying : options->arrangement, &loaded));
-    loaded->summary.bipartite = has(&file, IS_BIPARTITE);
+    if (loaded) loaded->summary.bipartite = has(&file, IS_BIPARTITE);
     report->rows = barge_graph_summarize(loaded).edges;
     if (is_edited) return barge_graph_copy(loaded, edit, options->arrangement, created);
     *created = loaded;

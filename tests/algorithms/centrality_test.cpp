@@ -3,6 +3,8 @@
 #include "support/world.h"
 
 #include <barge/barge.h>
+// The template below would otherwise include this inside the namespace.
+#include <barge/detail/fixed_point_run.h>
 
 #include <cmath>
 #include <functional>
