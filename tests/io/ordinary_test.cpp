@@ -81,7 +81,7 @@ TEST_F(Ordinary, EdgeListsAreNeverRefused) {
         Draws draw(seed);
         const auto shape = static_cast<Shape>(draw.below(SHAPES));
         const auto naming = static_cast<Naming>(draw.below(NAMINGS));
-        const uint64_t rows = seed % 100 == 0 ? 20000 : draw.among({3, 4, 6, 12, 30, 100, 250, 700});
+        const uint64_t rows = seed % 100 == 0 ? 20000 : draw.among({3U, 4U, 6U, 12U, 30U, 100U, 250U, 700U});
         std::vector<barge_edge> edges;
         for (uint64_t row = 0; row < rows; row++) edges.push_back(draw_edge(shape, row, rows, draw));
         const uint64_t order = draw.below(3);
@@ -89,7 +89,7 @@ TEST_F(Ordinary, EdgeListsAreNeverRefused) {
             std::stable_sort(edges.begin(), edges.end(),
                              [](barge_edge a, barge_edge b) { return a.source < b.source; });
         for (size_t row = 1; order == 1 && row < rows; row++) std::swap(edges[row], edges[draw.below(row + 1)]);
-        std::vector<Extra> extras(draw.among({0, 1, 1, 1, 2, 3}));
+        std::vector<Extra> extras(draw.among({0U, 1U, 1U, 1U, 2U, 3U}));
         for (Extra &extra : extras) extra = static_cast<Extra>(draw.below(EXTRAS));
 
         // Without a header, a first row of words that come nowhere else could be one.
