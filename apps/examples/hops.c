@@ -27,13 +27,12 @@ static barge_status count_hops(barge_context *context, void *user) {
     const char **arguments = (const char **)user;
     const uint64_t ends[2] = {strtoull(arguments[2], NULL, 10), strtoull(arguments[3], NULL, 10)};
     barge_graph *graph = NULL;
-    barge_status status = barge_graph_read(context, &arguments[1], 1, NULL, &graph, NULL);
-    if (status != BARGE_OK) return status;
+    BARGE_TRY(barge_graph_read(context, &arguments[1], 1, NULL, &graph, NULL));
     hops_state found[2], *depths = (hops_state *)barge_allocate(context, barge_graph_slots(graph), sizeof *depths);
     static barge_program_options from_first; /* zeros, in a way that C and C++ both accept */
     from_first.parameters = &ends[0];
     from_first.parameter_bytes = sizeof ends[0];
-    status = hops_run(graph, &from_first, depths, NULL);
+    barge_status status = hops_run(graph, &from_first, depths, NULL);
     if (status == BARGE_OK) status = barge_graph_lookup(graph, depths, sizeof *depths, ends, 2, found);
     if (status == BARGE_OK && barge_rank(context) == 0) printf("%d\n", (int)found[1]);
     barge_free(depths);
