@@ -128,13 +128,13 @@ barge_status barge_top_select(const barge_graph *graph, const ranking *scores, t
     BARGE_SCOPED candidate *kept = barge_allocate(context, (size_t)parts * room, sizeof *kept);
     BARGE_TRY(barge_agree(context, "selecting the highest scores"));
     barge_top_clear(top);
-#pragma omp parallel for schedule(static) num_threads(parts)
+#pragma omp parallel for ordered schedule(static) num_threads(parts)
     for (int part = 0; part < parts; part++) {
         top_rows own = {.kept = kept + (size_t)part * room, .capacity = room};
         barge_top_clear(&own);
         offer_slots(graph, scores, barge_range_even(slots, (uint64_t)part, (uint64_t)parts), &own);
-        /* Rows are in a total order, so the result does not depend on which part comes first. */
-#pragma omp critical(barge_top_select)
+        /* One part at a time. A critical section would be a lock of the whole process. */
+#pragma omp ordered
         {
             for (size_t i = 0; i < own.count; i++) barge_top_offer(top, own.kept[i]);
             leave_out(top, own.next_score, own.next_limit);

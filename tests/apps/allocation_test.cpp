@@ -316,6 +316,7 @@ TEST(Allocation, TheFiveAlgorithms) {
 
 TEST(Allocation, TheCentralities) {
     const Context observer;
+    if (observer.ranks > 2) GTEST_SKIP() << "two ranks reach every allocation";
     // Both loops have the largest eigenvalue, which calls for a copy of the graph.
     const Edges edges = observer.is_last() ? Edges{{0, 0}, {0, 1}, {1, 1}} : Edges{};
     fail_each_allocation(observer, [&](barge_context *context) {
