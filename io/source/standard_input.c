@@ -16,7 +16,7 @@ static bool repeats_input(void) {
     return strtol(version + strlen(series), NULL, 10) < FIRST_SOUND_PATCH;
 }
 
-/* Hydra, the launcher of MPICH, aborts the job if the pipe ever fills: pmodels/mpich issue 2336. */
+/* Hydra, the launcher of MPICH, aborts the job if the pipe ever fills. */
 static bool aborts_on_large_input(void) { return getenv("HYDI_CONTROL_FD") != NULL; }
 
 bool barge_check_standard_input(barge_context *context, const struct stat *file, uint64_t bytes_read) {
