@@ -7,6 +7,10 @@ namespace {
 const std::string graph = "printf 'ash,box\\nbox,New Elm\\nbox,fir\\nNew Elm,ash\\n' > g.csv\n";
 const std::string rank = "$RUN pagerank g.csv --damping 0.5 --queries q ";
 
+std::string rank_file(const std::string &file, const std::string &options) {
+    return graph + "printf '" + file + "' > q\n" + rank + options;
+}
+
 using Queries = CommandTest;
 using QueryFiles = CommandTest;
 
@@ -40,7 +44,7 @@ TEST_P(QueryFiles, AreReadAsPeopleSaveThem) {
                                  "# seed weight query\\nash 3 page\\nfir 1 page\\n",
                                  "who,what,times\\npage,ash,3\\npage,fir,1\\n"};
     for (const std::string file : files) {
-        const Result result = run(graph + "printf '" + file + "' > q\n" + rank + "--top 2 --digits 4");
+        const Result result = run(rank_file(file, "--top 2 --digits 4"));
         EXPECT_EQ(result.out, "query\tvertex\tpagerank\npage\tash\t0.4848\npage\tbox\t0.2424\n") << file << result.err;
     }
     const Result parts = run(graph + "rm q; mkdir q; printf 'b,ash\\nb,ash\\nc,fir\\n' > q/1; echo a,box > q/2\n" +
@@ -55,7 +59,7 @@ TEST_P(QueryFiles, AndOptionsThatMakeNoSenseAreRefused) {
                                                          {"a,ash\\n,box\\n", "q:2: the query's name is empty"},
                                                          {"query,vertex\\n", "no queries"}};
     for (const auto &[file, reason] : files) {
-        const Result result = run(graph + "printf '" + file + "' > q\n" + rank + "--top 1");
+        const Result result = run(rank_file(file, "--top 1"));
         EXPECT_EQ(result.code, 3) << file;
         EXPECT_TRUE(Contains(result.err, reason));
     }
