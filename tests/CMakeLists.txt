@@ -104,7 +104,7 @@ barge_add_program(consumer tests/consumer package/consumer.c)
 get_property(tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 # Ranks that share cores hand them to each other thousands of times a second, and any other test would hold them up.
-list(FILTER tests INCLUDE REGEX "_ranks")
+list(FILTER tests INCLUDE REGEX "_ranks|commands")
 set_tests_properties(${tests} PROPERTIES RUN_SERIAL ON)
 if(has_simulator)
     # As on an H100; the others have the least that Barge supports.
