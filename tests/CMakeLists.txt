@@ -23,17 +23,29 @@ function(barge_configure_tests target)
     target_link_libraries(${target} PRIVATE barge_static barge_internals GTest::gtest)
 endfunction()
 
-function(barge_add_tests target)
-    barge_add_program(${target} tests/${target} ${ARGN})
+# Parsing these headers takes as long as compiling a file of tests, so it is done once for all.
+add_library(test_support OBJECT support/files.cpp)
+barge_configure(test_support)
+barge_configure_tests(test_support)
+target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <algorithm> <cmath> <deque> <filesystem> <fstream>
+    <functional> <map> <numeric> <random> <thread>)
+
+function(barge_add_test_objects target)
+    add_library(${target} OBJECT ${ARGN})
+    barge_configure(${target})
     barge_configure_tests(${target})
-    target_precompile_headers(${target} PRIVATE <gtest/gtest.h> <functional> <map> <random>)
+    target_precompile_headers(${target} REUSE_FROM test_support)
+endfunction()
+
+function(barge_add_tests target)
+    barge_add_program(${target} tests/${target} $<TARGET_OBJECTS:test_support> ${ARGN})
+    barge_configure_tests(${target})
+    target_precompile_headers(${target} REUSE_FROM test_support)
 endfunction()
 
 # These are for either processor.
-add_library(device_tests OBJECT support/main.cpp support/files.cpp algorithms/centrality_test.cpp algorithms/pagerank_test.cpp
+barge_add_test_objects(device_tests support/main.cpp algorithms/centrality_test.cpp algorithms/pagerank_test.cpp
     algorithms/paths_test.cpp graph/engine_test.cpp io/checkpoint_test.cpp)
-barge_configure(device_tests)
-barge_configure_tests(device_tests)
 
 barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/cancel_test.cpp core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
@@ -58,10 +70,8 @@ function(barge_run_on_gpus name target)
 endfunction()
 
 if(BARGE_HAS_CUDA)
-    add_library(gpu_only_tests OBJECT gpu/gpu_test.cpp)
-    barge_configure(gpu_only_tests)
-    barge_configure_tests(gpu_only_tests)
-    set(gpu_test_objects $<TARGET_OBJECTS:device_tests> $<TARGET_OBJECTS:gpu_only_tests>)
+    barge_add_test_objects(gpu_only_tests gpu/gpu_test.cpp)
+    set(gpu_test_objects $<TARGET_OBJECTS:test_support> $<TARGET_OBJECTS:device_tests> $<TARGET_OBJECTS:gpu_only_tests>)
     barge_add_program(gpu_tests tests/gpu_tests ${gpu_test_objects} gpu/programs.cu)
     target_link_libraries(gpu_tests PRIVATE GTest::gtest)
     barge_run_on_gpus(gpu gpu_tests)
@@ -74,7 +84,7 @@ if(has_simulator)
     barge_run_on_gpus(simulated simulated_tests)
 endif()
 
-barge_add_tests(command_tests support/files.cpp apps/advice_test.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
+barge_add_tests(command_tests apps/advice_test.cpp apps/cluster_test.cpp apps/command_test.cpp apps/device_test.cpp
     apps/examples_test.cpp apps/jobs_test.cpp apps/launch_test.cpp apps/output_test.cpp apps/package_test.cpp apps/recipes_test.cpp
     apps/usage_test.cpp)
 target_sources(command_tests PRIVATE apps/tables_test.cpp)
