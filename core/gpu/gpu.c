@@ -60,6 +60,8 @@ static size_t free_bytes(barge_context *context) {
     return bytes;
 }
 
+uint64_t barge_gpu_free_bytes(barge_context *context) { return barge_gpu_usable(context) ? free_bytes(context) : 0; }
+
 bool barge_gpu_has_room(barge_context *context, uint64_t bytes) {
     if (!barge_gpu_usable(context)) return false;
     const size_t available = free_bytes(context);

@@ -12,4 +12,7 @@ BARGE_INTERNAL barge_status barge_gpu_open(barge_context *context);
 /* Local, whether or not it was opened. */
 BARGE_INTERNAL void barge_gpu_close(barge_context *context);
 
+/* Local. The device memory that is free, for a caller that can choose a smaller method; 0 if the GPU has failed. */
+BARGE_INTERNAL uint64_t barge_gpu_free_bytes(barge_context *context);
+
 #endif

@@ -23,6 +23,7 @@ barge_gpu_facts barge_gpu_describe(const barge_context *context) { return (barge
 void *barge_gpu_stream(barge_context *context) { return refuse(context); }
 void *barge_gpu_allocate(barge_context *context, size_t count, size_t size) { return refuse(context); }
 void barge_gpu_free(barge_context *context, void *memory) {}
+uint64_t barge_gpu_free_bytes(barge_context *context) { return 0; }
 bool barge_gpu_has_room(barge_context *context, uint64_t bytes) { return refuse(context); }
 void barge_gpu_upload(barge_context *context, void *device, const void *host, size_t bytes) { refuse(context); }
 void barge_gpu_download(barge_context *context, void *host, const void *device, size_t bytes) { refuse(context); }

@@ -120,7 +120,7 @@ static void merge_arrivals(const gpu_sweeper *sweeper) {
 }
 
 /* Ghosts go first, so that their values travel while the rest are collected. */
-void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user, size_t user_size) {
+const void *barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user, size_t user_size) {
     const barge_graph *graph = sweeper->graph;
     const gpu_layout *layout = sweeper->layout;
     const size_t size = sweeper->combiner.value_size;
@@ -138,6 +138,7 @@ void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user
                              stream);
     collect(sweeper, 0, layout->first_ghost_chunk, 0, graph->first_ghost);
     if (sweeper->halo && barge_gpu_plan_end(sweeper->halo, stream) == BARGE_OK) merge_arrivals(sweeper);
+    return sweeper->job.combined;
 }
 
 static const size_t totals_bytes = BARGE_PASS_THREADS * sizeof(barge_totals);

@@ -14,8 +14,9 @@ void barge_gpu_sweeper_destroy(gpu_sweeper *sweeper);
 /* Local. `weights` are the host's, in the order of the CSR. */
 void barge_gpu_sweeper_set_weights(gpu_sweeper *sweeper, const double *weights);
 
-/* These two are for all ranks, after an agreement. A pass sees what the last gathering combined. */
-void barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user, size_t user_size);
+/* These two are for all ranks, after an agreement. A pass sees what the last gathering combined, which the
+ * first also returns. */
+const void *barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const void *user, size_t user_size);
 void barge_gpu_pass(gpu_sweeper *sweeper, const barge_pass *pass, const void *user);
 
 /* Local. Copies the totals of the recent passes, each at its number modulo BARGE_RECENT_PASSES; returns how many passes

@@ -13,6 +13,10 @@ BARGE_INTERNAL barge_status barge_graph_fingerprint(barge_graph *graph, uint64_t
  * Errors as above. Cost: O(vertices) and one small reduction. */
 BARGE_INTERNAL barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals);
 
+/* Collective, for a sweeper on a GPU whose combiner needs no user's data. A sweep without an update, for callers with
+ * kernels of their own: `*combined` gets what reaches each slot, in the sweeper's device memory. It does not wait. */
+BARGE_INTERNAL barge_status barge_gather_on_gpu(barge_sweeper *sweeper, const void *values, const void **combined);
+
 /* Collective. The totals of the last `count` passes on the sweeper's processor, up to BARGE_RECENT_PASSES, the oldest
  * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
 BARGE_INTERNAL barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);

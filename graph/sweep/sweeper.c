@@ -166,6 +166,12 @@ static barge_status pass_on_gpu(barge_sweeper *sweeper, bool sweeps, const void 
     return totals ? barge_sweeper_recall(sweeper, 1, totals) : BARGE_OK;
 }
 
+barge_status barge_gather_on_gpu(barge_sweeper *sweeper, const void *values, const void **combined) {
+    BARGE_TRY(barge_agree(sweeper->graph->context, sweeper->call));
+    *combined = barge_gpu_gather(sweeper->gpu, values, NULL, 0);
+    return BARGE_OK;
+}
+
 barge_status barge_sweep_with(barge_sweeper *sweeper, const void *values, const barge_pass *update, void *user,
                               barge_totals *totals) {
     return sweeper && sweeper->gpu ? pass_on_gpu(sweeper, true, values, update, user, totals)
