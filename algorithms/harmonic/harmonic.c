@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 
 #include <barge/exchange.h>
+#include <barge/gpu.h>
 
 #include <math.h>
 
@@ -103,7 +104,9 @@ barge_status barge_harmonic_plan(barge_graph *graph, const barge_harmonic_option
     const uint64_t bytes = counter_bytes(graph, &out, width, given.checkpoint != NULL);
     plan->register_bytes = bytes;
     BARGE_TRY(barge_reduce(context, &plan->register_bytes, 1, BARGE_UINT64, BARGE_MAX));
-    return require_memory(graph, &out, bytes, width);
+    /* On a GPU the engine makes all its arrays before the first step, and says how much they need if they do not fit.
+     */
+    return barge_has_gpu(context) ? BARGE_OK : require_memory(graph, &out, bytes, width);
 }
 
 barge_status barge_harmonic(barge_graph *graph, const barge_harmonic_options *options, double *scores,

@@ -5,42 +5,9 @@
  * The registers are not all held at once. Each pass has a small counter with a hash of its own, and the score is the
  * mean over the passes. That is as accurate as one large counter, and the memory does not grow with the accuracy. */
 #include "passes.h"
-
-#include <barge/memory.h>
+#include "programs.h"
 
 #include <math.h>
-#include <string.h>
-
-/* A counter is made of vectors, since the compiler would copy a plain array of bytes through memory at every edge. */
-enum { GROUP = 16 };
-typedef uint8_t register_group __attribute__((vector_size(GROUP)));
-
-BARGE_FN register_group larger_of(register_group a, register_group b) {
-    register_group larger;
-    for (int i = 0; i < GROUP; i++) larger[i] = a[i] > b[i] ? a[i] : b[i];
-    return larger;
-}
-
-BARGE_FN bool is_zero(register_group group) {
-    uint64_t halves[2];
-    memcpy(halves, &group, sizeof halves);
-    return (halves[0] | halves[1]) == 0;
-}
-
-/* 2^-exponent, from the bits of a float, which vector instructions can make. */
-BARGE_FN float power_of_half(uint32_t exponent) {
-    const uint32_t bits = (127 - exponent) << 23;
-    float power;
-    memcpy(&power, &bits, sizeof power);
-    return power;
-}
-
-/* The estimator is that of Ertl ("New cardinality estimation algorithms for HyperLogLog sketches", 2017), which holds
- * for sets of any size. Both its tables are by the number of empty registers. */
-typedef struct ball_parameters {
-    pass_counter counter;
-    double weight_of_empty[WIDE_COUNTER], scale[WIDE_COUNTER];
-} ball_parameters;
 
 static ball_parameters make_parameters(uint32_t registers) {
     const uint32_t width = counter_width(registers);
@@ -63,21 +30,14 @@ static ball_parameters make_parameters(uint32_t registers) {
     return made;
 }
 
-#define BALL wide_ball
-#define WIDTH WIDE_COUNTER
-#include "hyperball.inc"
-
-#define BALL narrow_ball
-#define WIDTH NARROW_COUNTER
-#include "hyperball.inc"
-
 barge_status barge_hyperball(barge_graph *graph, uint32_t registers, barge_checkpoint *checkpoint, double *scores,
                              barge_program_report *report) {
     const ball_parameters parameters = make_parameters(registers);
     barge_program_options options = barge_harmonic_passes(graph, &parameters.counter, checkpoint);
     options.parameter_bytes = sizeof parameters;
-    BARGE_TRY(counter_width(registers) == WIDE_COUNTER ? wide_ball_sum(graph, &options, scores, report)
-                                                       : narrow_ball_sum(graph, &options, scores, report));
+    const harmonic_programs *programs = programs_for(barge_graph_context(graph));
+    ball_sum_fn *sum = counter_width(registers) == WIDE_COUNTER ? programs->sum_wide_balls : programs->sum_narrow_balls;
+    BARGE_TRY(sum(graph, &options, scores, report));
     for (uint32_t slot = 0; slot < barge_graph_slots(graph); slot++) scores[slot] /= (double)parameters.counter.passes;
     return BARGE_OK;
 }

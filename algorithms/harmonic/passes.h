@@ -11,7 +11,7 @@ typedef struct pass_counter {
     uint64_t first_step; /* of this pass; in it, every vertex starts afresh */
 } pass_counter;
 
-BARGE_FN const pass_counter *passes_of(barge_vertex vertex) { return vertex.parameters; }
+BARGE_FN const pass_counter *passes_of(barge_vertex vertex) { return (const pass_counter *)vertex.parameters; }
 
 /* How far the messages of this step have come. */
 BARGE_FN uint64_t distance_in(const barge_step *step, barge_vertex vertex) {

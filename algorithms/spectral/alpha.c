@@ -1,20 +1,13 @@
-/* Chooses and checks Katz's alpha.
- *
- * For any positive values, no eigenvalue exceeds the most that a vertex receives over what it holds (the bound of
- * Collatz and Wielandt). A few steps of power iteration bring that bound close, and it holds however far they are from
- * converging. */
+/* Chooses and checks Katz's alpha. */
 #include "alpha.h"
 
 #include "cycles.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
-#include <barge/program.h>
 
 #include <float.h>
 #include <math.h>
-
-enum { BOUND_STEPS = 8 };
 
 /* The default's part of the limit. Long walks then still count, and the iteration is quick. */
 static const double part_of_limit = 0.5;
@@ -29,43 +22,13 @@ static double round_down(double number, int digits) {
     return floor(number * scale * (1 + 1e-9)) / scale;
 }
 
-typedef double bound_state, bound_message;
-
-BARGE_FN bool bound_start(bound_state *value, barge_vertex v BARGE_UNUSED, barge_step *step BARGE_UNUSED) {
-    *value = 1;
-    return true;
-}
-
-BARGE_FN bound_message bound_emit(const bound_state *value, barge_vertex v BARGE_UNUSED) { return *value; }
-BARGE_FN bound_message bound_identity(void) { return 0; }
-BARGE_FN bound_message bound_combine(bound_message a, bound_message b) { return a + b; }
-
-BARGE_FN bound_message bound_along(bound_message value, double weight, const void *parameters BARGE_UNUSED) {
-    return value * weight;
-}
-
-/* Keeping part of the old value keeps all positive, and damps the swing of a bipartite graph. Dividing by the last
- * bound keeps the weights' scale out of it. The first step only finds that bound. */
-BARGE_FN bool bound_update(bound_state *value, bound_message received, barge_vertex v BARGE_UNUSED, barge_step *step) {
-    const double kept = 0.125;
-    const double last_bound = barge_previous_max(step, 0);
-    barge_step_max(step, 0, received / *value);
-    if (last_bound > 0) *value = kept * *value + received / last_bound;
-    return true;
-}
-
-#define BARGE_PROGRAM bound
-#define BARGE_WEIGHTED
-#include <barge/program.inc>
-
 barge_status barge_safe_alpha(barge_graph *graph, double *alpha) {
     barge_context *context = barge_graph_context(graph);
     BARGE_SCOPED double *values = barge_allocate(context, barge_graph_slots(graph), sizeof *values);
     BARGE_TRY(barge_agree(context, "choosing alpha"));
-    const barge_program_options options = {.max_steps = BOUND_STEPS, .steps = BARGE_STEPS_DENSE};
-    barge_program_report report;
-    BARGE_TRY(bound_run(graph, &options, values, &report));
-    const double limit = 1 / report.aggregates.max[0];
+    double bound = 0;
+    BARGE_TRY(barge_bound_eigenvalue(graph, values, &bound));
+    const double limit = 1 / bound;
     if (limit == 0 && barge_graph_summarize(graph).vertices > 0)
         barge_fail(context, BARGE_ERROR_ARGUMENT, "the weights and their sums must be finite");
     *alpha = limit > 0 && limit <= DBL_MAX ? round_down(part_of_limit * limit, 2) : alpha_without_edges;

@@ -4,6 +4,9 @@
 
 #include "spectral.h"
 
+/* Collective. No eigenvalue is above `bound`. It works in `values`, which has one for each slot. */
+BARGE_INTERNAL barge_status barge_bound_eigenvalue(barge_graph *graph, double *values, double *bound);
+
 /* Collective. The default alpha. */
 BARGE_INTERNAL barge_status barge_safe_alpha(barge_graph *graph, double *alpha);
 

@@ -1,2 +1,3 @@
 /* nvcc goes by a file's ending. */
-#include "katz.c" // NOLINT(bugprone-suspicious-include)
+#include "bound.c" // NOLINT(bugprone-suspicious-include)
+#include "katz.c"  // NOLINT(bugprone-suspicious-include)

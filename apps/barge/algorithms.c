@@ -14,6 +14,7 @@ enum { USUAL_CDLP_STEPS = 10, COMMON_GROUPS = CLI_ALWAYS | CLI_READS_GRAPH | CLI
 
 typedef struct algorithm {
     const char *column;
+    const char *noun; /* for the summary, where `column` will not do */
     cli_needs needs;
     /* Fills 8 bytes for each slot. */
     barge_status (*solve)(cli_job *job, void *values);
@@ -49,7 +50,7 @@ static barge_status run_algorithm(const cli_run *run, const algorithm *chosen) {
         .name = chosen->column, .type = chosen->has_integers ? of_integers : BARGE_COLUMN_DOUBLE, .values = values};
     const cli_table table = {.columns = &column, .column_count = 1, .lowest_first = !chosen->is_highest_first};
     char done[64] = "";
-    BARGE_APPEND(done, "Found each vertex's %s", chosen->column);
+    BARGE_APPEND(done, "Found each vertex's %s", chosen->noun ? chosen->noun : chosen->column);
     return cli_job_write(&job, table, done);
 }
 
@@ -180,6 +181,7 @@ static barge_status run_cdlp(const cli_run *run) {
 
 static barge_status run_lcc(const cli_run *run) {
     const algorithm lcc = {.column = "clustering",
+                           .noun = "clustering coefficient",
                            .needs = {.layouts = BARGE_LCC_LAYOUTS, .steps = 1, .ignores_weights = true},
                            .solve = solve_lcc,
                            .is_highest_first = true};
@@ -197,6 +199,7 @@ static barge_status run_scc(const cli_run *run) {
 
 static barge_status run_kcore(const cli_run *run) {
     const algorithm kcore = {.column = "core",
+                             .noun = "core number",
                              .needs = {.layouts = BARGE_KCORE_LAYOUTS, .steps = 1, .ignores_weights = true},
                              .solve = solve_kcore,
                              .has_integers = true,
@@ -207,6 +210,7 @@ static barge_status run_kcore(const cli_run *run) {
 static barge_status run_harmonic(const cli_run *run) {
     const algorithm harmonic = {
         .column = "harmonic",
+        .noun = "harmonic centrality",
         .needs = {.layouts = BARGE_HARMONIC_LAYOUTS, .steps = HARMONIC_STEPS, .ignores_weights = true},
         .solve = solve_harmonic,
         .is_highest_first = true};
@@ -322,6 +326,7 @@ const cli_command harmonic_command = {
     .usage = "[OPTIONS] INPUT...",
     .description = CLI_INPUT_HELP,
     .groups = COMMON_GROUPS | CLI_HARMONIC | CLI_CHECKPOINT,
+    .can_use_gpu = true,
     .idle_groups = CLI_WEIGHTS,
     .check = check_harmonic,
     .run = run_harmonic};

@@ -34,10 +34,8 @@ static void place_aggregates(engine_run *run) {
     const size_t row_size = (size_t)BARGE_AGGREGATE_KINDS * count;
     run->row_count = run->report.on_gpu ? barge_min(run->graph->slots, BARGE_GPU_ROWS)
                                         : barge_max(span_count(run->graph), (uint64_t)barge_threads(run->context));
-    run->more_rows = barge_engine_allocate_on_host(run, run->row_count * row_size, sizeof(double), false);
-    for (size_t row = 0; run->more_rows && row < run->row_count; row++)
-        barge_row_clear(run->more_rows + row * row_size, count);
-    run->frame.more_rows = place(run, run->more_rows, run->row_count * row_size, sizeof(double));
+    run->frame.more_rows = barge_engine_allocate(run, run->row_count * row_size, sizeof(double));
+    barge_engine_clear_rows(run);
     run->frame.more_previous = place(run, run->more_previous, row_size, sizeof(double));
 }
 

@@ -61,7 +61,7 @@ typedef struct engine_run {
     /* In the host's memory, also when the frame's are on a GPU. */
     void *states;
     void *parameters, *parameters_before; /* copies, if there is a hook to change them */
-    double *more_previous, *more_rows;
+    double *more_previous;
     size_t row_count;
 
     /* The frontier, and what is known of it over all ranks. */
@@ -138,6 +138,7 @@ barge_tally barge_tally_of_totals(const barge_totals *totals);
 barge_status barge_engine_reduce_tally(engine_run *run, barge_tally *tally);
 barge_status barge_engine_conclude(engine_run *run, barge_tally all, size_t rows);
 barge_status barge_engine_check_mistakes(engine_run *run, unsigned mistakes);
+void barge_engine_clear_rows(const engine_run *run);
 barge_status barge_engine_reduce_rows(engine_run *run, size_t rows);
 bool barge_engine_has_common_message(const engine_run *run);
 

@@ -2,6 +2,8 @@
  * program did wrong. */
 #include "run.h"
 
+#include "row_kernels.h"
+
 #include <barge/detail/launch.h>
 #include <barge/exchange.h>
 
@@ -46,22 +48,54 @@ static void fold_rows(void *into, const void *from, size_t count, void *user BAR
     barge_row_fold(into, from, (unsigned)count);
 }
 
+static void launch_rows(const engine_run *run, uint64_t from_rows, double *to, uint64_t to_rows) {
+    const row_job job = {.from = run->frame.more_rows,
+                         .to = to,
+                         .from_rows = from_rows,
+                         .to_rows = to_rows,
+                         .count = run->program->more_aggregates};
+    const uint64_t blocks = barge_divide_up(to_rows * BARGE_AGGREGATE_KINDS * job.count, ROW_THREADS);
+    barge_gpu_launch(run->context, barge_row_kernels.fold_rows, blocks,
+                     &(barge_launch){.job = &job, .job_bytes = sizeof job});
+}
+
+void barge_engine_clear_rows(const engine_run *run) {
+    const unsigned count = run->program->more_aggregates;
+    if (run->report.on_gpu) {
+        launch_rows(run, 0, run->frame.more_rows, run->row_count);
+        return;
+    }
+    for (size_t row = 0; run->frame.more_rows && row < run->row_count; row++)
+        barge_row_clear(run->frame.more_rows + row * BARGE_AGGREGATE_KINDS * count, count);
+}
+
+/* Folds this rank's rows into `more_previous`, and clears them. A GPU does so in rounds, and sends the host one row. */
+static void fold_own_rows(const engine_run *run, size_t rows) {
+    const unsigned count = run->program->more_aggregates;
+    const size_t row_size = (size_t)BARGE_AGGREGATE_KINDS * count;
+    if (run->report.on_gpu) {
+        enum { ROWS_PER_THREAD = 64 };
+        for (; rows > ROWS_PER_THREAD; rows = barge_divide_up(rows, ROWS_PER_THREAD))
+            launch_rows(run, rows, run->frame.more_rows, barge_divide_up(rows, ROWS_PER_THREAD));
+        launch_rows(run, rows, (double *)run->frame.more_previous, 1);
+        barge_gpu_download(run->context, run->more_previous, run->frame.more_previous, row_size * sizeof(double));
+        return;
+    }
+    barge_row_clear(run->more_previous, count);
+    for (size_t row = 0; row < rows; row++) {
+        barge_row_fold(run->more_previous, run->frame.more_rows + row * row_size, count);
+        barge_row_clear(run->frame.more_rows + row * row_size, count);
+    }
+}
+
 barge_status barge_engine_reduce_rows(engine_run *run, size_t rows) {
     const unsigned count = run->program->more_aggregates;
     if (count == 0) return BARGE_OK;
-    const size_t row_size = (size_t)BARGE_AGGREGATE_KINDS * count;
-    const size_t row_bytes = row_size * sizeof(double);
-    if (run->report.on_gpu) barge_gpu_download(run->context, run->more_rows, run->frame.more_rows, rows * row_bytes);
-    barge_row_clear(run->more_previous, count);
-    for (size_t row = 0; row < rows; row++) {
-        barge_row_fold(run->more_previous, run->more_rows + row * row_size, count);
-        barge_row_clear(run->more_rows + row * row_size, count);
-    }
+    const size_t row_bytes = (size_t)BARGE_AGGREGATE_KINDS * count * sizeof(double);
+    fold_own_rows(run, rows);
     BARGE_TRY(barge_reduce_with(run->context, run->more_previous, count, row_bytes / count, fold_rows, NULL));
-    if (run->report.on_gpu) {
-        barge_gpu_upload(run->context, run->frame.more_rows, run->more_rows, rows * row_bytes);
+    if (run->report.on_gpu && has_peers(run))
         barge_gpu_upload(run->context, (void *)run->frame.more_previous, run->more_previous, row_bytes);
-    }
     return BARGE_OK;
 }
 

@@ -144,7 +144,7 @@ static barge_status orthogonalize(arnoldi *run, const double *products, bool *is
         coefficients[i] = products[i] / run->lengths[i] / run->lengths[i];
     }
     vector_work work = work_on_near(run, size);
-    work.coefficients = barge_workspace_place(space, coefficients + run->first_near, work.count);
+    memcpy(work.coefficients, coefficients + run->first_near, work.count * sizeof *coefficients);
     barge_totals totals;
     BARGE_TRY(barge_visit_with(space->visitor, &space->passes->subtract, &work, &totals));
     run->lengths[size] = sqrt(totals.sum[SQUARED_REMAINDER]);
@@ -209,7 +209,7 @@ static barge_status restart(arnoldi *run) {
 
     vector_work work = work_on(run->space, size + 1, NULL);
     work.results = kept + 1;
-    work.coefficients = barge_workspace_place(run->space, coefficients, work.results * work.count);
+    work.rows = barge_workspace_place(run->space, coefficients, work.results * work.count);
     return barge_visit_with(run->space->visitor, &run->space->passes->rotate, &work, NULL);
 }
 
@@ -232,9 +232,8 @@ static double error_of(const arnoldi *run, double residual) {
 static barge_status form_ritz_vector(const arnoldi *run, double *out) {
     small_matrix basis;
     barge_schur_real_basis(&run->schur, 1, basis);
-    for (size_t i = 0; i < run->size; i++) basis[0][i] /= run->lengths[i];
     vector_work work = work_on(run->space, run->size, out);
-    work.coefficients = barge_workspace_place(run->space, basis[0], run->size);
+    for (size_t i = 0; i < run->size; i++) work.coefficients[i] = basis[0][i] / run->lengths[i];
     work.takes_sizes = true;
     return barge_visit_with(run->space->visitor, &run->space->passes->blend, &work, NULL);
 }
@@ -326,7 +325,7 @@ static barge_status deliver(const arnoldi *run, double *vector, double *values) 
     const double factor = 1 / norm_of(run, &totals, SIZE_L1, SIZE_SQUARED);
     vector_work work = work_on(space, 1, space->report->on_gpu ? vector : values);
     work.vectors = vector;
-    work.coefficients = barge_workspace_place(space, &factor, 1);
+    work.coefficients[0] = factor;
     BARGE_TRY(barge_visit_with(space->visitor, &space->passes->blend, &work, NULL));
     if (space->report->on_gpu) barge_workspace_fetch(space, values, vector);
     return BARGE_OK;

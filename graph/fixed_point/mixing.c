@@ -170,12 +170,11 @@ static barge_status mix(mixing *run) {
     vector_work work = work_on(space, MIXED_CHANGES, vector_at(space, 0));
     barge_totals products;
     BARGE_TRY(barge_visit_with(space->visitor, &space->passes->multiply_changes, &work, &products));
-    double weights[MIXED_CHANGES];
+    double *weights = work.coefficients;
     /* Blends of what is only rounding would keep the steps from settling. */
     if (run->idle_cycles > 0 || !barge_anderson_weights(MIXED_CHANGES, products.sum, mixing_limits, weights))
         for (size_t stride = 0; stride < MIXED_CHANGES; stride++) weights[stride] = stride + 1 == MIXED_CHANGES;
     work.vectors = vector_at(space, 1);
-    work.coefficients = barge_workspace_place(space, weights, MIXED_CHANGES);
     BARGE_TRY(barge_visit_with(space->visitor, &space->passes->blend, &work, NULL));
     run->latest = work.out;
     run->amplifications[run->cycles++ % REMEMBERED_CYCLES] = distance_moved(products.sum, weights) / run->changes[0];

@@ -18,7 +18,8 @@ typedef struct vector_work {
     size_t pitch;      /* from one to the next */
     size_t count;      /* of those that take part */
     size_t results;
-    const double *coefficients;
+    double coefficients[MOST_VECTORS]; /* a kernel gets them with its launch, which spares a copy and its wait */
+    const double *rows;                /* of coefficients, for several results */
     double factor;
     double *out;
     bool takes_sizes, adds;
@@ -41,7 +42,7 @@ typedef struct vector_passes {
     barge_pass subtract;
     /* `out` becomes the sum of the vectors times their `coefficients`; without signs, if it `takes_sizes`. */
     barge_pass blend;
-    /* The first `results` vectors become blends of all, each by a row of `coefficients`. */
+    /* The first `results` vectors become blends of all, each by one of the `rows`. */
     barge_pass rotate;
     /* Measures `out`, and its difference from `factor` times the first vector. */
     barge_pass compare;

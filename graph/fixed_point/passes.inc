@@ -93,7 +93,7 @@ BARGE_FN void rotate_span(barge_span span, const vector_work *work) {
         const size_t left = span.count - offset;
         const size_t count = left < (size_t)AT_ONCE ? left : (size_t)AT_ONCE;
         for (size_t result = 0; result < work->results; result++)
-            blend_into(blended[result], span, offset, count, work, work->coefficients + result * work->count);
+            blend_into(blended[result], span, offset, count, work, work->rows + result * work->count);
         for (size_t result = 0; result < work->results; result++) {
             double *out = span_of(work, result, span) + offset;
             for (size_t i = 0; i < count; i++) out[i] = blended[result][i];

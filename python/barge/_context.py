@@ -27,14 +27,16 @@ PATIENCE_SECONDS = 0.5
 class Context:
     """A barge_context. Each graph has its own, except that all work on one communicator shares one."""
 
-    def __init__(self, threads: int = 0, comm: Any = None) -> None:
+    def __init__(self, threads: int = 0, comm: Any = None, device: int = 0) -> None:
         self.native = _native.serial if comm is None else _native.parallel()
         self.threads = threads
+        self.device = device  # the barge_device that was asked for
         self.lock = threading.Lock()
         self.refusal: str | None = None  # why it can no longer be used
         self.may_change_threads = True
+        communicator = None if comm is None else comm.py2f()
         try:
-            self.handle, self.rank, self.size = self.native.open_context(None if comm is None else comm.py2f(), threads)
+            self.handle, self.rank, self.size, self.has_gpu = self.native.open_context(communicator, threads, device)
         except self.native.Error as error:
             raise translate(error) from None
         _contexts.add(self)
@@ -183,6 +185,8 @@ def _after_fork() -> None:
     for context in _contexts:
         if context.size > 1:
             context.refusal = "a forked process is not a rank of comm"
+        elif context.has_gpu:
+            context.refusal = "a forked process cannot use its parent's GPU; start it with the method 'spawn'"
         elif context.lock.locked():
             context.refusal = "another thread was using this graph when the process forked; build it again"
 
@@ -190,20 +194,20 @@ def _after_fork() -> None:
 os.register_at_fork(after_in_child=_after_fork)
 
 
-def open_context(threads: int | None, comm: Any) -> Context:
+def open_context(threads: int | None, comm: Any, device: int = 0) -> Context:
     """A new context, or the one that serves `comm`. The first call for a communicator waits for all of its ranks."""
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
     if comm is None:
-        return Context(threads or 0)
+        return Context(threads or 0, device=device)
     from mpi4py import MPI
 
     if not isinstance(comm, MPI.Intracomm) or not comm:
         raise TypeError(f"comm must be a communicator of mpi4py, such as MPI.COMM_WORLD, not {comm!r}")
     for known, context in _shared:
-        if known == comm and threads in (None, context.threads):
+        if known == comm and threads in (None, context.threads) and device == context.device:
             return context
-    context = Context(threads or 0, comm)
+    context = Context(threads or 0, comm, device)
     context.may_change_threads = MPI.Query_thread() >= MPI.THREAD_SERIALIZED
     if not _shared:
         # MPI deletes the attributes of COMM_SELF before anything else in MPI_Finalize.

@@ -69,6 +69,7 @@ class Graph:
         bipartite: sources and targets have ids of their own, and edges run both ways unless `directed` is True.
         vertices_side: whether `vertices` are then each a "source" or a "target".
         threads: how many to use. Default: OMP_NUM_THREADS, or else the cores that are free.
+        device: "gpu" runs the algorithms that can on a GPU, if the package was built with CUDA. "auto" takes the CPU.
         progress: True, False, or a function of (phase, fraction). Default: shown in terminals and notebooks.
         comm: a communicator of mpi4py. Each rank gives any of the rows, and all make the same calls afterwards.
         results: with `comm`, whether a rank's results have "all" vertices, or only its "local" ones.
@@ -87,7 +88,7 @@ class Graph:
         paths = _as_paths(data)
         check_names(options, (ReadOptions if paths else GraphOptions).__annotations__)
         options = {**defaults, **options}
-        self._context = open_context(options.get("threads"), options.get("comm"))
+        self._context = open_context(options.get("threads"), options.get("comm"), choice(options, "device"))
         self._progress = options.get("progress")
         self._is_everywhere = choice(options, "results") == 0
         self._has_unit_weights = ignores_weights(options)
@@ -170,6 +171,11 @@ class Graph:
     @property
     def bipartite(self) -> bool:
         return bool(self._facts.bipartite)
+
+    @property
+    def device(self) -> str:
+        """Either "gpu" or "cpu"."""
+        return "gpu" if self._context.has_gpu else "cpu"
 
     @cached_property
     def sides(self) -> Array | None:

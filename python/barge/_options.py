@@ -29,6 +29,7 @@ class GraphOptions(TypedDict, total=False):
     bipartite: bool
     vertices_side: Side | None
     threads: int | None
+    device: Literal["auto", "cpu", "gpu"]
     progress: Progress
     comm: Any
     results: Literal["all", "local"]
@@ -55,6 +56,7 @@ CHOICES = {
     "ids": ("auto", "integer", "text"),
     "duplicates": ("keep", "collapse", "shortest", "sum"),
     "self_loops": ("keep", "drop"),
+    "device": ("auto", "cpu", "gpu"),
     "results": ("all", "local"),
     "vertices_side": (None, "source", "target"),
 }

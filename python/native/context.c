@@ -3,6 +3,8 @@
 
 #include "runtime/runtime.h"
 
+#include <barge/gpu.h>
+
 #include <stdatomic.h>
 
 static const char context_name[] = "barge.context", owned_name[] = "barge.owned";
@@ -46,11 +48,13 @@ static void destroy_context(PyObject *capsule) {
     PyMem_Free(watched);
 }
 
-/* open_context(Fortran's handle of a communicator or None, threads) -> (context, rank, ranks) */
+/* open_context(Fortran's handle of a communicator or None, threads, device) -> (context, rank, ranks, has a GPU) */
 FUNCTION(open_context) {
     PyObject *handle = NULL;
     barge_context_options options = {.progress = note_progress};
-    if (!PyArg_ParseTuple(arguments, "Oi", &handle, &options.threads)) return NULL;
+    int device = 0;
+    if (!PyArg_ParseTuple(arguments, "Oii", &handle, &options.threads, &device)) return NULL;
+    options.device = (barge_device)device;
     MPI_Comm communicator = handle == Py_None ? MPI_COMM_NULL : MPI_Comm_f2c((MPI_Fint)PyLong_AsLong(handle));
     watched_context *watched = PyMem_Calloc(1, sizeof *watched);
     if (!watched) return PyErr_NoMemory();
@@ -63,8 +67,8 @@ FUNCTION(open_context) {
         PyMem_Free(watched);
         return raise_error(status, error.message);
     }
-    return Py_BuildValue("Nii", PyCapsule_New(watched, context_name, destroy_context), barge_rank(watched->context),
-                         barge_ranks(watched->context));
+    return Py_BuildValue("NiiN", PyCapsule_New(watched, context_name, destroy_context), barge_rank(watched->context),
+                         barge_ranks(watched->context), PyBool_FromLong(barge_has_gpu(watched->context)));
 }
 
 FUNCTION(close_context) {

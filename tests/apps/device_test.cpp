@@ -61,6 +61,14 @@ TEST_P(SimulatedDevice, SearchesGiveTheCpusTables) {
     EXPECT_EQ(result.out, "1\n1\n") << result.err;
 }
 
+TEST_P(SimulatedDevice, RankingsGiveTheCpusTables) {
+    const Result result = run("set -e; for ranking in hits katz eigenvector 'harmonic --registers 16'; do\n"
+                              "job=\"$ranking g --quiet --top 20 --digits 6\"; barge $job > cpu\n"
+                              "$RUN " BUILD "/tests/simulator/barge $job --device gpu --report r | cmp - cpu\n"
+                              "grep -c 'peak_gpu_bytes\": [1-9]' r; done");
+    EXPECT_EQ(result.out, "3\n3\n3\n3\n") << result.err;
+}
+
 TEST_P(SimulatedDevice, GivesTheCpusScoresAndTheSameBytesByEitherTransport) {
     const Result result =
         run("set -e; options='--digits 5 --sort vertex --tol 1e-13'; pagerank g $options > cpu\n" + pagerank +

@@ -4,12 +4,14 @@
 #include "support/paths_program.h"
 #include "support/world.h"
 
+#include <barge/algorithms.h>
 #include <barge/checkpoint_file.h>
 #include <barge/detail/launch.h>
 #include <barge/gpu_exchange.h>
 #include <barge/pagerank.h>
 
 #include <array>
+#include <utility>
 
 namespace {
 
@@ -139,6 +141,29 @@ TEST(Gpu, AProgramResumesFromItsCheckpoint) {
     }
     EXPECT_GT(runs, 5);
     expect_alike(found, find_paths(graph, false, 0));
+}
+
+// The first graph takes the exact method two passes.
+TEST(Gpu, HarmonicCentralityHasTheCpusBits) {
+    const Context context;
+    const barge_context_options usual = std::exchange(on_test_device, {});
+    const Context on_cpu;
+    on_test_device = usual;
+    const barge_harmonic_options methods[] = {
+        {BARGE_HARMONIC_EXACT}, {BARGE_HARMONIC_ESTIMATE, 32}, {BARGE_HARMONIC_ESTIMATE, 128}};
+    for (const Edges &edges : {skewed_edges(700, 5000, 7), Edges{{4, 4}, {4, 2}}}) {
+        const Graph graphs[] = {make_graph(context, edges), make_graph(on_cpu, edges)};
+        for (const barge_harmonic_options &options : methods) {
+            std::map<uint64_t, double> found[2];
+            for (size_t i = 0; i < 2; i++) {
+                std::vector<double> scores(barge_graph_slots(graphs[i].get()));
+                ASSERT_OK(barge_harmonic(graphs[i].get(), &options, scores.data(), nullptr));
+                found[i] = by_id(graphs[i].get(), scores.data());
+            }
+            EXPECT_TRUE(found[0] == found[1]) << options.registers << " registers";
+        }
+    }
+    EXPECT_GT(barge_gpu_describe(context).peak_bytes, 0U);
 }
 
 TEST(Gpu, ParametersNeedTheirSize) {

@@ -1,3 +1,3 @@
 #include "as_cuda.h"
 
-#include "../../algorithms/spectral/katz.c" // NOLINT(bugprone-suspicious-include)
+#include "../../algorithms/spectral/katz.cu" // NOLINT(bugprone-suspicious-include)

@@ -83,7 +83,8 @@ typedef struct barge_harmonic_report {
 
 /** The sum of 1 / distance from every other vertex, counting edges. `options` may be null. An estimate returns MEMORY
  * before it starts if its registers do not fit. Errors: also the checkpoint's. Cost: a pass for every 512 vertices, or
- * for every 64 registers; a pass has a step for each edge of the longest shortest path. */
+ * for every 64 registers; a pass has a step for each edge of the longest shortest path. It runs on the context's GPU,
+ * if that has one. */
 BARGE_API barge_status barge_harmonic(barge_graph *graph, const barge_harmonic_options *options, double *scores,
                                       barge_harmonic_report *report);
 

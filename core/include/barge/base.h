@@ -74,7 +74,7 @@ typedef struct barge_error {
 } barge_error;
 
 /** A bijection in which every input bit affects every output bit (the SplitMix64 finalizer). */
-static inline uint64_t barge_mix(uint64_t x) {
+BARGE_FN uint64_t barge_mix(uint64_t x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
     x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
     return x ^ (x >> 31);

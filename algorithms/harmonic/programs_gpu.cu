@@ -1,0 +1,3 @@
+/* The programs as CUDA kernels. */
+#define PROGRAMS barge_harmonic_on_gpu
+#include "programs.inc"

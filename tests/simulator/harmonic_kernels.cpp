@@ -1,0 +1,3 @@
+#include "as_cuda.h"
+
+#include "../../algorithms/harmonic/programs_gpu.cu" // NOLINT(bugprone-suspicious-include)
