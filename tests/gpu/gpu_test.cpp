@@ -146,6 +146,7 @@ TEST(Gpu, AProgramResumesFromItsCheckpoint) {
 // The first graph takes the exact method two passes.
 TEST(Gpu, HarmonicCentralityHasTheCpusBits) {
     const Context context;
+    if (barge_gpu_describe(context).shared_bytes < 200 << 10) GTEST_SKIP() << "this GPU cannot sweep 64 bytes";
     const barge_context_options usual = std::exchange(on_test_device, {});
     const Context on_cpu;
     on_test_device = usual;
