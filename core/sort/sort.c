@@ -1,191 +1,218 @@
-/* Sorts pairs by a radix sort from the most significant end. Each level spreads the range that is really present over
- * its buckets, so crowded keys and long ties cost one more level rather than eight. Small buckets are left to one
- * insertion sort over the whole level. */
+/* Sorts pairs on all threads, by a radix sort from the most significant end.
+ *
+ * The threads scatter the pairs into buckets, and each bucket is then sorted by one thread (serial.c). Buckets that are
+ * too large for that become the runs of the next level. All runs of a level are cut into pieces of about one size and
+ * split together, so the threads stay busy however the keys are crowded. */
 #include "runtime/runtime.h"
 #include "serial.h"
 #include "util/util.h"
 
 #include <barge/detail/check.h>
 
-#include <string.h>
-
 enum {
-    DIGIT_BITS = 11, /* the cursors of so many buckets fit the first-level cache */
-    MOST_BUCKETS = 1 << DIGIT_BITS,
-    INSERTION_LIMIT = 24,
-    PARALLEL_FROM = 1 << 15,
+    SMALLEST_PIECE = 1 << 15, /* many times its cursors, which one thread adds up */
+    PIECES_PER_THREAD = 8,
     WORK_PER_PAIR = 8
 };
 
-typedef struct bounds {
-    barge_pair low, high;
-} bounds;
+/* Pairs that are in their final range, but not yet in order. */
+typedef struct run {
+    barge_range pairs;
+    barge_range pieces;
+    digit by;
+} run;
 
-/* How one level maps pairs to buckets. */
-typedef struct digit {
-    bool of_value; /* since all keys are equal */
-    uint64_t low;
-    unsigned shift;
-    size_t buckets; /* 1 if all pairs are equal */
-} digit;
+typedef struct piece {
+    const run *of;
+    barge_range pairs;
+    bounds seen;
+    uint64_t cursors[MOST_BUCKETS];
+} piece;
 
-static const bounds no_bounds = {.low = {UINT64_MAX, UINT64_MAX}, .high = {0, 0}};
+typedef struct sorter {
+    barge_pair *pairs;
+    size_t wanted;
+    size_t piece_pairs; /* at most */
+    int team;
+    packing form;
+    char *items; /* where the pairs are scattered to */
+    run *runs, *next_runs;
+    piece *pieces;
+    size_t run_count, piece_count;
+} sorter;
 
-static bounds widen(bounds seen, barge_pair low, barge_pair high) {
-    return (bounds){.low = {barge_min(seen.low.key, low.key), barge_min(seen.low.value, low.value)},
-                    .high = {barge_max(seen.high.key, high.key), barge_max(seen.high.value, high.value)}};
+static size_t size_of(barge_range range) { return range.end - range.first; }
+
+static void cut_into_pieces(sorter *work) {
+    work->piece_count = 0;
+    for (run *own = work->runs; own < work->runs + work->run_count; own++) {
+        const size_t pieces = barge_divide_up(size_of(own->pairs), work->piece_pairs);
+        own->pieces = (barge_range){.first = work->piece_count, .end = work->piece_count + pieces};
+        for (size_t i = 0; i < pieces; i++) {
+            const barge_range share = barge_range_even(size_of(own->pairs), i, pieces);
+            piece *part = &work->pieces[work->piece_count++];
+            part->of = own;
+            part->pairs = (barge_range){.first = own->pairs.first + share.first, .end = own->pairs.first + share.end};
+        }
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(work->team)
+    for (size_t i = 0; i < work->piece_count; i++) {
+        piece *part = &work->pieces[i];
+        part->seen = barge_sort_bounds(work->pairs + part->pairs.first, size_of(part->pairs));
+    }
 }
 
-static bounds find_bounds(const barge_pair *pairs, size_t count) {
+static bounds bounds_of(const sorter *work, const run *own) {
     bounds seen = no_bounds;
-    for (size_t i = 0; i < count; i++) seen = widen(seen, pairs[i], pairs[i]);
+    for (size_t i = own->pieces.first; i < own->pieces.end; i++)
+        seen = widen(seen, work->pieces[i].seen.low, work->pieces[i].seen.high);
     return seen;
 }
 
-static digit choose_digit(bounds seen, size_t count) {
-    const bool of_value = seen.low.key == seen.high.key;
-    const uint64_t low = of_value ? seen.low.value : seen.low.key;
-    const uint64_t span = (of_value ? seen.high.value : seen.high.key) - low;
-    const unsigned bits = (unsigned)barge_min(barge_bit_width(count) + 1, DIGIT_BITS);
-    const unsigned shift = barge_bit_width(span >> bits);
-    BARGE_ASSERT(span >> shift < MOST_BUCKETS);
-    return (digit){.of_value = of_value, .low = low, .shift = shift, .buckets = (size_t)(span >> shift) + 1};
+SPECIALIZED void count_buckets(const sorter *work, piece *part, bool is_packed) {
+    const digit by = part->of->by;
+    const packing form = work->form;
+    const barge_pair *end = work->pairs + part->pairs.end;
+    memset(part->cursors, 0, by.buckets * sizeof *part->cursors);
+    for (const barge_pair *pair = work->pairs + part->pairs.first; pair < end; pair++)
+        part->cursors[bucket_of(by, item_of(*pair, form, is_packed), is_packed)]++;
 }
 
-static inline size_t bucket_of(digit by, barge_pair pair) {
-    return (size_t)(((by.of_value ? pair.value : pair.key) - by.low) >> by.shift);
-}
-
-static void count_buckets(const barge_pair *pairs, size_t count, digit by, uint64_t *sizes) {
-    memset(sizes, 0, by.buckets * sizeof *sizes);
-    for (size_t i = 0; i < count; i++) sizes[bucket_of(by, pairs[i])]++;
-}
-
-static void scatter(const barge_pair *pairs, size_t count, digit by, uint64_t *cursors, barge_pair *into) {
-    for (size_t i = 0; i < count; i++) into[cursors[bucket_of(by, pairs[i])]++] = pairs[i];
-}
-
-/* Linear when the pairs are nearly in order. `from` and `into` may be the same. */
-static void insert_all(const barge_pair *from, size_t count, barge_pair *into) {
-    for (size_t i = 0; i < count; i++) {
-        const barge_pair pair = from[i];
-        size_t place = i;
-        for (; place > 0 && barge_pair_less(pair, into[place - 1]); place--) into[place] = into[place - 1];
-        into[place] = pair;
+/* Turns the pieces' counts into their places. It goes piece by piece, so that memory is read in order. */
+static void place_buckets(const sorter *work, const run *own) {
+    const size_t buckets = own->by.buckets;
+    uint64_t next[MOST_BUCKETS] = {0};
+    for (size_t i = own->pieces.first; i < own->pieces.end; i++)
+        for (size_t bucket = 0; bucket < buckets; bucket++) next[bucket] += work->pieces[i].cursors[bucket];
+    barge_scan(next, buckets, next);
+    for (size_t i = own->pieces.first; i < own->pieces.end; i++) {
+        uint64_t *cursors = work->pieces[i].cursors;
+        for (size_t bucket = 0; bucket < buckets; bucket++) {
+            const uint64_t size = cursors[bucket];
+            cursors[bucket] = own->pairs.first + next[bucket];
+            next[bucket] += size;
+        }
     }
 }
 
-/* Not inlined, so that the cursors leave the stack before the next level begins. A thread may have little of it. */
-__attribute__((noinline)) static void split_serially(const barge_pair *pairs, size_t count, digit by,
-                                                     barge_pair *into) {
-    uint64_t cursors[MOST_BUCKETS];
-    count_buckets(pairs, count, by, cursors);
-    barge_scan(cursors, by.buckets, cursors);
-    scatter(pairs, count, by, cursors, into);
+SPECIALIZED void scatter(const sorter *work, piece *part, bool is_packed) {
+    const digit by = part->of->by;
+    const packing form = work->form;
+    char *items = work->items;
+    const barge_pair *end = work->pairs + part->pairs.end;
+    for (const barge_pair *pair = work->pairs + part->pairs.first; pair < end; pair++) {
+        const barge_pair item = item_of(*pair, form, is_packed);
+        store_item(items, part->cursors[bucket_of(by, item, is_packed)]++, item, is_packed);
+    }
 }
 
-/* Sorts `pairs` into `result`, which is either `pairs` or `spare`. */
-static void sort_serially(barge_pair *pairs, barge_pair *spare, size_t count, barge_pair *result) {
-    const digit by = count > INSERTION_LIMIT ? choose_digit(find_bounds(pairs, count), count) : (digit){.buckets = 1};
-    if (by.buckets == 1) {
-        insert_all(pairs, count, result);
-        return;
-    }
-    split_serially(pairs, count, by, spare);
-    /* `start` is always a bucket's first pair. The bucket is large if it reaches the pair INSERTION_LIMIT further on.
-     */
-    for (size_t start = 0; start + INSERTION_LIMIT < count;) {
-        size_t next = start + INSERTION_LIMIT;
-        const size_t bucket = bucket_of(by, spare[next]);
-        if (bucket == bucket_of(by, spare[start])) {
-            while (next < count && bucket_of(by, spare[next]) == bucket) next++;
-            sort_serially(spare + start, pairs + start, next - start, spare + start);
+/* After the scatter, the cursors of a run's last piece are the ends of its buckets. */
+static barge_range bucket_range(const sorter *work, const run *own, size_t bucket) {
+    const uint64_t *ends = work->pieces[own->pieces.end - 1].cursors;
+    return (barge_range){.first = bucket > 0 ? ends[bucket - 1] : own->pairs.first, .end = ends[bucket]};
+}
+
+/* Brings back the items in a piece's range. It sorts the small buckets that start there, and copies its share of the
+ * large ones. */
+static void finish_piece(const sorter *work, const piece *part) {
+    const size_t bytes = item_bytes(work->form.is_packed), buckets = part->of->by.buckets;
+    size_t bucket;
+    BARGE_BISECT(bucket, 0, buckets, bucket_range(work, part->of, bucket).end <= part->pairs.first);
+    for (; bucket < buckets; bucket++) {
+        barge_range own = bucket_range(work, part->of, bucket);
+        if (own.first >= part->pairs.end || own.first >= work->wanted) break;
+        if (size_of(own) > work->piece_pairs) {
+            own.first = barge_max(own.first, part->pairs.first);
+            own.end = barge_min(own.end, part->pairs.end);
+        } else if (own.first >= part->pairs.first) {
+            barge_sort_items(work->items + own.first * bytes, work->pairs + own.first, size_of(own),
+                             work->form.is_packed);
         } else {
-            while (bucket_of(by, spare[next - 1]) == bucket) next--;
+            continue;
         }
-        start = next;
+        barge_sort_unpack(work->items + own.first * bytes, size_of(own), work->form, work->pairs + own.first);
     }
-    insert_all(spare, count, result);
 }
 
-void barge_sort_serially(barge_pair *pairs, barge_pair *spare, size_t count) {
-    sort_serially(pairs, spare, count, pairs);
-}
-
-typedef struct sorter {
-    barge_context *context;
-    size_t parts;      /* one for each thread of the team */
-    uint64_t *cursors; /* MOST_BUCKETS for each part */
-    bounds *seen;      /* per part */
-} sorter;
-
-/* Scatters `pairs` into `spare` on all threads, and returns the number of buckets, whose bounds are in `starts`. */
-static size_t split_in_parallel(sorter team, const barge_pair *pairs, barge_pair *spare, size_t count,
-                                uint64_t *starts) {
-    digit by = {0};
-#pragma omp parallel num_threads(team.parts)
+static void split_runs(const sorter *work) {
+    const bool is_packed = work->form.is_packed;
+    for (run *own = work->runs; own < work->runs + work->run_count; own++) {
+        const bounds seen = bounds_of(work, own);
+        const bounds of_items = {.low = item_of(seen.low, work->form, is_packed),
+                                 .high = item_of(seen.high, work->form, is_packed)};
+        own->by = choose_digit(of_items, DIGIT_BITS);
+        BARGE_ASSERT(own->by.buckets <= MOST_BUCKETS);
+    }
+#pragma omp parallel num_threads(work->team)
     {
-#pragma omp for
-        for (size_t part = 0; part < team.parts; part++) {
-            const barge_range own = barge_range_even(count, part, team.parts);
-            team.seen[part] = find_bounds(pairs + own.first, own.end - own.first);
+#pragma omp for schedule(dynamic)
+        for (size_t i = 0; i < work->piece_count; i++) {
+            if (is_packed)
+                count_buckets(work, &work->pieces[i], true);
+            else
+                count_buckets(work, &work->pieces[i], false);
         }
-#pragma omp single
-        {
-            bounds seen = no_bounds;
-            for (size_t part = 0; part < team.parts; part++)
-                seen = widen(seen, team.seen[part].low, team.seen[part].high);
-            by = choose_digit(seen, count);
+#pragma omp for schedule(dynamic)
+        for (size_t i = 0; i < work->run_count; i++) place_buckets(work, &work->runs[i]);
+            /* Neighbouring pieces write to the same cache lines, so a thread takes several. */
+#pragma omp for schedule(static)
+        for (size_t i = 0; i < work->piece_count; i++) {
+            if (is_packed)
+                scatter(work, &work->pieces[i], true);
+            else
+                scatter(work, &work->pieces[i], false);
         }
-#pragma omp for
-        for (size_t part = 0; part < team.parts; part++) {
-            const barge_range own = barge_range_even(count, part, team.parts);
-            count_buckets(pairs + own.first, own.end - own.first, by, team.cursors + part * MOST_BUCKETS);
-        }
-#pragma omp single
-        barge_scan_parts(team.cursors, team.parts, MOST_BUCKETS, by.buckets, starts);
-#pragma omp for nowait
-        for (size_t part = 0; part < team.parts; part++) {
-            const barge_range own = barge_range_even(count, part, team.parts);
-            scatter(pairs + own.first, own.end - own.first, by, team.cursors + part * MOST_BUCKETS, spare);
-        }
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < work->piece_count; i++) finish_piece(work, &work->pieces[i]);
     }
-    return by.buckets;
 }
 
-/* Each bucket goes to one thread, but for those so crowded that they would hold up the others. */
-static bool sort_in_parallel(sorter team, barge_pair *pairs, barge_pair *spare, size_t count, size_t wanted,
-                             barge_pair *result) {
-    BARGE_SCOPED uint64_t *starts = barge_allocate(team.context, MOST_BUCKETS + 1, sizeof *starts);
-    if (!starts) return false;
-    size_t buckets = split_in_parallel(team, pairs, spare, count, starts);
-    if (buckets == 1) return true; /* all are equal, and both arrays hold them */
-    while (buckets > 0 && starts[buckets - 1] >= wanted) buckets--;
-    const size_t crowded = barge_max(count / (4 * team.parts), PARALLEL_FROM);
-#pragma omp parallel for schedule(dynamic) num_threads(team.parts)
-    for (size_t bucket = 0; bucket < buckets; bucket++) {
-        const size_t start = starts[bucket], size = starts[bucket + 1] - start;
-        if (size <= crowded) sort_serially(spare + start, pairs + start, size, result + start);
+static void list_large_buckets(sorter *work) {
+    run *found = work->next_runs;
+    size_t count = 0;
+    for (const run *own = work->runs; own < work->runs + work->run_count; own++) {
+        if (own->by.buckets == 1) continue; /* all are equal */
+        for (size_t bucket = 0; bucket < own->by.buckets; bucket++) {
+            const barge_range pairs = bucket_range(work, own, bucket);
+            if (size_of(pairs) > work->piece_pairs && pairs.first < work->wanted) found[count++].pairs = pairs;
+        }
     }
-    for (size_t bucket = 0; bucket < buckets; bucket++) {
-        const size_t start = starts[bucket], size = starts[bucket + 1] - start;
-        if (size <= crowded) continue;
-        if (!sort_in_parallel(team, spare + start, pairs + start, size, wanted - start, result + start)) return false;
-    }
-    return true;
+    work->next_runs = work->runs;
+    work->runs = found;
+    work->run_count = count;
 }
 
 bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t wanted) {
-    BARGE_SCOPED barge_pair *spare = barge_allocate(context, count, sizeof *spare);
-    if (!spare) return false;
-    if (count < PARALLEL_FROM) {
-        sort_serially(pairs, spare, count, pairs);
-        return true;
+    if (count <= SMALLEST_PIECE) {
+        BARGE_SCOPED barge_pair *spare = barge_allocate(context, count, sizeof *spare);
+        if (spare) barge_sort_serially(pairs, spare, count);
+        return spare != NULL;
     }
-    const size_t parts = (size_t)barge_team(context, count * WORK_PER_PAIR);
-    BARGE_SCOPED uint64_t *cursors = barge_allocate(context, parts * MOST_BUCKETS, sizeof *cursors);
-    BARGE_SCOPED bounds *seen = barge_allocate(context, parts, sizeof *seen);
-    if (!cursors || !seen) return false;
-    const sorter team = {.context = context, .parts = parts, .cursors = cursors, .seen = seen};
-    return sort_in_parallel(team, pairs, spare, count, wanted, pairs);
+    const int team = barge_team(context, count * WORK_PER_PAIR);
+    const size_t piece_pairs = barge_max(count / (PIECES_PER_THREAD * (size_t)team), SMALLEST_PIECE);
+    /* A run is larger than a piece, and has at most one piece that is not full. */
+    const size_t most_runs = count / piece_pairs;
+    BARGE_SCOPED run *runs = barge_allocate(context, 2 * most_runs, sizeof *runs);
+    BARGE_SCOPED piece *pieces = barge_allocate(context, 2 * most_runs, sizeof *pieces);
+    if (!runs || !pieces) return false;
+    sorter work = {.pairs = pairs,
+                   .wanted = wanted,
+                   .piece_pairs = piece_pairs,
+                   .team = team,
+                   .runs = runs,
+                   .next_runs = runs + most_runs,
+                   .pieces = pieces,
+                   .run_count = 1};
+    runs[0].pairs = (barge_range){.first = 0, .end = count};
+    cut_into_pieces(&work);
+    work.form = choose_packing(bounds_of(&work, &runs[0]));
+    BARGE_SCOPED char *items = barge_allocate(context, count, item_bytes(work.form.is_packed));
+    if (!items) return false;
+    work.items = items;
+    for (;;) {
+        split_runs(&work);
+        list_large_buckets(&work);
+        if (work.run_count == 0) return true;
+        cut_into_pieces(&work);
+    }
 }

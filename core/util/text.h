@@ -10,10 +10,32 @@ BARGE_INTERNAL uint64_t barge_text_hash(barge_text text);
 /* Whether `text` is a decimal below 2^64 without sign or leading zeros, and so an integer id. */
 BARGE_INTERNAL bool barge_text_to_integer(barge_text text, uint64_t *number);
 
-/* Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
-BARGE_INTERNAL char *barge_format_integer(char *text, uint64_t number);
+enum { BARGE_INTEGER_DIGITS = 20, BARGE_EIGHT_DIGITS = 100000000 };
 
-enum { BARGE_INTEGER_DIGITS = 20 };
+/* "00000000" as a word. */
+#define BARGE_ZERO_DIGITS 0x3030303030303030U
+
+/* The eight digits of a number below 10^8, one to a byte, in the order of the text. Each step halves all groups. */
+static inline uint64_t barge_spread_digits(uint64_t number) {
+    const uint64_t fours = (uint32_t)number / 10000 | (uint64_t)((uint32_t)number % 10000) << 32;
+    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fU;
+    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fU;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* For barge_format_integer alone. */
+BARGE_INTERNAL char *barge_format_long_integer(char *text, uint64_t number);
+
+/* Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
+static inline char *barge_format_integer(char *text, uint64_t number) {
+    if (number >= BARGE_EIGHT_DIGITS) return barge_format_long_integer(text, number);
+    const uint64_t digits = barge_spread_digits(number);
+    const unsigned leading_zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    const uint64_t characters = (digits | BARGE_ZERO_DIGITS) >> 8 * leading_zeros;
+    memcpy(text, &characters, sizeof characters);
+    return text + sizeof characters - leading_zeros;
+}
 
 /* The length of the well-formed UTF-8 character of 2 to 4 bytes at `bytes`, or 0 (RFC 3629, section 4). */
 BARGE_INTERNAL size_t barge_utf8_character_bytes(const unsigned char *bytes, size_t left);

@@ -130,7 +130,7 @@ void barge_output_renew(barge_output *output) {
     discard(output);
     output->is_started = false;
     output->is_damaged = false;
-    output->shared_bytes = 0;
+    output->bytes = 0;
     output->target.token++;
     name_temporary(output);
 }

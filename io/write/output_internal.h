@@ -39,7 +39,7 @@ struct barge_output {
     bool is_shared;       /* every rank has the temporary file open */
     bool must_reach_disk; /* before the commit */
     bool made_folder;
-    uint64_t shared_bytes; /* of a shared file so far */
+    uint64_t bytes; /* of the file so far, on ranks that write */
 };
 
 /* Records errno as the reason why the output cannot be written. Always false. */

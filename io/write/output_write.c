@@ -1,5 +1,6 @@
-/* Formats pieces on all threads and writes them in order. Ranks that all have the file open write their own ranges of
- * it. Otherwise they send their pieces to rank 0, a few at a time. */
+/* Formats pieces on all threads. Only their places are given out in order; each thread then writes its own piece,
+ * unless the output is a stream. Ranks that all have the file open write their own ranges of it. Otherwise they send
+ * their pieces to rank 0, a few at a time. */
 #include "output_internal.h"
 
 #include "comm/comm.h"
@@ -27,7 +28,7 @@ typedef struct writer {
     void *user;
     size_t threads;       /* at most */
     size_t scratch_bytes; /* for each thread: a piece, then what compressing it needs */
-    char *scratch;
+    char **scratch;       /* by thread */
 } writer;
 
 /* Where pieces go: to the file, or else to `memory`; if that is null, they are only counted. */
@@ -41,7 +42,7 @@ static size_t aligned(size_t bytes) { return barge_divide_up(bytes, ALIGNMENT) *
 
 static void write_at(const barge_output *output, const char *text, size_t bytes, uint64_t offset) {
     for (size_t done = 0; done < bytes;) {
-        const ssize_t written = output->is_shared
+        const ssize_t written = output->target.kind != TARGET_STREAM
                                     ? pwrite(output->descriptor, text + done, bytes - done, (off_t)(offset + done))
                                     : write(output->descriptor, text + done, bytes - done);
         if (written < 0 && !should_retry(output->descriptor, POLLOUT)) {
@@ -56,7 +57,7 @@ static void write_at(const barge_output *output, const char *text, size_t bytes,
 }
 
 static barge_text make_piece(const writer *work, uint64_t piece) {
-    char *text = work->scratch + (size_t)omp_get_thread_num() * work->scratch_bytes;
+    char *text = work->scratch[omp_get_thread_num()];
     const size_t bytes = (size_t)(work->format(piece, text, work->user) - text);
     const compression_format compression = work->output->target.compression;
     if (!compression) return (barge_text){.bytes = text, .size = bytes};
@@ -69,21 +70,42 @@ static int team_for(const writer *work, uint64_t pieces) {
     return work->threads > 1 ? barge_team(work->output->context, pieces * work->piece_bytes) : 1;
 }
 
-/* Sends the pieces from `first` below `end` to the sink, and returns its next offset. */
+static void deliver(const barge_output *output, barge_text text, sink to) {
+    if (text.size == 0) return;
+    if (to.is_file) write_at(output, text.bytes, text.size, to.offset);
+    if (to.memory) memcpy(to.memory + to.offset, text.bytes, text.size);
+}
+
+/* Sends the pieces from `first` below `end` to the sink, and returns its next offset.
+ *
+ * GNU OpenMP lets the next thread into the ordered block only when this one starts another round of the loop. So a
+ * piece that has its place is delivered at the start of that round. */
 static uint64_t emit(const writer *work, uint64_t first, uint64_t end, sink to) {
     const barge_output *output = work->output;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(team_for(work, end - first))
-    for (uint64_t piece = first; piece < end; piece++) {
-        if (barge_failed(output->context)) continue;
-        const barge_text text = make_piece(work, piece);
+    const bool must_be_in_order = to.is_file && output->target.kind == TARGET_STREAM;
+#pragma omp parallel num_threads(team_for(work, end - first))
+    {
+        barge_text placed = {.size = 0};
+        sink place = {.is_file = false};
+#pragma omp for ordered schedule(dynamic) nowait
+        for (uint64_t piece = first; piece < end; piece++) {
+            deliver(output, placed, place);
+            placed.size = 0;
+            if (barge_failed(output->context)) continue;
+            const barge_text text = make_piece(work, piece);
 #pragma omp ordered
-        {
-            if (to.is_file && !output->target.is_terminal)
-                barge_progress(output->context, "writing", (double)piece / (double)work->pieces);
-            if (to.is_file) write_at(output, text.bytes, text.size, to.offset);
-            if (to.memory) memcpy(to.memory + to.offset, text.bytes, text.size);
-            to.offset += text.size;
+            {
+                if (to.is_file && !output->target.is_terminal)
+                    barge_progress(output->context, "writing", (double)piece / (double)work->pieces);
+                place = to;
+                to.offset += text.size;
+                if (must_be_in_order)
+                    deliver(output, text, place);
+                else
+                    placed = text;
+            }
         }
+        deliver(output, placed, place);
     }
     return to.offset;
 }
@@ -96,8 +118,8 @@ static barge_status write_shared(const writer *work) {
     const uint64_t bytes = emit(work, 0, work->pieces, (sink){.memory = kept});
     uint64_t before = 0, total = 0;
     BARGE_TRY(barge_prefix_sum(output->context, bytes, &before, &total));
-    const uint64_t offset = output->shared_bytes + before;
-    output->shared_bytes += total;
+    const uint64_t offset = output->bytes + before;
+    output->bytes += total;
     if (!barge_output_lock(output, offset, bytes))
         barge_output_fail(output);
     else if (kept)
@@ -105,6 +127,10 @@ static barge_status write_shared(const writer *work) {
     else
         emit(work, 0, work->pieces, (sink){.is_file = true, .offset = offset});
     return BARGE_OK;
+}
+
+static void write_own_pieces(const writer *work) {
+    work->output->bytes = emit(work, 0, work->pieces, (sink){.is_file = true, .offset = work->output->bytes});
 }
 
 /* The ranks take turns, each sending rank 0 a batch of pieces at a time. */
@@ -117,7 +143,7 @@ static barge_status write_through_first_rank(const writer *work) {
     BARGE_SCOPED uint64_t *sizes = barge_allocate(context, (size_t)barge_ranks(context), sizeof *sizes);
     uint64_t first_turn = 0, turns = 0;
     BARGE_TRY(barge_prefix_sum(context, barge_divide_up(to_send, batch_pieces), &first_turn, &turns));
-    uint64_t offset = writes ? emit(work, 0, work->pieces, (sink){.is_file = true}) : 0;
+    if (writes) write_own_pieces(work);
     for (uint64_t turn = 0; turn < turns; turn++) {
         const uint64_t first = turn < first_turn ? to_send : (turn - first_turn) * batch_pieces;
         const uint64_t end = barge_min(first + batch_pieces, to_send);
@@ -127,8 +153,8 @@ static barge_status write_through_first_rank(const writer *work) {
         if (!writes) continue;
         uint64_t total = 0;
         for (int rank = 0; rank < barge_ranks(context); rank++) total += sizes[rank];
-        write_at(work->output, received, total, offset);
-        offset += total;
+        write_at(work->output, received, total, work->output->bytes);
+        work->output->bytes += total;
     }
     return BARGE_OK;
 }
@@ -138,7 +164,7 @@ static barge_status write_pieces(const writer *work) {
     BARGE_TRY(barge_agree(output->context, "barge_output_write"));
     BARGE_TRY(barge_output_start(output));
     if (output->target.kind == TARGET_FOLDER)
-        emit(work, 0, work->pieces, (sink){.is_file = true});
+        write_own_pieces(work);
     else
         BARGE_TRY(output->is_shared ? write_shared(work) : write_through_first_rank(work));
     return barge_agree(output->context, "barge_output_write");
@@ -158,10 +184,13 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
                    .user = user,
                    .threads = pieces > 1 ? (size_t)barge_threads(context) : 1,
                    .scratch_bytes = aligned(piece_bytes) + aligned(member_bytes)};
-    BARGE_SCOPED char *scratch = barge_allocate(context, work.threads, work.scratch_bytes);
+    /* One block for all would be on huge pages, and take memory for the longest pieces that there could be. */
+    BARGE_SCOPED char **scratch = barge_allocate(context, work.threads, sizeof *scratch);
+    for (size_t i = 0; scratch && i < work.threads; i++) scratch[i] = barge_allocate(context, work.scratch_bytes, 1);
     work.scratch = scratch;
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
     const barge_status status = write_pieces(&work);
+    for (size_t i = 0; scratch && i < work.threads; i++) barge_free(scratch[i]);
     output->is_damaged |= status != BARGE_OK;
     return status;
 }

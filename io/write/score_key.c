@@ -9,14 +9,18 @@
 
 enum {
     EXPONENT_BIAS = 325, /* the least double is 5e-324 */
-    EXACT_POWERS = 23,   /* of ten, as doubles */
+    POWERS = 60,         /* of ten, in the table; hardly any score is smaller than they reach */
+    EXACT_POWERS = 23,   /* of those */
     EXACT_DIGITS = 15,   /* of any integer, as a double, with a bit to spare for halves */
+    QUICK_DIGITS = 9,    /* which are one digit and a word of eight */
     CROWDED_DIGITS = 16  /* which leave room for the exponent and the sign only if no bit is wasted */
 };
 
-static const double powers_of_ten[EXACT_POWERS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+#define TEN_POWERS(tens)                                                                                               \
+    1e##tens##0, 1e##tens##1, 1e##tens##2, 1e##tens##3, 1e##tens##4, 1e##tens##5, 1e##tens##6, 1e##tens##7,            \
+        1e##tens##8, 1e##tens##9
+static const double powers_of_ten[POWERS] = {TEN_POWERS(0), TEN_POWERS(1), TEN_POWERS(2),
+                                             TEN_POWERS(3), TEN_POWERS(4), TEN_POWERS(5)};
 static const uint64_t crowded_base = 10000000000000000U;
 
 /* The value d.ddd times 10^exponent, where `mantissa` has all the digits. */
@@ -50,45 +54,93 @@ static decimal round_by_printing(double magnitude, int digits) {
     return (decimal){.exponent = (int)strtol(next + 1, NULL, 10), .mantissa = mantissa};
 }
 
-/* Usually one multiplication by an exact power of ten does it. */
-static decimal round_to_digits(double magnitude, uint64_t bits, int digits) {
-    /* The floor of log10, or one less: 78913 / 2^18 is just under log10(2). */
-    const int exponent = (((int)(bits >> 52) - 1023) * 78913) >> 18;
-    const int scale = digits - 1 - exponent;
-    if (digits > EXACT_DIGITS || scale < 1 || scale >= EXACT_POWERS) return round_by_printing(magnitude, digits);
-    const int shortfall = magnitude * powers_of_ten[scale] >= powers_of_ten[digits];
-    const double scaled = magnitude * powers_of_ten[scale - shortfall];
-    const double nearest = (double)(int64_t)(scaled + 0.5);
-    /* One rounded product cannot cross a half, which is itself a double; it can only land on it. */
-    if (nearest - scaled == 0.5 || nearest == powers_of_ten[digits]) return round_by_printing(magnitude, digits);
-    return (decimal){.exponent = exponent + shortfall, .mantissa = (uint64_t)(int64_t)nearest};
+static inline uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
 }
 
-uint64_t barge_score_key(double score, int digits) {
+/* The floor of log10, or one less: 78913 / 2^18 is just under log10(2). */
+static inline int rough_exponent(double score) { return (((int)(bits_of(score) >> 52 & 0x7ff) - 1023) * 78913) >> 18; }
+
+/* Usually one multiplication by a power of ten finds the digits. A score for which it cannot gets KEY_OF_NAN. The
+ * powers are looked up first, so that the second loop runs in vector instructions. */
+BARGE_VECTORIZED static void round_by_multiplying(const double *restrict scores, size_t count, int digits,
+                                                  uint64_t *restrict keys) {
+    double powers[KEY_BATCH], lower_powers[KEY_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const int scale = digits - 1 - rough_exponent(scores[i]);
+        const bool is_listed = scale >= 1 && scale < POWERS;
+        powers[i] = is_listed ? powers_of_ten[scale] : NAN;
+        lower_powers[i] = is_listed ? powers_of_ten[scale - 1] : NAN;
+    }
+    const double limit = powers_of_ten[digits];
+    const double rounder = 0x1p52; /* adding it leaves the nearest integer in the low bits */
+    const uint64_t bits = (uint64_t)mantissa_bits(digits);
+    for (size_t i = 0; i < count; i++) {
+        const double larger = fabs(scores[i]) * powers[i], smaller = fabs(scores[i]) * lower_powers[i];
+        const double scaled = larger >= limit ? smaller : larger;
+        const double nearest = (scaled + rounder) - rounder;
+        /* With an exact power, the rounded product cannot cross a half, which is itself a double; it can only land on
+         * it. A rounded power may move it by two units in the last place. */
+        const double doubt = powers[i] < powers_of_ten[EXACT_POWERS] ? 0 : scaled * 0x1p-51;
+        const bool is_sure = (fabs(nearest - scaled) < 0.5 - doubt) & (nearest < limit);
+        const uint64_t exponent = (uint64_t)(rough_exponent(scores[i]) + EXPONENT_BIAS) + (larger >= limit ? 1U : 0U);
+        const uint64_t key = (exponent << bits) + (bits_of(scaled + rounder) - bits_of(rounder));
+        const uint64_t signed_key = scores[i] > 0 ? KEY_OF_ZERO + key : KEY_OF_ZERO - key;
+        keys[i] = is_sure ? signed_key : KEY_OF_NAN;
+    }
+}
+
+static uint64_t key_of_any_score(double score, int digits) {
     if (score == 0) return KEY_OF_ZERO;
     if (isnan(score)) return KEY_OF_NAN;
     if (isinf(score)) return score > 0 ? KEY_OF_INFINITY : KEY_OF_MINUS_INFINITY;
     const double magnitude = fabs(score);
-    uint64_t key;
-    memcpy(&key, &magnitude, sizeof key);
-    if (digits < MOST_DIGITS) key = pack(round_to_digits(magnitude, key, digits), digits);
+    const uint64_t key = digits < MOST_DIGITS ? pack(round_by_printing(magnitude, digits), digits) : bits_of(magnitude);
     return score > 0 ? KEY_OF_ZERO + key : KEY_OF_ZERO - key;
 }
 
-static char *format_exponent(char *text, int exponent) {
+void barge_score_keys(const double *scores, size_t count, int digits, uint64_t *keys) {
+    if (digits <= EXACT_DIGITS) round_by_multiplying(scores, count, digits, keys);
+    for (size_t i = 0; i < count; i++)
+        if (digits > EXACT_DIGITS || keys[i] == KEY_OF_NAN) keys[i] = key_of_any_score(scores[i], digits);
+}
+
+static inline char *format_exponent(char *text, int exponent) {
     *text++ = 'e';
     *text++ = exponent < 0 ? '-' : '+';
-    const int size = abs(exponent);
+    const unsigned size = (unsigned)abs(exponent);
     if (size >= 100) *text++ = (char)('0' + size / 100);
     *text++ = (char)('0' + size / 10 % 10);
     *text++ = (char)('0' + size % 10);
     return text;
 }
 
-char *barge_score_key_format(char *text, uint64_t key, int digits) {
+/* The usual score: below 1, and so with all its digits on one side of the point, or all but the first. */
+static inline char *format_fraction(char *text, decimal number, int digits) {
+    static const uint32_t to_quick_digits[] = {0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
+    const uint32_t mantissa = (uint32_t)number.mantissa * to_quick_digits[digits];
+    const char first = (char)('0' + mantissa / BARGE_EIGHT_DIGITS);
+    const uint64_t rest = barge_spread_digits(mantissa % BARGE_EIGHT_DIGITS), characters = rest | BARGE_ZERO_DIGITS;
+    const unsigned kept = (barge_bit_width(rest) + 7) / 8; /* without the zeros at the end */
+    if (number.exponent >= -4) {
+        memcpy(text, "0.000", sizeof "0.000");
+        text += 1 - number.exponent;
+        *text = first;
+        memcpy(text + 1, &characters, sizeof characters);
+        return text + 1 + kept;
+    }
+    text[0] = first;
+    text[1] = '.';
+    memcpy(text + 2, &characters, sizeof characters);
+    return format_exponent(text + 1 + (kept > 0) + kept, number.exponent);
+}
+
+__attribute__((noinline)) static char *format_any_key(char *text, uint64_t key, int digits) {
     if (key < KEY_OF_ZERO) *text++ = '-';
     const uint64_t magnitude_key = key < KEY_OF_ZERO ? KEY_OF_ZERO - key : key - KEY_OF_ZERO;
-    if (magnitude_key == 0 || digits == MOST_DIGITS) {
+    if (digits == MOST_DIGITS) {
         double magnitude;
         memcpy(&magnitude, &magnitude_key, sizeof magnitude);
         return barge_format_general(text, magnitude, digits);
@@ -110,6 +162,16 @@ char *barge_score_key_format(char *text, uint64_t key, int digits) {
     while (end[-1] == '0') end--;
     if (end[-1] == '.') end--;
     return is_scientific ? format_exponent(end, number.exponent) : end;
+}
+
+char *barge_score_key_format(char *text, uint64_t key, int digits) {
+    if (key > KEY_OF_ZERO && digits <= QUICK_DIGITS) {
+        const decimal number = unpack(key - KEY_OF_ZERO, digits);
+        if (number.exponent < 0) return format_fraction(text, number, digits);
+    }
+    if (key != KEY_OF_ZERO) return format_any_key(text, key, digits);
+    *text = '0';
+    return text + 1;
 }
 
 double barge_score_of_key(uint64_t key, int digits) {

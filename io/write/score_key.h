@@ -3,6 +3,7 @@
 #ifndef BARGE_SCORE_KEY_H
 #define BARGE_SCORE_KEY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { MOST_DIGITS = 17 };
@@ -13,7 +14,10 @@ enum { MOST_DIGITS = 17 };
 #define KEY_OF_MINUS_INFINITY ((uint64_t)1)
 #define KEY_OF_NAN ((uint64_t)0)
 
-uint64_t barge_score_key(double score, int digits);
+enum { KEY_BATCH = 256 }; /* few enough for the stack and the first cache */
+
+/* For up to KEY_BATCH scores. */
+void barge_score_keys(const double *scores, size_t count, int digits, uint64_t *keys);
 
 /* The score, as it was rounded. */
 double barge_score_of_key(uint64_t key, int digits);

@@ -4,6 +4,7 @@
 
 #include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 void barge_draft_release(table_draft *draft) {
@@ -25,8 +26,37 @@ barge_status barge_draft_start(table_draft *draft, size_t most_columns) {
 
 uint64_t *barge_list_keys(const table_draft *draft, const sorted_column *column) {
     uint64_t *keys = barge_allocate(draft->context, draft->table.rows, sizeof *keys);
-    for (size_t row = 0; keys && row < draft->table.rows; row++) keys[row] = key_at(column, row);
+    if (!keys) return NULL;
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, draft->table.rows))
+    for (size_t row = 0; row < draft->table.rows; row++) keys[row] = key_at(column, row);
     return keys;
+}
+
+void barge_column_keys(const table_draft *draft, const barge_column *column, const barge_address *addresses,
+                       size_t first, size_t count, uint64_t *keys) {
+    const barge_column own = *column;
+    const double scale = own.type == BARGE_COLUMN_PERCENTILE ? 1 : draft->options.scale;
+    double scores[KEY_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = addresses ? addresses[first + i].slot : first + i;
+        switch (own.type) {
+        case BARGE_COLUMN_PERCENTILE:
+        case BARGE_COLUMN_DOUBLE: scores[i] = VALUE_AT(double, &own, index) * scale; break;
+        case BARGE_COLUMN_FLOAT: scores[i] = VALUE_AT(float, &own, index) * scale; break;
+        case BARGE_COLUMN_INT64: keys[i] = KEY_OF_ZERO + (uint64_t)VALUE_AT(int64_t, &own, index); break;
+        case BARGE_COLUMN_INT32: keys[i] = KEY_OF_ZERO + (uint64_t)VALUE_AT(int32_t, &own, index); break;
+        case BARGE_COLUMN_UINT32: keys[i] = VALUE_AT(uint32_t, &own, index); break;
+        default: keys[i] = VALUE_AT(uint64_t, &own, index);
+        }
+    }
+    if (count > 0 && kind_of_type(own.type) == CELL_REAL) barge_score_keys(scores, count, draft->options.digits, keys);
+}
+
+static void find_all_keys(const table_draft *draft, const barge_column *column, const barge_address *addresses,
+                          size_t count, uint64_t *keys) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, count))
+    for (size_t first = 0; first < count; first += KEY_BATCH)
+        barge_column_keys(draft, column, addresses, first, barge_min(count - first, KEY_BATCH), keys + first);
 }
 
 static sorted_column *append(table_draft *draft, sorted_column column) {
@@ -97,7 +127,7 @@ barge_status barge_draft_add_by_row(table_draft *draft, const barge_column *colu
         for (size_t row = 0; row < rows; row++) added->captions.items[row] = VALUE_AT(barge_text, column, row);
         return BARGE_OK;
     }
-    for (size_t row = 0; row < rows; row++) added->storage[row] = key_of_value(column, row, &draft->options);
+    find_all_keys(draft, column, NULL, rows, added->storage);
     return name_vertices(draft, added, false);
 }
 
@@ -123,8 +153,7 @@ barge_status barge_draft_add_by_slot(table_draft *draft, const barge_column *col
     }
     BARGE_SCOPED uint64_t *keys = barge_allocate(draft->context, asked, sizeof *keys);
     BARGE_TRY(barge_agree(draft->context, "fetching a table's columns"));
-#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, asked))
-    for (size_t i = 0; i < asked; i++) keys[i] = key_of_value(column, draft->asked_for[i].slot, &draft->options);
+    find_all_keys(draft, column, draft->asked_for, asked, keys);
     BARGE_TRY(barge_route_answer(&draft->path, keys, sizeof *keys, added->storage));
     return name_vertices(draft, added, false);
 }

@@ -65,17 +65,9 @@ static inline const void *value_at(const barge_column *column, size_t index, siz
 
 #define VALUE_AT(type, column, index) (*(const type *)value_at(column, index, sizeof(type)))
 
-/* For a column of numbers or vertices. */
-static inline uint64_t key_of_value(const barge_column *column, size_t index, const barge_scores_options *options) {
-    switch (column->type) {
-    case BARGE_COLUMN_DOUBLE: return barge_score_key(VALUE_AT(double, column, index) * options->scale, options->digits);
-    case BARGE_COLUMN_FLOAT: return barge_score_key(VALUE_AT(float, column, index) * options->scale, options->digits);
-    case BARGE_COLUMN_PERCENTILE: return barge_score_key(VALUE_AT(double, column, index), options->digits);
-    case BARGE_COLUMN_INT64: return KEY_OF_ZERO + (uint64_t)VALUE_AT(int64_t, column, index);
-    case BARGE_COLUMN_INT32: return KEY_OF_ZERO + (uint64_t)VALUE_AT(int32_t, column, index);
-    case BARGE_COLUMN_UINT32: return VALUE_AT(uint32_t, column, index);
-    default: return VALUE_AT(uint64_t, column, index);
-    }
-}
+/* Local. The keys of up to KEY_BATCH values of a column of numbers or vertices: those from `first` on, or else at the
+ * slots of the addresses from `first` on. */
+void barge_column_keys(const table_draft *draft, const barge_column *column, const barge_address *addresses,
+                       size_t first, size_t count, uint64_t *keys);
 
 #endif

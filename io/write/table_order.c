@@ -5,6 +5,7 @@
 #include "comm/comm.h"
 #include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
@@ -23,7 +24,7 @@ static inline bool is_shown(const table_draft *draft, const bool *shown, size_t 
 /* Makes a pair for each vertex of the options' side that is `shown`, or for all if that is null. */
 static barge_status make_pairs(const table_draft *draft, const barge_column *sort_column, const bool *shown,
                                uint64_t inversion, pair_list *list) {
-    const barge_column column = *sort_column;
+    const bool is_real = kind_of_type(sort_column->type) == CELL_REAL;
     const uint64_t *ids = draft->graph->ids;
     const size_t slots = draft->graph->slots;
     const bool takes_all = !shown && draft->options.side == BARGE_BOTH_SIDES;
@@ -31,13 +32,17 @@ static barge_status make_pairs(const table_draft *draft, const barge_column *sor
     list->pairs = pairs;
     BARGE_TRY(barge_agree(draft->context, "sorting a table"));
 #pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, slots))
-    for (size_t slot = 0; slot < slots; slot++) {
-        if (!takes_all && !is_shown(draft, shown, slot)) continue;
-        const uint64_t key = key_of_value(&column, slot, &draft->options);
-        if (key == KEY_OF_NAN && kind_of_type(column.type) == CELL_REAL)
-            barge_fail(draft->context, BARGE_ERROR_ARGUMENT, "the score of vertex %llu is nan, which cannot be ranked",
-                       (unsigned long long)ids[slot]);
-        pairs[slot] = (barge_pair){.key = key ^ inversion, .value = ids[slot]};
+    for (size_t first = 0; first < slots; first += KEY_BATCH) {
+        const size_t count = barge_min(slots - first, KEY_BATCH);
+        uint64_t keys[KEY_BATCH];
+        barge_column_keys(draft, sort_column, NULL, first, count, keys);
+        for (size_t slot = first; slot < first + count; slot++) {
+            const uint64_t key = keys[slot - first];
+            if (key == KEY_OF_NAN && is_real && is_shown(draft, shown, slot))
+                barge_fail(draft->context, BARGE_ERROR_ARGUMENT,
+                           "the score of vertex %llu is nan, which cannot be ranked", (unsigned long long)ids[slot]);
+            pairs[slot] = (barge_pair){.key = key ^ inversion, .value = ids[slot]};
+        }
     }
     list->count = takes_all ? slots : 0;
     for (size_t slot = 0; !takes_all && slot < slots; slot++)
@@ -124,6 +129,7 @@ barge_status barge_draft_sort(table_draft *draft, const barge_column *columns, s
     BARGE_SCOPED void *positions = NULL;
     if (has_positions) BARGE_TRY(find_positions(draft, rows, &positions));
     if (options->by_vertex) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, rows.count))
         for (size_t row = 0; row < rows.count; row++)
             rows.pairs[row] = (barge_pair){.key = rows.pairs[row].value, .value = rows.pairs[row].key};
         BARGE_TRY(barge_sort_across(draft->context, &rows.pairs, &rows.count, UINT64_MAX));

@@ -91,12 +91,39 @@ static char *format_piece(uint64_t piece, char *text, void *user) {
     return text;
 }
 
-static size_t largest_piece(const text_table *work) {
+/* The usual table, of ids and scores between separators, needs none of the questions that format_piece asks of a cell.
+ */
+static bool has_ids_and_scores(const text_table *work) {
+    const sorted_column *columns = work->table->columns;
+    return work->table->column_count == 2 && !work->dialect->is_json && !work->dialect->is_html &&
+           columns[0].kind == CELL_VERTEX && !columns[0].captions.items && columns[1].kind == CELL_REAL;
+}
+
+static char *format_ids_and_scores(uint64_t piece, char *text, void *user) {
+    const text_table work = *(const text_table *)user;
+    const sorted_column ids = work.table->columns[0], scores = work.table->columns[1];
+    const char separator = work.dialect->separator;
+    const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, work.table->rows);
+    for (size_t row = first; row < end; row++) {
+        text = barge_format_integer(text, key_at(&ids, row));
+        *text++ = separator;
+        text = format_real(&work, text, key_at(&scores, row));
+        *text++ = '\n';
+    }
+    return text;
+}
+
+static size_t largest_piece(const barge_context *context, const text_table *work) {
     const sorted_table *table = work->table;
     size_t row_bytes = PUNCTUATION_BYTES;
     for (size_t column = 0; column < table->column_count; column++)
         row_bytes += CELL_BYTES + PUNCTUATION_BYTES + (work->dialect->is_json ? work->headings[column].size : 0);
-    size_t most_caption_bytes = 0;
+    size_t most_caption_bytes = 0, captions_in_all = 0;
+    for (size_t column = 0; column < table->column_count; column++)
+        captions_in_all += table->columns[column].captions.count;
+#pragma omp parallel for schedule(static) reduction(max                                                                \
+                                                    : most_caption_bytes)                                              \
+    num_threads(barge_team(context, captions_in_all))
     for (size_t first = 0; first < table->rows; first += work->piece_rows) {
         size_t caption_bytes = 0;
         for (size_t column = 0; column < table->column_count; column++) {
@@ -134,7 +161,8 @@ static barge_status write_text(barge_output *output, const sorted_table *table, 
                        .headings = headings,
                        .piece_rows = barge_divide_up(PIECE_CELLS, barge_max(table->column_count, 1))};
     const uint64_t pieces = barge_divide_up(table->rows, work.piece_rows);
-    return barge_output_write(output, pieces, largest_piece(&work), format_piece, &work);
+    barge_piece_fn *format = has_ids_and_scores(&work) ? format_ids_and_scores : format_piece;
+    return barge_output_write(output, pieces, largest_piece(context, &work), format, &work);
 }
 
 static dialect delimited(char separator, spelling_fn *spell) {

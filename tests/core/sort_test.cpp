@@ -8,14 +8,18 @@ static bool operator==(barge_pair a, barge_pair b) { return a.key == b.key && a.
 
 namespace {
 
-// Even, tied, crowded near zero, and all equal.
+// Even, tied, crowded near zero, and all equal; then two that fit one word, spread and crowded.
 std::vector<barge_pair> random_pairs(int shape, size_t count, uint64_t seed) {
     std::mt19937_64 random(seed);
     std::vector<barge_pair> pairs(count);
     for (barge_pair &pair : pairs) {
         const uint64_t key = random(), value = random();
-        const barge_pair shapes[] = {
-            {key, value}, {key % 3, value}, {key >> value % 64, value % 4}, {UINT64_MAX, UINT64_MAX}};
+        const barge_pair shapes[] = {{key, value},
+                                     {key % 3, value},
+                                     {key >> value % 64, value % 4},
+                                     {UINT64_MAX, UINT64_MAX},
+                                     {~(key >> 24), 7 + (value >> 41)},
+                                     {key % 64 ? key % 2 << 30 | key % 3 : key >> 30, value >> 44}};
         pair = shapes[shape];
     }
     return pairs;
@@ -23,7 +27,7 @@ std::vector<barge_pair> random_pairs(int shape, size_t count, uint64_t seed) {
 
 TEST(Sort, AcrossRanksEqualsTheStandardSort) {
     const Context context;
-    for (int shape = 0; shape < 4; shape++) {
+    for (int shape = 0; shape < 6; shape++) {
         for (const auto &[count, wanted] :
              {std::pair<size_t, uint64_t>{0, 5}, {1, 9}, {300, 7}, {70000, 1000}, {70000, UINT64_MAX}}) {
             const auto own = random_pairs(shape, context.rank == 1 ? 0 : count, static_cast<uint64_t>(context.rank));
