@@ -30,6 +30,14 @@ static size_t sample_pages(const edge_store *store, const page_list *pages, uint
     return count;
 }
 
+/* The most of the sorted samples that have one source. */
+static uint64_t longest_run(const barge_pair *samples, size_t count) {
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].key == samples[i - longest].key) longest++;
+    return longest;
+}
+
 /* Gives each of the sorted samples the id at which its edge will be swept, and a hash for a value. The edges of a
  * dominant source will be swept by their targets' owners, so they count there. */
 static void place_samples(barge_pair *samples, size_t count, uint64_t dominant_samples) {
@@ -62,8 +70,13 @@ static barge_status choose_ranges(const graph_build *build, uint64_t *first_ids)
         count += sample_pages(&build->store, &build->pages, stride, samples);
         count += sample_pages(&build->declared, &build->declared_pages, stride, samples + count);
     }
-    BARGE_TRY(barge_sort_across(context, &samples, &count, UINT64_MAX));
-    place_samples(samples, count, barge_divide_up(dominant_degree(edges, ranks), stride));
+    /* The samples have to meet only to show dominant sources, and mostly each rank's own rule those out. */
+    const uint64_t dominant_samples = barge_divide_up(dominant_degree(edges, ranks), stride);
+    uint64_t most_of_one_source =
+        samples && barge_sort(context, samples, count, count) ? longest_run(samples, count) : 0;
+    BARGE_TRY(barge_reduce(context, &most_of_one_source, 1, BARGE_UINT64, BARGE_SUM));
+    if (most_of_one_source >= dominant_samples) BARGE_TRY(barge_sort_across(context, &samples, &count, UINT64_MAX));
+    place_samples(samples, count, dominant_samples);
     barge_sort(context, samples, count, count);
     BARGE_TRY(barge_splitters_find(context, samples, count, splitters));
 
