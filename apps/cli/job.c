@@ -133,7 +133,7 @@ barge_status cli_job_read(const cli_run *run, cli_job *job, cli_needs needs) {
     if (!needs.is_silent) describe_input(job);
     options.vertices_side = job->read.vertices_side;
     BARGE_TRY(cli_table_prepare(job, &options));
-    job->build_bytes = barge_context_traffic(run->context).bytes;
+    barge_phase_begin(run->context, PHASE_SOLVE);
     job->phase_started = barge_seconds();
     return BARGE_OK;
 }
@@ -194,7 +194,7 @@ barge_checkpoint *cli_job_checkpoint(const cli_job *job) {
 
 void cli_job_solved(cli_job *job, barge_status status) {
     cli_signals_let_go(status == BARGE_ERROR_INTERRUPTED);
-    job->solve_bytes = barge_context_traffic(job->run->context).bytes - job->build_bytes;
+    barge_phase_begin(job->run->context, PHASE_WRITE);
     job->solve_seconds = barge_seconds() - job->phase_started;
     job->phase_started += job->solve_seconds;
     const uint64_t resumed = barge_checkpoint_resumed_steps(job->run->checkpoint);

@@ -25,9 +25,8 @@ typedef struct cli_job {
     barge_read_report read;
     bool *shown; /* whether the table may have a row for each slot; null if all may */
     cli_more_columns more;
-    barge_graph_summary summary;       /* for the report */
-    char more_of_partition[64];        /* likewise, as JSON */
-    uint64_t build_bytes, solve_bytes; /* sent by this rank */
+    barge_graph_summary summary; /* for the report */
+    char more_of_partition[64];  /* likewise, as JSON */
     double solve_seconds;
     double phase_started;
     uint64_t iterations, formulas;

@@ -54,15 +54,21 @@ barge_status cli_job_report(const cli_job *job) {
                            [SOLVE] = job->solve_seconds,           [WRITE] = now - job->phase_started,
                            [TOTAL] = now - run->started,           [MEMORY] = (double)usage.ru_maxrss * 1024,
                            [THREADS] = barge_threads(run->context)};
-    uint64_t sums[SUMS] = {[BUILD_BYTES] = job->build_bytes,
-                           [SOLVE_BYTES] = job->solve_bytes,
-                           [MESSAGES] = barge_context_traffic(run->context).messages};
+    barge_usage used[PHASES];
+    uint64_t sums[SUMS] = {0};
+    for (barge_phase phase = 0; phase < PHASES; phase++) {
+        used[phase] = barge_context_usage(run->context, phase);
+        sums[MESSAGES] += used[phase].messages;
+        if (phase <= PHASE_BUILD) sums[BUILD_BYTES] += used[phase].bytes;
+    }
+    sums[SOLVE_BYTES] = used[PHASE_SOLVE].bytes;
+    BARGE_TRY(barge_reduce(run->context, used, sizeof used / (sizeof(uint64_t)), BARGE_UINT64, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
 
     static const char *const simd_names[] = {"", "plain", "avx2", "avx512"};
     const barge_graph_summary graph = job->summary;
-    char json[1280] = "";
+    char json[2048] = "";
     BARGE_APPEND(json, "{\"vertices\": %" PRIu64 ", \"edges\": %" PRIu64 ", \"arcs\": %" PRIu64 ",\n", graph.vertices,
                  graph.edges, graph.arcs);
     BARGE_APPEND(json,
@@ -83,6 +89,14 @@ barge_status cli_job_report(const cli_job *job) {
                  " \"exchange\": {\"build_bytes\": %" PRIu64 ", \"solve_bytes\": %" PRIu64 ", \"messages\": %" PRIu64
                  "},\n",
                  sums[BUILD_BYTES], sums[SOLVE_BYTES], sums[MESSAGES]);
+    static const char *const phase_names[PHASES] = {"start", "read", "build", "solve", "write"};
+    BARGE_APPEND(json, " \"busiest_rank\": {\n");
+    for (barge_phase phase = 0; phase < PHASES; phase++)
+        BARGE_APPEND(json,
+                     "  \"%s\": {\"peers\": %" PRIu64 ", \"messages\": %" PRIu64 ", \"bytes\": %" PRIu64
+                     ", \"file_opens\": %" PRIu64 "}%s,\n",
+                     phase_names[phase], used[phase].peers, used[phase].messages, used[phase].bytes, used[phase].opens,
+                     phase + 1 < PHASES ? "" : "}");
     BARGE_APPEND(json, " \"peak_memory_bytes\": %.0f,\n \"per_rank\": [\n", most[MEMORY]);
     BARGE_TRY(barge_output_print(run->report, json));
     BARGE_TRY(list_ranks(job, usage.ru_maxrss));

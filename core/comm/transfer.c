@@ -83,8 +83,7 @@ barge_status barge_wait_for_request(barge_context *context, MPI_Request *request
 void barge_post_send(barge_context *context, int peer, int tag, const void *data, size_t bytes, MPI_Request *request) {
     BARGE_ASSERT(bytes <= INT_MAX && peer >= 0 && peer < context->ranks);
     barge_mpi_succeeded(context, MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, context->communicator, request));
-    context->traffic.bytes += bytes;
-    context->traffic.messages++;
+    barge_count_message(context, peer, bytes);
 }
 
 void barge_transfer_init(barge_transfer *transfer, barge_context *context, int tag) {

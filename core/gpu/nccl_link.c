@@ -94,8 +94,7 @@ void barge_nccl_exchange(nccl_link *link, const char *send, const uint64_t *send
                       link->ncclRecv(receive + receive_starts[peer] * size, incoming, ncclChar, peer,
                                      link->communicator, stream),
                       "receiving");
-        context->traffic.bytes += outgoing;
-        context->traffic.messages += outgoing > 0;
+        if (outgoing > 0) barge_count_message(context, peer, outgoing);
     }
     if (succeeded(link, link->ncclGroupEnd(), "exchanging")) barge_wait_until(context, barge_nccl_is_ready, link);
 }

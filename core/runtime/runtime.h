@@ -44,6 +44,20 @@ BARGE_INTERNAL void barge_context_adopt(barge_context *context);
 /* Local. Passes progress to the options' callback; calls from other threads than the context's own are dropped. */
 BARGE_INTERNAL void barge_progress(const barge_context *context, const char *phase, double fraction);
 
+typedef enum barge_phase { PHASE_START, PHASE_READ, PHASE_BUILD, PHASE_SOLVE, PHASE_WRITE, PHASES } barge_phase;
+
+/* What a rank has sent, to how many ranks, and how often it has opened an input or output file. */
+typedef struct barge_usage {
+    uint64_t peers, messages, bytes, opens;
+} barge_usage;
+
+/* Local. From now on, usage counts toward `phase`. */
+BARGE_INTERNAL void barge_phase_begin(barge_context *context, barge_phase phase);
+BARGE_INTERNAL barge_usage barge_context_usage(const barge_context *context, barge_phase phase);
+
+/* Local, from any thread. */
+BARGE_INTERNAL void barge_count_open(barge_context *context);
+
 /* Local. Seconds on a monotonic clock. */
 BARGE_INTERNAL double barge_seconds(void);
 

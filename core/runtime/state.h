@@ -12,6 +12,13 @@ typedef struct rank_activity {
     char phase[32], call[96];
 } rank_activity;
 
+typedef struct usage_state {
+    barge_phase phase;
+    uint64_t messages[PHASES], bytes[PHASES];
+    _Atomic uint64_t opens[PHASES];
+    uint8_t *phases_of_peer; /* per rank, a bit for each phase that has sent to it; null in a starting context */
+} usage_state;
+
 struct barge_context {
     MPI_Comm communicator;
     int rank, ranks;
@@ -30,6 +37,7 @@ struct barge_context {
     pthread_mutex_t activity_lock; /* the heartbeat's thread reads it */
     rank_activity activity;
     barge_traffic traffic;
+    usage_state usage;
 
     struct comm_state *comm;
     struct remote_calls *remote; /* made on first use */
@@ -43,6 +51,8 @@ void barge_activity_note(barge_context *context, const char *phase, const char *
 
 /* From any thread. */
 rank_activity barge_activity_read(barge_context *context);
+
+void barge_count_message(barge_context *context, int peer, uint64_t bytes);
 
 /* Makes the context unusable because a rank or the network is lost. Unlike barge_fail, this needs no agreement. */
 void barge_break(barge_context *context, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -48,6 +48,7 @@ static barge_context *allocate_context(barge_context *starting) {
     context->options = starting->options;
     context->owner = pthread_self();
     pthread_mutex_init(&context->activity_lock, NULL);
+    context->usage.phases_of_peer = barge_allocate_zeroed(starting, (size_t)context->ranks, sizeof(uint8_t));
     barge_comm_create(context, starting);
     barge_rpc_create(context, starting);
     return context;
@@ -59,6 +60,7 @@ static void release(barge_context *context) {
     barge_rpc_release(context);
     barge_comm_release(context);
     pthread_mutex_destroy(&context->activity_lock);
+    barge_free(context->usage.phases_of_peer);
     barge_free(context);
 }
 

@@ -147,7 +147,7 @@ static barge_status choose_share(const file_reader *readers, size_t count, barge
     barge_range rows = {.end = 0};
     for (size_t i = 0; i < count && rank > 0; i++)
         if (next_overlaps(&readers[i], &rows, *share))
-            unseen += !barge_source_is_same(readers[i].path, readers[i].layout.print);
+            unseen += !barge_source_is_same(context, readers[i].path, readers[i].layout.print);
     BARGE_TRY(barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM));
     if (unseen > 0) *share = (barge_range){.end = rank == 0 ? total : 0};
     return BARGE_OK;

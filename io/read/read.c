@@ -133,6 +133,7 @@ static barge_status build(graph_reader *all, barge_graph **graph) {
 
 static barge_status read_graph(graph_reader *all, const char *const *paths, size_t count, barge_graph **graph) {
     const double started = barge_seconds();
+    barge_phase_begin(all->context, PHASE_READ);
     __attribute__((cleanup(barge_text_list_release))) barge_text_list files;
     BARGE_TRY(barge_list_inputs(all->context, paths, count, &files));
     BARGE_TRY(read_rows(all, &files, paths, count));
@@ -142,6 +143,7 @@ static barge_status read_graph(graph_reader *all, const char *const *paths, size
         BARGE_TRY(read_rows(all, &files, paths, count));
     }
     all->report.read_seconds = barge_seconds() - started;
+    barge_phase_begin(all->context, PHASE_BUILD);
     *graph = all->stored;
     if (!all->stored) BARGE_TRY(build(all, graph));
     all->report.build_seconds = barge_seconds() - started - all->report.read_seconds;

@@ -192,6 +192,7 @@ static bool is_private_to_process(const char *path) {
 bool barge_source_open(byte_source *source, barge_context *context, const char *path) {
     *source = (byte_source){.context = context, .name = barge_source_name(path)};
     source->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    barge_count_open(context);
     struct stat *file = &source->when_opened;
     if (source->descriptor < 0 || fstat(source->descriptor, file) != 0) return fail_with_errno(source);
     if (!barge_check_standard_input(context, file, 0)) return false;
@@ -224,7 +225,8 @@ uint64_t barge_source_fingerprint(int descriptor) {
     return (hash + barge_mix((uint64_t)file.st_size)) | 1;
 }
 
-bool barge_source_is_same(const char *path, uint64_t fingerprint) {
+bool barge_source_is_same(barge_context *context, const char *path, uint64_t fingerprint) {
+    barge_count_open(context);
     const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const bool is_same = barge_source_fingerprint(descriptor) == fingerprint;
     if (descriptor >= 0) close(descriptor);

@@ -37,7 +37,7 @@ const char *barge_source_name(const char *path);
 
 /* Tells a regular file from others of its name, by its size and both its ends; 0 for anything else. */
 uint64_t barge_source_fingerprint(int descriptor);
-bool barge_source_is_same(const char *path, uint64_t fingerprint);
+bool barge_source_is_same(barge_context *context, const char *path, uint64_t fingerprint);
 
 /* Close it whether or not these succeed. The second also needs the file to have this `fingerprint`. */
 bool barge_source_open(byte_source *source, barge_context *context, const char *path);

@@ -189,7 +189,7 @@ static void destroy_mailbox(barge_mailbox **mailbox) { barge_mailbox_destroy(*ma
 static barge_status load_records(checkpoint_file *file, barge_snapshot *snapshot, uint64_t *checksum) {
     barge_context *context = file->context;
     const checkpoint_header *header = &file->found.header;
-    if (barge_rank(context) != 0 && barge_source_is_same(file->path, file->found.file_fingerprint))
+    if (barge_rank(context) != 0 && barge_source_is_same(context, file->path, file->found.file_fingerprint))
         barge_source_open(&file->source, context, file->path);
     const bool reads =
         file->source.context && barge_source_fingerprint(file->source.descriptor) == file->found.file_fingerprint;

@@ -196,7 +196,7 @@ barge_status barge_readers_parse(file_reader *readers, size_t count, const row_d
     const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
     uint64_t unseen = 0;
     for (size_t i = rank; rank > 0 && i < count; i += ranks)
-        unseen += !barge_source_is_same(readers[i].path, readers[i].layout.print);
+        unseen += !barge_source_is_same(context, readers[i].path, readers[i].layout.print);
     BARGE_TRY(barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM));
     /* If some host lacks a file, rank 0 reads each in turn. */
     if (unseen > 0) {
