@@ -42,7 +42,7 @@ endif()
 if(BARGE_CUDA)
     # Machine code for the usual GPUs of clusters, and PTX that the driver compiles for any other.
     if(NOT DEFINED ENV{CUDAARCHS})
-        set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "The GPUs to compile for")
+        set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90-real CACHE STRING "The GPUs to compile for")
     endif()
     include(CheckLanguage)
     check_language(CUDA)

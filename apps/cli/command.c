@@ -10,6 +10,7 @@
 #include "signals.h"
 #include "table.h"
 
+#include "gpu/gpu.h"
 #include "runtime/runtime.h"
 #include "util/util.h"
 
@@ -122,6 +123,8 @@ static barge_status do_work(invocation *call) {
     if (barge_rank(run->context) == 0 && !run->settings.quiet) cli_progress_enable();
     if (run->settings.device.value == BARGE_DEVICE_GPU && !call->command->can_use_gpu)
         cli_say(run, "%s runs on the CPU, whatever --device says.", call->name);
+    const char *fallback = barge_gpu_fallback_reason(run->context);
+    if (fallback) cli_say(run, "The GPUs exchange values through MPI, since %s.", fallback);
     return call->command->run(run);
 }
 

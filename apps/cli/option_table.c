@@ -214,7 +214,7 @@ const option_entry cli_options[] = {
      .known_as = "checkpoint-interval"},
     {.name = "timeout", .group = CLI_WORK, .section = RUNNING, .offset = FIELD(timeout),
      .kind = POSITIVE, .placeholder = "SECONDS",
-     .help = "end the job if a process is silent for so long (default 120)"},
+     .help = "end the job if a process or GPU is silent for so long (default 120)"},
 
     {.name = "help", .letter = 'h', .group = CLI_ABOUT, .section = ABOUT, .offset = FIELD(help),
      .kind = FLAG, .help = "show this help",

@@ -149,7 +149,10 @@ barge_status barge_heartbeat_start(barge_context *context) {
     BARGE_TRY(barge_reduce(context, least, FACTS, BARGE_DOUBLE, BARGE_MIN));
     const bool has_thread = least[ALL_MAY_USE_THREAD] > 0;
     double timeout = least[TIMEOUT];
-    if (least[NONE_GIVES_ONE] > 0) timeout = has_thread ? BARGE_DEFAULT_TIMEOUT : INFINITY;
+    if (least[NONE_GIVES_ONE] > 0)
+        timeout = has_thread ? BARGE_DEFAULT_TIMEOUT : INFINITY;
+    else
+        context->options.timeout = timeout; /* it also limits the waits for GPUs */
     if (isinf(timeout)) return BARGE_OK;
 
     heartbeat *ring = allocate_heartbeat(context, timeout);

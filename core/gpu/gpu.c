@@ -1,4 +1,4 @@
-/* Device memory, launches and waiting. */
+/* Device memory, copies and launches. */
 #include "state.h"
 
 #include <barge/detail/launch.h>
@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 #include <string.h>
+
+/* A launch blocks inside CUDA, without a deadline, once about a thousand are queued. This also keeps the work that one
+ * wait must cover from growing with the number of steps. */
+enum { MOST_QUEUED_LAUNCHES = 256 };
 
 struct gpu_allocation {
     gpu_allocation *next;
@@ -97,40 +101,11 @@ void barge_gpu_free(barge_context *context, void *memory) {
     while (*link && (*link)->memory != memory) link = &(*link)->next;
     gpu_allocation *found = *link;
     if (!found) return;
-    /* cudaFree waits for all streams, without end if a peer is lost. */
-    if (context->gpu->failure.status == BARGE_OK) barge_gpu_wait(context);
-    if (context->broken != BARGE_ERROR_TRANSPORT) cudaFree(memory);
     context->gpu->held_bytes -= found->bytes;
     *link = found->next;
     barge_free(found);
+    if (barge_gpu_wait_to_free(context)) cudaFree(memory);
 }
-
-typedef struct pending_stream {
-    barge_context *context;
-    cudaStream_t stream;
-} pending_stream;
-
-static bool stream_is_done(void *state) {
-    const pending_stream *pending = state;
-    const cudaError_t code = cudaStreamQuery(pending->stream);
-    gpu_state *gpu = pending->context->gpu;
-    if (code == cudaErrorNotReady)
-        cudaGetLastError(); /* or CUB might take it for its own */
-    else
-        barge_gpu_check(pending->context, (int)code, "running kernels");
-    if (gpu->others_may_wait) barge_nccl_is_ready(gpu->nccl);
-    return code != cudaErrorNotReady;
-}
-
-bool barge_gpu_wait_for(barge_context *context, cudaStream_t stream) {
-    if (!barge_gpu_usable(context)) return false;
-    const double waited_for_ranks = context->traffic.waiting_seconds;
-    const barge_status status = barge_wait_until(context, stream_is_done, &(pending_stream){context, stream});
-    context->traffic.waiting_seconds = waited_for_ranks;
-    return status == BARGE_OK && context->gpu->failure.status == BARGE_OK;
-}
-
-bool barge_gpu_wait(barge_context *context) { return barge_gpu_wait_for(context, barge_gpu_stream(context)); }
 
 /* A copy may block inside CUDA until the stream is empty, so that wait comes first. */
 static void copy(barge_context *context, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
@@ -154,13 +129,15 @@ void barge_gpu_clear(barge_context *context, void *device, size_t bytes) {
 }
 
 void barge_gpu_launch(barge_context *context, barge_kernel_fn *kernel, uint64_t blocks, const barge_launch *launch) {
-    const gpu_state *gpu = barge_gpu_usable(context);
+    gpu_state *gpu = barge_gpu_usable(context);
     if (!kernel || !launch || blocks > INT32_MAX || launch->job_bytes > BARGE_JOB_BYTES ||
         launch->user_bytes > BARGE_USER_BYTES) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: an argument is null or too large", __func__);
         return;
     }
     if (!gpu || blocks == 0 || barge_failed(context)) return;
+    if (gpu->queued_launches == MOST_QUEUED_LAUNCHES && !barge_gpu_wait(context)) return;
+    gpu->queued_launches++;
     barge_kernel_arguments arguments = {{0}, {0}};
     if (launch->job) memcpy(arguments.job, launch->job, launch->job_bytes);
     if (launch->user) memcpy(arguments.user, launch->user, launch->user_bytes);

@@ -6,8 +6,11 @@
 #include <barge/detail/launch.h>
 #include <barge/gpu_exchange.h>
 
-/* Collective. Chooses the GPU and the transport, and starts CUDA in the background. */
+/* Collective. Chooses the GPU and the transport. CUDA starts in the background, unless NCCL has to be tried. */
 BARGE_INTERNAL barge_status barge_gpu_open(barge_context *context);
+
+/* Local. Why the automatic transport is MPI although NCCL was tried; otherwise null. The same on all ranks. */
+BARGE_INTERNAL const char *barge_gpu_fallback_reason(const barge_context *context);
 
 /* Local, whether or not it was opened. */
 BARGE_INTERNAL void barge_gpu_close(barge_context *context);

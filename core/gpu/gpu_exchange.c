@@ -48,8 +48,8 @@ static char *pin(const barge_gpu_plan *plan, const uint64_t *starts) {
     return barge_gpu_check(plan->context, (int)code, "pinning host memory") ? memory : NULL;
 }
 
-/* Every rank has begun to connect by now, or the agreement would have failed. If one rank then cannot, the others may
- * never learn of it, so from here on a failure ends the job. */
+/* A rank that drops out of an exchange by NCCL leaves the others waiting in a kernel, so from here on a failure ends
+ * the job. */
 static barge_status finish_plan(barge_gpu_plan *plan) {
     barge_context *context = plan->context;
     uint64_t *counts = context->comm->rank_scratch[0];
@@ -59,7 +59,7 @@ static barge_status finish_plan(barge_gpu_plan *plan) {
     barge_starts_from_counts(context, plan->receive_starts, plan->receive_starts);
     if (context->gpu->nccl) {
         context->gpu->others_may_wait = true;
-        return barge_wait_until(context, barge_nccl_is_ready, context->gpu->nccl);
+        return BARGE_OK;
     }
     plan->staged_send = pin(plan, plan->send_starts);
     plan->staged_receive = pin(plan, plan->receive_starts);
@@ -85,12 +85,11 @@ barge_status barge_gpu_plan_create(barge_context *context, const uint64_t *send_
 
 void barge_gpu_plan_destroy(barge_gpu_plan *plan) {
     if (!plan) return;
-    const gpu_state *gpu = plan->context->gpu;
-    if (gpu->failure.status == BARGE_OK) barge_gpu_wait_for(plan->context, gpu->side_stream);
+    const bool may_free = barge_gpu_wait_to_free(plan->context);
     if (plan->may_begin) cudaEventDestroy(plan->may_begin);
     if (plan->has_ended) cudaEventDestroy(plan->has_ended);
-    if (plan->staged_send) cudaFreeHost(plan->staged_send);
-    if (plan->staged_receive) cudaFreeHost(plan->staged_receive);
+    if (plan->staged_send && may_free) cudaFreeHost(plan->staged_send);
+    if (plan->staged_receive && may_free) cudaFreeHost(plan->staged_receive);
     barge_free(plan->send_starts);
     barge_free(plan);
 }
@@ -111,6 +110,7 @@ void barge_gpu_plan_begin(barge_gpu_plan *plan, const void *send, void *receive,
         copy_aside(plan, plan->staged_send, send, bytes_of(plan, plan->send_starts), cudaMemcpyDeviceToHost);
         return;
     }
+    if (!barge_gpu_announce_exchange(plan->context)) return;
     const uint64_t *kept = plan->send_starts + plan->context->rank;
     if (kept[1] > kept[0])
         copy_aside(plan, (char *)receive + plan->receive_starts[plan->context->rank] * plan->size,
@@ -118,6 +118,7 @@ void barge_gpu_plan_begin(barge_gpu_plan *plan, const void *send, void *receive,
                    cudaMemcpyDeviceToDevice);
     barge_nccl_exchange(gpu->nccl, send, plan->send_starts, receive, plan->receive_starts, plan->size,
                         gpu->side_stream);
+    barge_gpu_wait_for_nccl(plan->context);
 }
 
 /* A rank whose GPU has failed still takes part, and the next agreement tells the others. */

@@ -8,10 +8,10 @@ nccl_link *barge_nccl_load(barge_context *context, bool is_required) {
     return NULL;
 }
 
-barge_status barge_nccl_introduce(nccl_link *link BARGE_UNUSED) { return BARGE_ERROR_LIMIT; }
-void barge_nccl_connect(nccl_link *link BARGE_UNUSED) {}
-bool barge_nccl_is_ready(void *link BARGE_UNUSED) { return true; }
-void barge_nccl_close(nccl_link *link BARGE_UNUSED, bool all_do_so BARGE_UNUSED) {}
+barge_status barge_nccl_connect(nccl_link *link BARGE_UNUSED) { return BARGE_ERROR_LIMIT; }
+nccl_progress barge_nccl_poll(nccl_link *link BARGE_UNUSED) { return NCCL_HAS_FAILED; }
+const char *barge_nccl_problem(const nccl_link *link BARGE_UNUSED) { return ""; }
+void barge_nccl_close(nccl_link *link BARGE_UNUSED, bool in_order BARGE_UNUSED, double seconds BARGE_UNUSED) {}
 
 void barge_nccl_exchange(nccl_link *link BARGE_UNUSED, const char *send BARGE_UNUSED,
                          const uint64_t *send_starts BARGE_UNUSED, char *receive BARGE_UNUSED,

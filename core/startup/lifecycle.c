@@ -83,8 +83,8 @@ static barge_status choose_resources(barge_context *context) {
     int fair_share = 1;
     BARGE_TRY(barge_placement_survey(context, &fair_share));
     barge_team_init(context, fair_share);
-    BARGE_TRY(choose_device(context));
-    return barge_heartbeat_start(context);
+    BARGE_TRY(barge_heartbeat_start(context));
+    return choose_device(context);
 }
 
 barge_status barge_context_create(MPI_Comm communicator, const barge_context_options *options, barge_context **created,
@@ -112,7 +112,11 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
         context->options.message_limit = limit;
         status = choose_resources(context);
         if (error) *error = context->error;
-        if (status != BARGE_OK) barge_async_close(context);
+        if (status != BARGE_OK) {
+            barge_gpu_close(context);
+            barge_async_close(context);
+            barge_heartbeat_stop(context->comm->heartbeat);
+        }
     }
     if (status != BARGE_OK) {
         if (starting.communicator != MPI_COMM_NULL) MPI_Comm_free(&starting.communicator);

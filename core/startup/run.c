@@ -96,7 +96,11 @@ barge_status barge_run(const barge_context_options *options, barge_job_fn *job, 
 
     barge_context *context = NULL;
     barge_error outcome = {0};
+    /* NCCL_DEBUG prints to whatever `stdout` was when NCCL was loaded, and would get among the job's results. */
+    FILE *const results = stdout;
+    if (has_mpi && options && options->device == BARGE_DEVICE_GPU) stdout = stderr;
     barge_context_create(has_mpi ? MPI_COMM_WORLD : MPI_COMM_NULL, options, &context, &outcome);
+    stdout = results;
     barge_ticker_stop(&run.guard);
     if (context) {
         barge_heartbeat_on_loss(context->comm->heartbeat, end_job, &run);

@@ -42,7 +42,7 @@ TEST_P(SimulatedDevice, EachRankMakesOneContextOnItsOwnGpu) {
     EXPECT_EQ(placement(visible + "$((7 - OMPI_COMM_WORLD_RANK))"), "0 7\n1 6\n2 5\nnccl\n");
     EXPECT_EQ(placement(visible + "0,1"), "0 0\n1 1\n2 0\nmpi\n");
     EXPECT_EQ(placement(visible + "3", "--transport nccl"), "0 3\n1 3\n2 3\nnccl\n");
-    EXPECT_EQ(placement("export SIMULATOR_NCCL_VERSION=$((21300 + 100 * OMPI_COMM_WORLD_RANK))"),
+    EXPECT_EQ(placement("export SIMULATOR_NCCL_VERSION=$((22600 + 100 * OMPI_COMM_WORLD_RANK))"),
               "0 0\n1 1\n2 2\nmpi\n");
 }
 
@@ -83,6 +83,20 @@ TEST_P(SimulatedDevice, GivesTheCpusScoresAndTheSameBytesByEitherTransport) {
     EXPECT_EQ(result.out, "\"device\": \"gpu\"\n") << result.err;
 }
 
+TEST_P(SimulatedDevice, FallsBackToMpiAndKeepsNcclsWordsOutOfTheScores) {
+    const Result result = run("set -e; options='--digits 5 --sort vertex --tol 1e-13'; pagerank g $options > cpu\n"
+                              "NCCL_DEBUG=VERSION SIMULATOR_BAD_RANK=2 SIMULATOR_BAD_GROUP=1 $RUN " BUILD
+                              "/tests/simulator/pagerank g --device gpu $options --report r | cmp - cpu\n"
+                              "grep -o '\"transport\": \"[a-z]*\"' r");
+    EXPECT_EQ(result.out, "\"transport\": \"mpi\"\n") << result.err;
+    EXPECT_TRUE(Contains(result.err, "through MPI, since NCCL failed on rank 2"));
+    EXPECT_TRUE(Contains(result.err, "NCCL version"));
+}
+
+TEST_P(SimulatedDevice, FallsBackEvenIfNcclCannotBeAborted) {
+    EXPECT_EQ(placement("export SIMULATOR_BAD_GROUP=1 SIMULATOR_HUNG_ABORT=1", "--timeout 2"), "0 0\n1 1\n2 2\nmpi\n");
+}
+
 TEST_P(SimulatedDevice, AFaultOnOneRankEndsAllWithOneMessageAndNoOutput) {
     const auto expect_fault = [&](const std::string &settings, const std::string &options, const std::string &reason) {
         expect_failure("export SIMULATOR_BAD_RANK=1 " + settings + "; $RUN " + pagerank + options +
@@ -94,7 +108,10 @@ TEST_P(SimulatedDevice, AFaultOnOneRankEndsAllWithOneMessageAndNoOutput) {
         expect_fault("SIMULATOR_BAD_KERNEL=" + kernel, "--transport mpi", "CUDA failed on rank 1, GPU 1");
     }
     expect_fault("SIMULATOR_BAD_GROUP=7", "", "NCCL failed on rank 1");
-    expect_fault("SIMULATOR_NCCL_VERSION=20900", "--transport nccl", "version 2.14 or later");
+    expect_fault("SIMULATOR_BAD_GROUP=1", "--transport nccl", "while trying an exchange: a simulated fault");
+    expect_fault("SIMULATOR_HUNG_GROUP=7", "--timeout 2", "NCCL or a kernel failed on rank 0");
+    expect_fault("SIMULATOR_HUNG_KERNEL=30", "--timeout 1 --transport mpi", "it has not finished in 1 s");
+    expect_fault("SIMULATOR_NCCL_VERSION=22606", "--transport nccl", "version 2.27 or later");
     expect_fault("SIMULATOR_BYTES=100000", "", "out of GPU memory on rank 0, which needs at least 1 MiB");
     expect_failure("$RUN bash -c 'exec " + pagerank +
                        "--transport $([ $OMPI_COMM_WORLD_RANK = 1 ] && echo mpi || echo nccl)'",

@@ -23,8 +23,8 @@ typedef struct barge_context barge_context;
 /** Instruction sets, each including the ones before it. */
 typedef enum barge_simd { BARGE_SIMD_BEST = 0, BARGE_SIMD_PLAIN, BARGE_SIMD_AVX2, BARGE_SIMD_AVX512 } barge_simd;
 
-/** Where sweeps run, and how data moves between GPUs. AUTO takes the CPU; and NCCL, unless a rank lacks it or shares
- * its GPU. */
+/** Where sweeps run, and how data moves between GPUs. AUTO takes the CPU; and NCCL, unless a rank lacks it, shares
+ * its GPU, or fails a first exchange. */
 typedef enum barge_device { BARGE_DEVICE_AUTO = 0, BARGE_DEVICE_CPU, BARGE_DEVICE_GPU } barge_device;
 typedef enum barge_transport { BARGE_TRANSPORT_AUTO = 0, BARGE_TRANSPORT_NCCL, BARGE_TRANSPORT_MPI } barge_transport;
 
@@ -43,7 +43,8 @@ typedef struct barge_context_options {
     void *user;
     /** Seconds of silence after which a rank counts as lost, or INFINITY; the least on any rank applies. Where MPI
      * grants MPI_THREAD_MULTIPLE, a busy rank is still heard, and the default is BARGE_DEFAULT_TIMEOUT. Elsewhere there
-     * is no default, and a rank is silent while it is not waiting in Barge. */
+     * is no default, and a rank is silent while it is not waiting in Barge. It also limits each wait for a GPU, always
+     * with that default. */
     double timeout;
     /** The same on all ranks. A host's ranks take the GPUs that they see in turn; see <barge/gpu.h>. */
     barge_device device;

@@ -26,6 +26,7 @@ int MPI_Error_string(int code, char *text, int *length);
 int MPI_Finalize(void);
 int MPI_Finalized(int *flag);
 int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count);
+int MPI_Ibarrier(MPI_Comm communicator, MPI_Request *request);
 int MPI_Init_thread(int *count, char ***arguments, int wanted, int *granted);
 int MPI_Initialized(int *flag);
 int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm communicator, MPI_Request *request);
