@@ -72,6 +72,9 @@ struct Definitions {
     std::vector<std::vector<int>> distances;
 };
 
+// barge_mix is always inlined, which GCC cannot do through a pointer.
+uint64_t scattered(uint64_t vertex) { return barge_mix(vertex); }
+
 // Cycles of `size` vertices, each with an edge to the next. `id` names the vertices.
 template <class Id> Edges chain_of_cycles(uint64_t count, uint64_t size, const Id &id) {
     Edges edges;
@@ -98,7 +101,7 @@ std::vector<Edges> small_graphs() {
             with_lone_vertices(power_law_edges(10, 3000, 4)),
             shuffled_mesh_edges(9),
             path_edges(70, true),
-            chain_of_cycles(30, 3, barge_mix),
+            chain_of_cycles(30, 3, scattered),
             star_edges(90, true)};
 }
 
@@ -150,8 +153,8 @@ TEST(Rankings, StrongComponentsAreTheSameByColouring) {
 TEST(Rankings, LongChainsOfComponentsTakeFewRounds) {
     const Context context(2);
     const uint64_t count = 20000;
-    for (const auto id : {in_order, barge_mix}) {
-        const Graph graph = make_graph(context, chain_of_cycles(count, 2, id), false, {}, ways[id == barge_mix]);
+    for (const auto id : {in_order, scattered}) {
+        const Graph graph = make_graph(context, chain_of_cycles(count, 2, id), false, {}, ways[id == scattered]);
         ById<uint64_t> expected;
         for (uint64_t vertex = 0; vertex < 2 * count; vertex++)
             expected[id(vertex)] = std::min(id(vertex), id(vertex ^ 1));
