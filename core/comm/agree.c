@@ -5,53 +5,20 @@
 #include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 
+#include <stddef.h>
 #include <string.h>
 
-static barge_status swap_with(barge_context *context, int peer, const void *send, void *receive, size_t bytes) {
-    if (receive) barge_transfer_receive(&context->comm->reduction, peer, receive, bytes);
-    if (send) barge_transfer_send(&context->comm->reduction, peer, send, bytes);
-    return barge_transfer_wait(&context->comm->reduction);
-}
-
-/* Recursive doubling, in rank order. MPI's own reductions promise neither a fixed order nor equal bits on all ranks.
- * Surplus ranks beyond a power of two hand their values to a neighbour and get the result back from it. */
-barge_status barge_fold_over_ranks(barge_context *context, void *values, void *scratch, barge_fold fold) {
-    const size_t bytes = fold.count * fold.size;
-    const int rank = context->rank;
-    const int players = 1 << barge_bit_width((uint64_t)context->ranks / 2); /* the largest power of two that fits */
-    const int pairs = context->ranks - players;
-    const bool paired = rank < 2 * pairs;
-    if (paired && rank % 2 == 1) {
-        swap_with(context, rank - 1, values, NULL, bytes);
-        return swap_with(context, rank - 1, NULL, values, bytes);
-    }
-    if (paired) {
-        BARGE_TRY(swap_with(context, rank + 1, NULL, scratch, bytes));
-        fold.function(values, scratch, fold.count, fold.user);
-    }
-    const int player = paired ? rank / 2 : rank - pairs;
-    for (int distance = 1; distance < players; distance *= 2) {
-        const int other = player ^ distance;
-        const int peer = other < pairs ? 2 * other : other + pairs;
-        BARGE_TRY(swap_with(context, peer, values, scratch, bytes));
-        if (other > player) {
-            fold.function(values, scratch, fold.count, fold.user);
-        } else {
-            fold.function(scratch, values, fold.count, fold.user);
-            memcpy(values, scratch, bytes);
-        }
-    }
-    return paired ? swap_with(context, rank + 1, values, NULL, bytes) : BARGE_OK;
-}
-
-barge_status barge_share_number(barge_context *context, uint64_t number) {
-    const size_t ranks = (size_t)context->ranks;
+/* Leaves the own number in its place among zeros, so that a sum over the ranks gathers them all. */
+static uint64_t *place_number(barge_context *context, uint64_t number) {
     uint64_t *numbers = context->comm->rank_scratch[0];
-    memset(numbers, 0, ranks * sizeof number);
+    memset(numbers, 0, (size_t)context->ranks * sizeof number);
     numbers[context->rank] = number;
-    barge_fold sum = barge_fold_number(BARGE_SUM);
-    sum.count = ranks;
-    return barge_fold_over_ranks(context, numbers, context->comm->rank_scratch[1], sum);
+    return numbers;
+}
+
+static barge_status share_number(barge_context *context, uint64_t number) {
+    return barge_fold_over_ranks(context, place_number(context, number), context->comm->rank_scratch[1],
+                                 barge_fold_numbers(BARGE_SUM, (size_t)context->ranks));
 }
 
 static void keep_first_error(void *into, const void *from, size_t count BARGE_UNUSED, void *user BARGE_UNUSED) {
@@ -87,7 +54,7 @@ static void append_ranks(barge_error *error, uint64_t *calls, int first, int ran
 static void describe_mismatch(barge_context *context, const char *call, uint64_t call_hash, barge_error *error) {
     enum { MOST_CALLS = 4 };
     *error = (barge_error){.status = BARGE_ERROR_MISMATCH, .message = "ranks are in different calls: "};
-    barge_share_number(context, call_hash);
+    share_number(context, call_hash);
     uint64_t *calls = context->comm->rank_scratch[0];
     for (int rank = 0, listed = 0; rank < context->ranks && listed < MOST_CALLS; rank++) {
         if (calls[rank] == 0) continue;
@@ -104,12 +71,17 @@ static void describe_mismatch(barge_context *context, const char *call, uint64_t
     }
 }
 
-/* What an agreement sends. It has one size, so that ranks in different calls still understand each other. */
+/* What an agreement sends. Only the payload in use travels, but any size is taken, so that ranks in different calls
+ * still understand each other. */
 typedef struct envelope {
     uint64_t call_hash;
     uint32_t mismatched, failed;
-    _Alignas(16) char payload[AGREEMENT_PAYLOAD_BYTES];
+    _Alignas(16) char payload[MOST_PAYLOAD_BYTES];
 } envelope;
+
+size_t barge_agreement_room(const barge_context *context) {
+    return context->options.message_limit >= sizeof(envelope) ? MOST_PAYLOAD_BYTES : LEAST_PAYLOAD_BYTES;
+}
 
 static void fold_envelopes(void *into, const void *from, size_t count BARGE_UNUSED, void *user) {
     envelope *lower = into;
@@ -158,17 +130,36 @@ barge_status barge_agree_and_fold(barge_context *context, const char *call, void
     const uint64_t call_hash = barge_name_hash(call) ^ barge_mix(comm->gathers) >> 1;
     const bool failed_here = barge_failed(context);
     const size_t bytes = failed_here || !values ? 0 : fold.count * fold.size;
-    BARGE_ASSERT(bytes <= AGREEMENT_PAYLOAD_BYTES);
-    envelope agreed = {.call_hash = call_hash, .mismatched = comm->async.alarmed, .failed = failed_here};
+    BARGE_ASSERT(bytes <= barge_agreement_room(context));
+    envelope agreed; /* an initialiser would clear the whole payload */
+    agreed.call_hash = call_hash;
+    agreed.mismatched = comm->async.alarmed;
+    agreed.failed = failed_here;
     if (bytes > 0) memcpy(agreed.payload, values, bytes);
     envelope scratch;
-    const barge_fold of_envelopes = {.function = fold_envelopes, .count = 1, .size = sizeof agreed, .user = &fold};
+    barge_fold of_envelopes = {.function = fold_envelopes, .count = 1, .user = &fold};
+    if (barge_agreement_room(context) == MOST_PAYLOAD_BYTES) {
+        of_envelopes.size = offsetof(envelope, payload) + bytes;
+        of_envelopes.capacity = sizeof agreed;
+    } else {
+        /* It may be split into several messages, so all ranks have to give one size. */
+        memset(agreed.payload + bytes, 0, LEAST_PAYLOAD_BYTES - bytes);
+        of_envelopes.size = offsetof(envelope, payload) + LEAST_PAYLOAD_BYTES;
+    }
     BARGE_TRY(barge_fold_over_ranks(context, &agreed, &scratch, of_envelopes));
 
     if (agreed.failed || agreed.mismatched)
         return settle_error(context, call, call_hash, failed_here, agreed.mismatched);
     if (bytes > 0) memcpy(values, agreed.payload, bytes);
     return BARGE_OK;
+}
+
+barge_status barge_agree_and_share(barge_context *context, const char *call, uint64_t number) {
+    const size_t ranks = (size_t)context->ranks;
+    if (ranks * sizeof number <= barge_agreement_room(context))
+        return barge_agree_and_fold(context, call, place_number(context, number), barge_fold_numbers(BARGE_SUM, ranks));
+    BARGE_TRY(barge_agree(context, call));
+    return share_number(context, number);
 }
 
 barge_status barge_agree(barge_context *context, const char *call) {

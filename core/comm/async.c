@@ -14,6 +14,9 @@ enum {
     FRAGMENTS_PER_POLL = 16
 };
 
+/* No client has this kind of message. */
+static const uint64_t notice_kind = UINT64_MAX;
+
 struct async_peer {
     async_message *first, *last; /* to go */
     MPI_Request request;
@@ -29,6 +32,7 @@ void barge_async_init(barge_context *context, barge_context *starting) {
         (async_state){.peers = barge_allocate_zeroed(starting, (size_t)context->ranks, sizeof(async_peer)),
                       .busy_peers = barge_allocate(starting, (size_t)context->ranks, sizeof(int)),
                       .inbox = barge_allocate(starting, context->ranks > 1 ? FRAGMENT_BYTES : 0, 1),
+                      .notice = {.gone = true},
                       .arrival = MPI_REQUEST_NULL};
 }
 
@@ -60,7 +64,11 @@ void barge_async_release(barge_context *context) {
 }
 
 static void post_fragment(barge_context *context, int peer, const void *data, size_t bytes, MPI_Request *request) {
-    barge_post_send(context, peer, TAG_ASYNC, data, bytes, request);
+    if (data == &context->comm->async.notice.header)
+        barge_mpi_succeeded(context,
+                            MPI_Isend(data, (int)bytes, MPI_BYTE, peer, TAG_ASYNC, context->communicator, request));
+    else
+        barge_post_send(context, peer, TAG_ASYNC, data, bytes, request);
     context->comm->async.unreceived++;
 }
 
@@ -104,6 +112,15 @@ static async_message *new_message(barge_context *context, int peer, message_head
 void barge_async_send(barge_context *context, int peer, message_header header, char *body) {
     async_message *outgoing = new_message(context, peer, header, body);
     if (outgoing) enqueue(context, outgoing);
+}
+
+bool barge_async_notify(barge_context *context, int peer, message_header header) {
+    async_state *async = &context->comm->async;
+    if (!async->notice.gone || async->closed || async->delivering) return false;
+    header.kind = notice_kind;
+    async->notice = (async_message){.header = header, .peer = peer, .borrowed = true};
+    enqueue(context, &async->notice);
+    return true;
 }
 
 static bool is_gone(void *outgoing) { return ((async_message *)outgoing)->gone; }
@@ -157,6 +174,10 @@ static void take_fragment(barge_context *context, int rank, size_t bytes) {
         message_header header;
         BARGE_ASSERT(bytes == sizeof header);
         memcpy(&header, async->inbox, sizeof header);
+        if (header.kind == notice_kind) {
+            async->heard_notice = header;
+            return;
+        }
         peer->missing = header.bytes;
         peer->arriving =
             new_message(context, rank, header, header.bytes ? barge_allocate(context, header.bytes, 1) : NULL);
@@ -257,7 +278,7 @@ void barge_async_close(barge_context *context) {
     do {
         barge_async_poll(context);
         under_way = async->unreceived;
-        if (barge_fold_over_ranks(context, &under_way, &scratch, barge_fold_number(BARGE_SUM)) != BARGE_OK) return;
+        if (barge_fold_over_ranks(context, &under_way, &scratch, barge_fold_numbers(BARGE_SUM, 1)) != BARGE_OK) return;
     } while (under_way != 0);
     barge_wait_until(context, all_sent, async);
     async->silent = true;

@@ -40,7 +40,9 @@ typedef struct async_state {
     int busy_count;
     char *inbox;
     MPI_Request arrival;
-    uint64_t unreceived; /* fragments sent less fragments received; it sums to 0 when none is under way */
+    uint64_t unreceived;         /* fragments sent less fragments received; it sums to 0 when none is under way */
+    async_message notice;        /* the latest one sent */
+    message_header heard_notice; /* the latest one received */
     bool alarmed, delivering;
     bool closed; /* messages are dropped */
     bool silent; /* and none is under way any more */
@@ -67,6 +69,10 @@ bool barge_async_flush_and_poll(barge_context *context);
 
 /* barge_wait_until for what such messages bring about: an alarm ends it, through an agreement named `call`. */
 barge_status barge_async_wait(barge_context *context, const char *call, bool (*done)(void *state), void *state);
+
+/* Sets the peer's `heard_notice`. Like a heartbeat, it needs no memory and is not counted. False, and nothing is
+ * sent, while the previous one is still here. */
+bool barge_async_notify(barge_context *context, int peer, message_header header);
 
 void barge_async_alarm(barge_context *context);
 

@@ -1,6 +1,8 @@
 /* Allocates, once, all that agreements and exchanges will need. */
 #include "comm.h"
 
+#include <stdlib.h>
+
 void barge_comm_create(barge_context *context, barge_context *starting) {
     comm_state *comm = barge_allocate_zeroed(starting, 1, sizeof *comm);
     context->comm = comm;
@@ -10,6 +12,8 @@ void barge_comm_create(barge_context *context, barge_context *starting) {
     comm->reduction.context = context;
     comm->exchange.context = context;
     barge_async_init(context, starting);
+    comm->pretends_many_ranks = getenv("BARGE_TEST_MANY_RANKS") != NULL;
+    if (barge_has_many_ranks(context)) barge_grid_init(&comm->grid, starting);
 
     const size_t entries = (size_t)context->ranks + 1;
     comm->counts_scratch = barge_allocate(starting, (1 + SCRATCH_ARRAYS) * entries, sizeof(uint64_t));
@@ -23,6 +27,7 @@ void barge_comm_release(barge_context *context) {
     barge_async_release(context);
     barge_transfer_release(&comm->reduction);
     barge_transfer_release(&comm->exchange);
+    barge_grid_release(&comm->grid);
     barge_heartbeat_release(comm->heartbeat);
     barge_free(comm->counts_scratch);
     barge_free(comm);

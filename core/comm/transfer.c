@@ -52,8 +52,10 @@ barge_status barge_wait_until(barge_context *context, bool (*done)(void *state),
             quiet_since = started;
         }
         if (barge_async_flush_and_poll(context)) quiet_since = barge_seconds();
+        barge_halo_relays_poll(context);
         barge_heartbeat_check(context->comm->heartbeat);
         const double now = barge_seconds();
+        barge_watch_skip(context, now - started);
         const double waited = now - quiet_since;
         const bool is_crowded = now < context->comm->crowded_until;
         if (waited > (is_crowded ? crowded_spin_seconds : yield_seconds))
@@ -91,12 +93,14 @@ void barge_transfer_init(barge_transfer *transfer, barge_context *context, int t
     *transfer = (barge_transfer){.context = context,
                                  .tag = tag,
                                  .streams = barge_allocate(context, capacity, sizeof(transfer_stream)),
-                                 .requests = barge_allocate(context, capacity, sizeof(MPI_Request))};
+                                 .requests = barge_allocate(context, capacity, sizeof(MPI_Request)),
+                                 .completed = barge_allocate(context, capacity, sizeof(int))};
 }
 
 void barge_transfer_release(barge_transfer *transfer) {
     barge_free(transfer->streams);
     barge_free(transfer->requests);
+    barge_free(transfer->completed);
 }
 
 static void post_next_message(barge_transfer *transfer, int index) {
@@ -170,21 +174,44 @@ barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *sen
     return BARGE_OK;
 }
 
+/* Drops the streams that have no message under way. */
+static void drop_finished(barge_transfer *transfer) {
+    int kept = 0;
+    for (int index = 0; index < transfer->count; index++) {
+        if (transfer->requests[index] == MPI_REQUEST_NULL) continue;
+        transfer->streams[kept] = transfer->streams[index];
+        transfer->requests[kept] = transfer->requests[index];
+        kept++;
+    }
+    transfer->count = kept;
+}
+
 bool barge_transfer_poll(barge_transfer *transfer) {
     while (transfer->count > 0 && transfer->context->broken != BARGE_ERROR_TRANSPORT) {
-        int index = 0, completed = 0;
-        const int code = MPI_Testany(transfer->count, transfer->requests, &index, &completed, MPI_STATUS_IGNORE);
+        int completed = 0;
+        const int code =
+            MPI_Testsome(transfer->count, transfer->requests, &completed, transfer->completed, MPI_STATUSES_IGNORE);
         if (!barge_mpi_succeeded(transfer->context, code)) break;
-        if (!completed) return false;
-        if (transfer->streams[index].remaining > 0) {
-            post_next_message(transfer, index);
-        } else {
-            transfer->count--;
-            transfer->streams[index] = transfer->streams[transfer->count];
-            transfer->requests[index] = transfer->requests[transfer->count];
-        }
+        if (completed == 0) return false;
+        for (int i = 0; i < completed; i++)
+            if (transfer->streams[transfer->completed[i]].remaining > 0)
+                post_next_message(transfer, transfer->completed[i]);
+        drop_finished(transfer);
     }
     return true;
+}
+
+void barge_transfer_abandon(barge_transfer *transfer) {
+    for (int index = 0; index < transfer->count; index++) {
+        transfer->streams[index].remaining = 0;
+        /* A receive that has begun cannot be cancelled, but then it completes. */
+        if (transfer->streams[index].sending)
+            MPI_Request_free(&transfer->requests[index]);
+        else
+            MPI_Cancel(&transfer->requests[index]);
+    }
+    drop_finished(transfer);
+    barge_transfer_wait(transfer);
 }
 
 static bool transfer_done(void *transfer) { return barge_transfer_poll(transfer); }

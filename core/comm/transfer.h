@@ -22,12 +22,14 @@ typedef struct barge_transfer {
     int count;
     transfer_stream *streams;
     MPI_Request *requests;
+    int *completed; /* scratch */
 } barge_transfer;
 
 void barge_transfer_init(barge_transfer *transfer, barge_context *context, int tag);
 void barge_transfer_release(barge_transfer *transfer);
 
-/* Both sides must give the same size. Nothing is sent for zero bytes. */
+/* Both sides must give the same size, except that the receiver of one message, within the context's limit, may have
+ * room for more. Nothing is sent for zero bytes. */
 void barge_transfer_send(barge_transfer *transfer, int peer, const void *data, uint64_t bytes);
 void barge_transfer_receive(barge_transfer *transfer, int peer, void *data, uint64_t bytes);
 
@@ -41,6 +43,9 @@ barge_status barge_transfer_counts(barge_transfer *transfer, const uint64_t *sen
 /* Advances all streams; true once they are complete or the context is broken. */
 bool barge_transfer_poll(barge_transfer *transfer);
 barge_status barge_transfer_wait(barge_transfer *transfer);
+
+/* Gives up streams whose peers may never come. What was to be sent must stay in place until the next agreement. */
+void barge_transfer_abandon(barge_transfer *transfer);
 
 /* Starts one message, of at most the context's limit, and counts it. */
 void barge_post_send(barge_context *context, int peer, int tag, const void *data, size_t bytes, MPI_Request *request);

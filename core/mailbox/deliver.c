@@ -48,6 +48,7 @@ static void measure_ranges(const barge_mailbox *mailbox, barge_batch part, uint6
 static void copy_to_ranges(const barge_mailbox *mailbox, barge_batch part, uint64_t *cursors) {
     const unsigned shift = mailbox->range_shift;
     char *bucketed = mailbox->bucketed.bytes;
+    for (size_t range = 0; range < mailbox->ranges; range++) cursors[range] += mailbox->range_starts[range];
     const char *frame = part.next;
     for (barge_record record; barge_batch_next(&part, &record); frame = part.next) {
         const size_t bytes = (size_t)(part.next - frame);
@@ -63,6 +64,18 @@ static void copy_to_ranges(const barge_mailbox *mailbox, barge_batch part, uint6
     }
 }
 
+/* Turns each part's bytes for each range into their place. The table grows with the square of the threads, so they
+ * share it: a place is counted from the start of its range. */
+static void place_ranges(barge_mailbox *mailbox) {
+    const size_t parts = (size_t)mailbox->workers, ranges = mailbox->ranges;
+    uint64_t *cursors = mailbox->range_cursors, *starts = mailbox->range_starts;
+#pragma omp for schedule(static)
+    for (size_t range = 0; range < ranges; range++)
+        starts[range] = barge_scan_parts(cursors + range, parts, ranges, 1, NULL);
+#pragma omp single
+    starts[ranges] = barge_scan(starts, ranges, starts);
+}
+
 /* A stable counting sort by slot range, after which each range goes to one thread. */
 static void deliver_by_range(barge_mailbox *mailbox, const char *records) {
     const size_t parts = (size_t)mailbox->workers, ranges = mailbox->ranges;
@@ -70,15 +83,14 @@ static void deliver_by_range(barge_mailbox *mailbox, const char *records) {
 #pragma omp for schedule(static)
     for (size_t part = 0; part < parts; part++)
         measure_ranges(mailbox, part_of(mailbox, records, part), cursors + part * ranges);
-#pragma omp single
-    barge_scan_parts(cursors, parts, ranges, ranges, NULL);
+    place_ranges(mailbox);
 #pragma omp for schedule(static)
     for (size_t part = 0; part < parts; part++)
         copy_to_ranges(mailbox, part_of(mailbox, records, part), cursors + part * ranges);
-    const uint64_t *ends = cursors + (parts - 1) * ranges;
+    const uint64_t *starts = mailbox->range_starts;
 #pragma omp for schedule(dynamic)
     for (size_t range = 0; range < ranges; range++)
-        handle(mailbox, batch_of(mailbox, mailbox->bucketed.bytes, range > 0 ? ends[range - 1] : 0, ends[range]));
+        handle(mailbox, batch_of(mailbox, mailbox->bucketed.bytes, starts[range], starts[range + 1]));
 }
 
 void barge_mailbox_deliver(barge_mailbox *mailbox, const char *records, size_t bytes) {

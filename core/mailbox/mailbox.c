@@ -14,7 +14,9 @@ enum {
     RANGES_PER_WORKER = 8, /* so that a few crowded ranges do not hold up a delivery */
     SEGMENTS_PER_RANK = 8, /* in an arena; what is left of the open ones is wasted */
     LARGEST_SEGMENT_BYTES = 64 << 10,
-    RUNS_PER_PRODUCER = 64, /* items may differ in cost, and many runs even that out */
+    USEFUL_SEGMENT_BYTES = 128, /* the default budget allows that much, on any number of ranks and threads */
+    SHARES = 4,                 /* of the budget: the arenas together, and three buffers */
+    RUNS_PER_PRODUCER = 64,     /* items may differ in cost, and many runs even that out */
     LONGEST_RUN = 1024
 };
 
@@ -68,7 +70,7 @@ static barge_mailbox *allocate_mailbox(barge_context *context, const barge_mailb
     mailbox->framing = choose_framing(spec);
     snprintf(mailbox->call, sizeof mailbox->call, "barge_send or barge_flush of mailbox %d", number);
     mailbox->workers = (int)workers;
-    mailbox->share_bytes = budget / 4;
+    mailbox->share_bytes = budget / SHARES;
     mailbox->segment_bytes = barge_min(arena_bytes(mailbox) / (SEGMENTS_PER_RANK * ranks), LARGEST_SEGMENT_BYTES);
     mailbox->ranges = spec->by_slot && workers > 1 ? RANGES_PER_WORKER * workers : 1;
     mailbox->range_shift = barge_bit_width(spec->slots / mailbox->ranges);
@@ -76,12 +78,20 @@ static barge_mailbox *allocate_mailbox(barge_context *context, const barge_mailb
     mailbox->receive_bytes = barge_allocate(context, ranks, sizeof(uint64_t));
     mailbox->part_starts = barge_allocate(context, workers + 1, sizeof(size_t));
     mailbox->range_cursors = barge_allocate(context, workers * mailbox->ranges, sizeof(uint64_t));
+    mailbox->range_starts = barge_allocate(context, mailbox->ranges + 1, sizeof(uint64_t));
     barge_transfer_init(&mailbox->sends, context, TAG_MAILBOX);
     barge_transfer_init(&mailbox->receives, context, TAG_MAILBOX);
     mailbox->senders = barge_allocate_zeroed(context, workers, sizeof *mailbox->senders);
     for (int worker = 0; mailbox->senders && worker < mailbox->workers; worker++)
         set_up_sender(mailbox, worker, slots_by_rank);
     return mailbox;
+}
+
+/* Small enough to stay in cache on a few ranks, large enough for long messages on many. */
+static uint64_t default_budget(const barge_context *context) {
+    const uint64_t ranks = (uint64_t)context->ranks, threads = (uint64_t)barge_threads(context);
+    const uint64_t for_segments = SHARES * threads * ranks * SEGMENTS_PER_RANK * USEFUL_SEGMENT_BYTES;
+    return barge_max(barge_clamp(ranks + threads, 4, 32) * 2 * MEBIBYTE, for_segments);
 }
 
 barge_status barge_mailbox_create(barge_context *context, const barge_mailbox_spec *spec, barge_mailbox **created) {
@@ -92,11 +102,9 @@ barge_status barge_mailbox_create(barge_context *context, const barge_mailbox_sp
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s needs a spec with a handler and records below 4 GiB", __func__);
         return barge_agree(context, __func__);
     }
-    /* Small enough to stay in cache on a few ranks, large enough for long messages on many. */
-    const uint64_t spread = (uint64_t)context->ranks + (uint64_t)barge_threads(context);
-    uint64_t budget = spec->budget_bytes ? spec->budget_bytes : barge_clamp(spread, 4, 32) * 2 * MEBIBYTE;
-    BARGE_TRY(barge_agree_and_fold(context, __func__, &budget, barge_fold_number(BARGE_MIN)));
-    BARGE_TRY(barge_share_number(context, spec->by_slot ? spec->slots : 1));
+    uint64_t budget = spec->budget_bytes ? spec->budget_bytes : default_budget(context);
+    BARGE_TRY(barge_agree_and_fold(context, __func__, &budget, barge_fold_numbers(BARGE_MIN, 1)));
+    BARGE_TRY(barge_agree_and_share(context, __func__, spec->by_slot ? spec->slots : 1));
 
     barge_mailbox *mailbox = allocate_mailbox(context, spec, budget, context->comm->rank_scratch[0]);
     char call[96];
@@ -141,6 +149,7 @@ void barge_mailbox_destroy(barge_mailbox *mailbox) {
     barge_free(mailbox->receive_bytes);
     barge_free(mailbox->part_starts);
     barge_free(mailbox->range_cursors);
+    barge_free(mailbox->range_starts);
     barge_free(mailbox);
 }
 
@@ -150,9 +159,9 @@ void barge_mailbox_seal(mailbox_sender *sender, uint32_t rank) {
     mailbox_segment *segment = sender->open_segments[rank];
     if (!segment) return;
     barge_lane *lane = &sender->outbox.lanes[rank];
-    segment->used = (uint64_t)(lane->next - (char *)(segment + 1));
-    BARGE_ASSERT(segment->used <= segment->capacity);
-    sender->bytes_for[rank] += segment->used;
+    BARGE_ASSERT(lane->next <= lane->end && lane->end - lane->next <= LARGEST_SEGMENT_BYTES);
+    segment->unused = (uint32_t)(lane->end - lane->next);
+    sender->bytes_for[rank] += segment->capacity - segment->unused;
     sender->open_segments[rank] = NULL;
     lane->next = NULL;
     lane->end = NULL;
@@ -163,9 +172,13 @@ static bool meet_for_round(barge_mailbox *mailbox) {
 #pragma omp barrier
     if (!atomic_load(&mailbox->round_wanted)) return false;
 #pragma omp master
-    barge_mailbox_plan_round(mailbox, true);
+    barge_mailbox_open_round(mailbox, true);
 #pragma omp barrier
-    barge_mailbox_run_round(mailbox);
+    barge_mailbox_pack(mailbox);
+#pragma omp master
+    barge_mailbox_announce(mailbox);
+#pragma omp barrier
+    barge_mailbox_finish_round(mailbox);
     return true;
 }
 
@@ -175,10 +188,14 @@ static void run_round(barge_mailbox *mailbox, bool more_to_send) {
         meet_for_round(mailbox);
         return;
     }
-    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it
-    const uint64_t work = WORK_PER_BYTE * barge_mailbox_plan_round(mailbox, more_to_send);
+    // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the pragmas read them
+    const uint64_t packed_bytes = barge_mailbox_open_round(mailbox, more_to_send);
+#pragma omp parallel num_threads(barge_team(mailbox->context, packed_bytes))
+    barge_mailbox_pack(mailbox);
+    const uint64_t work = WORK_PER_BYTE * barge_mailbox_announce(mailbox);
 #pragma omp parallel num_threads(barge_team(mailbox->context, work))
-    barge_mailbox_run_round(mailbox);
+    barge_mailbox_finish_round(mailbox);
+    // NOLINTEND(clang-analyzer-deadcode.DeadStores)
 }
 
 static barge_status check_send(const barge_mailbox *mailbox, const barge_outbox *outbox, barge_address to,
@@ -200,13 +217,21 @@ barge_status barge_outbox_refuse_null(barge_outbox *outbox) {
                       "barge_send: the record is null");
 }
 
+/* An arena that many ranks share has to start them with short segments. Those grow with what a rank has been sent in
+ * the round, so that headers and unused room stay a small part of the arena, however the records are spread. */
+static size_t next_segment_bytes(const mailbox_sender *sender, uint32_t rank) {
+    const barge_mailbox *mailbox = sender->mailbox;
+    const size_t largest = barge_min(arena_bytes(mailbox) / SEGMENTS_PER_RANK, LARGEST_SEGMENT_BYTES);
+    return barge_clamp(sender->bytes_for[rank] / 2, mailbox->segment_bytes, largest);
+}
+
 barge_status barge_outbox_make_room(barge_outbox *outbox, barge_address to, size_t size) {
     mailbox_sender *sender = (mailbox_sender *)outbox;
     barge_mailbox *mailbox = sender->mailbox;
     BARGE_TRY(check_send(mailbox, outbox, to, size));
     barge_mailbox_seal(sender, to.rank);
 
-    const size_t wanted = barge_max(barge_framed_size(mailbox->framing, size), mailbox->segment_bytes);
+    const size_t wanted = barge_max(barge_framed_size(mailbox->framing, size), next_segment_bytes(sender, to.rank));
     const size_t capacity = barge_divide_up(wanted, LARGEST_ALIGNMENT) * LARGEST_ALIGNMENT;
     const size_t needed = sizeof(mailbox_segment) + capacity;
     if (sender->arena_used > 0 && sender->arena_used + needed > arena_bytes(mailbox)) run_round(mailbox, true);

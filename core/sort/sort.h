@@ -22,9 +22,15 @@ BARGE_INTERNAL bool barge_sort(barge_context *context, barge_pair *pairs, size_t
 BARGE_INTERNAL barge_pair *barge_sort_texts(barge_context *context, const barge_text *texts, size_t count);
 
 /* Collective. Given each rank's sorted pairs, finds the smallest pair of each rank's share (`splitters[0]` is zero)
- * such that the shares are about equal. Errors: MEMORY. Cost: up to 128 reductions of one number per rank. */
+ * such that the shares are about equal. Errors: MEMORY. Cost: about 5 reductions of one number per rank, and up
+ * to 200 if keys crowd together. */
 BARGE_INTERNAL barge_status barge_splitters_find(barge_context *context, const barge_pair *sorted, size_t count,
                                                  barge_pair *splitters);
+
+/* Collective. The same for texts in any order, from a sample of them; the first splitter is empty. The caller releases
+ * `splitters`, on failure too. Errors: MEMORY. Cost: O(ranks log ranks). */
+BARGE_INTERNAL barge_status barge_text_splitters_find(barge_context *context, const barge_text *texts, size_t count,
+                                                      barge_text_list *splitters);
 
 /* Collective. Keeps the `wanted` smallest pairs of all ranks, sorted and spread evenly in rank order. `*pairs` comes
  * from barge_allocate and may be replaced; the caller frees it, on failure too. Errors: MEMORY. Cost: two local sorts

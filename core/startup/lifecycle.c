@@ -91,25 +91,30 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
                                   barge_error *error) {
     transfer_stream streams[2];
     MPI_Request requests[2];
-    comm_state starting_comm = {.reduction = {.tag = TAG_REDUCE, .streams = streams, .requests = requests}};
+    int completed[2];
+    comm_state starting_comm = {
+        .reduction = {.tag = TAG_REDUCE, .streams = streams, .requests = requests, .completed = completed}};
     barge_context starting = {
         .communicator = MPI_COMM_NULL, .ranks = 1, .activity_lock = PTHREAD_MUTEX_INITIALIZER, .comm = &starting_comm};
     starting_comm.reduction.context = &starting;
     if (options) starting.options = *options;
     /* Ranks may want different limits, so the least applies only after they have agreed on it. */
     const size_t wanted_limit = starting.options.message_limit;
-    uint64_t limit = wanted_limit ? barge_min(wanted_limit, LONGEST_MESSAGE) : LONGEST_MESSAGE;
     starting.options.message_limit = LONGEST_MESSAGE;
 
     if (communicator != MPI_COMM_NULL) join(&starting, communicator);
     if (!created) barge_fail(&starting, BARGE_ERROR_ARGUMENT, "%s: `created` is null", __func__);
     check_options(&starting);
     barge_context *context = allocate_context(&starting);
-    barge_status status = barge_agree_and_fold(&starting, __func__, &limit, barge_fold_number(BARGE_MIN));
+    enum { LIMIT, PRETENDS_MANY_RANKS, SETTINGS };
+    uint64_t least[SETTINGS] = {[LIMIT] = wanted_limit ? barge_min(wanted_limit, LONGEST_MESSAGE) : LONGEST_MESSAGE,
+                                [PRETENDS_MANY_RANKS] = context && context->comm && context->comm->pretends_many_ranks};
+    barge_status status = barge_agree_and_fold(&starting, __func__, least, barge_fold_numbers(BARGE_MIN, SETTINGS));
     if (error) *error = starting.error;
 
     if (status == BARGE_OK && context) {
-        context->options.message_limit = limit;
+        context->options.message_limit = least[LIMIT];
+        context->comm->pretends_many_ranks = least[PRETENDS_MANY_RANKS];
         status = choose_resources(context);
         if (error) *error = context->error;
         if (status != BARGE_OK) {
@@ -133,6 +138,8 @@ void barge_context_destroy(barge_context *context) {
     barge_gpu_close(context); /* while the heartbeat still runs */
     if (!context->broken) barge_async_close(context);
     barge_heartbeat_stop(context->comm->heartbeat);
-    if (context->communicator != MPI_COMM_NULL) MPI_Comm_free(&context->communicator);
+    /* Ranks that were in different calls may have left messages, which a later communicator would take for its own. */
+    const bool may_be_reused = context->broken == BARGE_OK || context->broken == BARGE_ERROR_TRANSPORT;
+    if (context->communicator != MPI_COMM_NULL && may_be_reused) MPI_Comm_free(&context->communicator);
     release(context);
 }

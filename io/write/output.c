@@ -2,6 +2,7 @@
  * succeeded, so the target is always whole. */
 #include "output_internal.h"
 
+#include "runtime/runtime.h"
 #include "util/util.h"
 
 #include <barge/exchange.h>
@@ -57,6 +58,7 @@ static void create_temporary(barge_output *output) {
     output->must_reach_disk = replaces;
     output->descriptor = replaces ? barge_create_like_older(output, &older)
                                   : open(output->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    barge_count_open(output->context);
     output->has_temporary = output->descriptor >= 0;
     if (!output->has_temporary) barge_output_fail(output);
 }
@@ -176,7 +178,10 @@ static void close_descriptor(barge_output *output) {
 /* The ranks write their own parts of a file only if all of them can open it and lock it. */
 static barge_status share_temporary(barge_output *output) {
     const uint64_t rank = (uint64_t)barge_rank(output->context);
-    if (rank != 0) output->descriptor = open(output->temporary_path, O_WRONLY | O_CLOEXEC);
+    if (rank != 0) {
+        output->descriptor = open(output->temporary_path, O_WRONLY | O_CLOEXEC);
+        barge_count_open(output->context);
+    }
     uint64_t all_can =
         output->descriptor >= 0 && set_lock(output, F_WRLCK, rank, 1) && set_lock(output, F_UNLCK, rank, 1);
     BARGE_TRY(barge_reduce(output->context, &all_can, 1, BARGE_UINT64, BARGE_MIN));

@@ -16,6 +16,7 @@
 enum {
     ALIGNMENT = 64,
     RELAYED_PIECES_PER_THREAD = 4, /* enough to keep the threads busy between two gathers */
+    RELAYED_BYTES = 16 << 20,      /* small pieces share a gather up to this, so that many ranks need few */
     MOST_KEPT_BYTES = 128 << 20,   /* beyond this, making the text twice is better than holding it */
     WRITE_BACK_BYTES = 4 << 20     /* large enough for the disk's full speed */
 };
@@ -133,20 +134,24 @@ static void write_own_pieces(const writer *work) {
     work->output->bytes = emit(work, 0, work->pieces, (sink){.is_file = true, .offset = work->output->bytes});
 }
 
-/* The ranks take turns, each sending rank 0 a batch of pieces at a time. */
+/* The other ranks' pieces go to rank 0 in order, a batch at a time. */
 static barge_status write_through_first_rank(const writer *work) {
     barge_context *context = work->output->context;
     const bool writes = barge_rank(context) == 0;
-    const uint64_t batch_pieces = RELAYED_PIECES_PER_THREAD * work->threads;
     const uint64_t to_send = writes ? 0 : work->pieces;
+    enum { THREADS, PIECE_BYTES, FACTS };
+    uint64_t most[FACTS] = {[THREADS] = work->threads, [PIECE_BYTES] = barge_max(work->scratch_bytes, 1)};
+    BARGE_TRY(barge_reduce(context, most, FACTS, BARGE_UINT64, BARGE_MAX));
+    const uint64_t batch_pieces =
+        barge_max(RELAYED_PIECES_PER_THREAD * most[THREADS], RELAYED_BYTES / most[PIECE_BYTES]);
     BARGE_SCOPED char *batch = barge_allocate(context, barge_min(batch_pieces, to_send), work->scratch_bytes);
     BARGE_SCOPED uint64_t *sizes = barge_allocate(context, (size_t)barge_ranks(context), sizeof *sizes);
-    uint64_t first_turn = 0, turns = 0;
-    BARGE_TRY(barge_prefix_sum(context, barge_divide_up(to_send, batch_pieces), &first_turn, &turns));
+    uint64_t before = 0, pieces = 0;
+    BARGE_TRY(barge_prefix_sum(context, to_send, &before, &pieces));
     if (writes) write_own_pieces(work);
-    for (uint64_t turn = 0; turn < turns; turn++) {
-        const uint64_t first = turn < first_turn ? to_send : (turn - first_turn) * batch_pieces;
-        const uint64_t end = barge_min(first + batch_pieces, to_send);
+    for (uint64_t done = 0; done < pieces; done += batch_pieces) {
+        const uint64_t first = barge_clamp(done, before, before + to_send) - before;
+        const uint64_t end = barge_clamp(done + batch_pieces, before, before + to_send) - before;
         const uint64_t bytes = first < end ? emit(work, first, end, (sink){.memory = batch}) : 0;
         BARGE_SCOPED void *received = NULL;
         BARGE_TRY(barge_gather(context, 0, batch, bytes, &received, sizes));

@@ -24,7 +24,7 @@ BARGE_API barge_status barge_reduce(barge_context *context, void *values, size_t
 BARGE_API barge_status barge_reduce_with(barge_context *context, void *values, size_t count, size_t size,
                                          barge_fold_fn *fold, void *user);
 
-/** Collective. Copies a small `data` from rank `root` to all. Cost: O(bytes log ranks). */
+/** Collective. Copies `data` from rank `root` to all. Cost: O(bytes log ranks). */
 BARGE_API barge_status barge_broadcast(barge_context *context, int root, void *data, size_t bytes);
 
 /** Collective. `send` holds `send_counts[r]` items of `size` bytes for each rank r, in rank order. `*received` gets

@@ -26,8 +26,8 @@ BARGE_API void barge_halo_destroy(barge_halo *halo);
 BARGE_API barge_halo_arrivals barge_halo_incoming(const barge_halo *halo);
 
 /** Starts an exchange of `size`-byte values and returns at once; both buffers are in use until barge_halo_end. Every
- * rank calls it, but only those with values for each other talk: there is no opening reduction, so it must follow a
- * collective that succeeded, with no way out between the two. */
+ * rank calls it, even one without values, since among many ranks each may relay the small messages of others. There is
+ * no opening reduction, so it must follow a collective that succeeded, with no way out between the two. */
 BARGE_API void barge_halo_begin(barge_halo *halo, const void *send, void *receive, size_t size);
 
 /** Waits until the exchange is complete on this rank. Errors: TRANSPORT. */

@@ -48,8 +48,9 @@ typedef struct barge_mailbox_spec {
      * need no locks for per-slot data. */
     bool by_slot;
     uint32_t slots;
-    /** All of this rank's buffers together; default 8 to 64 MiB, growing with ranks and threads. A record that is too
-     * large for them enlarges them until the flush. */
+    /** All of this rank's buffers together; default 8 to 64 MiB, growing with ranks and threads, or 4 KiB for each
+     * pair of a rank and a thread if that is more. A record that is too large for them enlarges them until the flush.
+     */
     size_t budget_bytes;
     barge_handler_fn *handler;
     void *user;
