@@ -87,7 +87,8 @@ static barge_status advance(correction *run, bool follows, barge_totals *totals)
     const bool starts_stride = run->steps % run->stride == 0;
     work->snapshot = starts_stride ? work->snapshots[run->steps / run->stride] : NULL;
     if (run->uses_gauss_seidel)
-        BARGE_TRY(barge_sweep_patches(run->sweeper, work->shares, barge_pagerank_advance_block, work, totals));
+        BARGE_TRY(barge_sweep_red_black(run->sweeper, work->shares, work->next_shares, barge_pagerank_advance_block,
+                                        work, totals));
     else
         BARGE_TRY(barge_sweep_with(run->sweeper, work->shares, &run->problem->passes->advance, work, totals));
     float *previous = work->shares;

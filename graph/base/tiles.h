@@ -15,8 +15,9 @@ enum {
     WIDE_TILINGS = 7         /* for values over 8 bytes, blocks are halved up to so often, which leaves one span */
 };
 
-/* The edges within a Gauss-Seidel block are in three parts, each held as a barge_block. */
-enum { FORWARD, BACKWARD, LOOPS, GAUSS_SEIDEL_PARTS };
+/* The short edges into a Gauss-Seidel block are in four parts, each held as a barge_block: three of those within it,
+ * and those from the Gauss-Seidel blocks on either side. */
+enum { FORWARD, BACKWARD, LOOPS, ADJACENT, GAUSS_SEIDEL_PARTS };
 
 typedef struct tile_set {
     barge_tile_edge *edges;
@@ -46,7 +47,7 @@ typedef struct graph_tiles {
     barge_halo *halo;     /* for the kept ghosts: that of the CSR, or `mirrors.kept` */
     uint64_t swept_arcs;  /* the own ones that are not delegated, and those received */
 
-    bool has_gauss_seidel; /* then a block of slots holds whole Gauss-Seidel blocks, and not the edges within them */
+    bool has_gauss_seidel; /* then a block of slots holds whole Gauss-Seidel blocks, and not their parts' edges */
     size_t first_gauss_seidel_part;
 
     bool has_mirrors; /* the same on all ranks */

@@ -41,9 +41,12 @@ static void walk_tiles(const edge_walk *walk, const graph_tiles *tiles) {
     for (size_t i = 0; i < tiles->first_gauss_seidel_part; i++) walk_block(walk, &tiles->own.blocks[i]);
     if (!tiles->has_gauss_seidel) return;
     const barge_block *parts = tiles->own.blocks + tiles->first_gauss_seidel_part;
-    const size_t first = walk->first / BARGE_GAUSS_SEIDEL_SLOTS;
-    const size_t end = barge_divide_up(walk->end, BARGE_GAUSS_SEIDEL_SLOTS);
-    for (size_t i = GAUSS_SEIDEL_PARTS * first; i < GAUSS_SEIDEL_PARTS * end; i++) walk_block(walk, &parts[i]);
+    /* The Gauss-Seidel blocks of these sources, and one more on either side. */
+    const size_t first = barge_max(walk->first / BARGE_GAUSS_SEIDEL_SLOTS, 1) - 1;
+    const size_t end = barge_divide_up(walk->end, BARGE_GAUSS_SEIDEL_SLOTS) + 1;
+    const size_t end_part =
+        barge_min(GAUSS_SEIDEL_PARTS * end, tiles->own.block_count - tiles->first_gauss_seidel_part);
+    for (size_t i = GAUSS_SEIDEL_PARTS * first; i < end_part; i++) walk_block(walk, &parts[i]);
 }
 
 /* Each edge is a run of its own. */

@@ -201,7 +201,7 @@ static bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors) {
     return true;
 }
 
-/* Finds each edge's block and offset, where an edge within a Gauss-Seidel block goes to one of that block's parts. */
+/* Finds each edge's block and offset, where a short edge goes to a part of its target's Gauss-Seidel block. */
 BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own, const uint32_t *restrict targets,
                                             strip_scratch scratch) {
     const span_place *restrict places = work->places;
@@ -215,13 +215,14 @@ BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own
     for (size_t i = 0; i < count; i++) {
         const uint32_t source = first_source + sources[i];
         const uint32_t target = targets[i];
-        const bool is_within = (source ^ target) < BARGE_GAUSS_SEIDEL_SLOTS && target < slots;
-        /* FORWARD, BACKWARD or LOOPS, without a branch. */
-        const uint32_t kind = (uint32_t)(target <= source) + (target == source);
+        const uint32_t apart = target / BARGE_GAUSS_SEIDEL_SLOTS - source / BARGE_GAUSS_SEIDEL_SLOTS;
+        const bool is_short = apart + 1 <= 2 && target < slots; /* -1, 0 or 1 */
+        /* ADJACENT, or else FORWARD, BACKWARD or LOOPS, without a branch. */
+        const uint32_t kind = apart != 0 ? ADJACENT : (uint32_t)(target <= source) + (target == source);
         const uint32_t part = first_part + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) + kind;
         const span_place far = places[target / BARGE_SPAN_SLOTS];
-        blocks[i] = is_within ? part : far.block;
-        offsets[i] = (uint16_t)(is_within ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
+        blocks[i] = is_short ? part : far.block;
+        offsets[i] = (uint16_t)(is_short ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
     }
 }
 

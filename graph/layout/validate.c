@@ -170,10 +170,12 @@ static const char *flaw_in_mirrors(const barge_graph *graph, const graph_tiles *
     return NULL;
 }
 
-/* The part that an edge belongs in, or GAUSS_SEIDEL_PARTS if it does not lie within a Gauss-Seidel block. */
+/* The part that an edge belongs in, or GAUSS_SEIDEL_PARTS if it is in none. */
 static size_t part_of_edge(const barge_graph *graph, const graph_tiles *tiles, uint32_t source, uint32_t target) {
-    const bool is_within = source / BARGE_GAUSS_SEIDEL_SLOTS == target / BARGE_GAUSS_SEIDEL_SLOTS;
-    if (!tiles->has_gauss_seidel || !is_within || target >= graph->slots) return GAUSS_SEIDEL_PARTS;
+    if (!tiles->has_gauss_seidel || target >= graph->slots) return GAUSS_SEIDEL_PARTS;
+    const uint32_t from = source / BARGE_GAUSS_SEIDEL_SLOTS;
+    const uint32_t to = target / BARGE_GAUSS_SEIDEL_SLOTS;
+    if (from != to) return from + 1 == to || to + 1 == from ? ADJACENT : GAUSS_SEIDEL_PARTS;
     if (target == source) return LOOPS;
     return target > source ? FORWARD : BACKWARD;
 }

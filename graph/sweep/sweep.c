@@ -11,8 +11,12 @@
 #include <barge/memory.h>
 
 #include <omp.h>
+#include <string.h>
 
-enum { SPANS_AT_ONCE = 32 }; /* in a visit, enough work for a turn at the shared counter */
+enum {
+    SPANS_AT_ONCE = 32, /* in a visit, enough work for a turn at the shared counter */
+    SPANS_IN_GROUP = 64 /* have their totals added up by one thread, before the groups' are */
+};
 
 typedef struct pass {
     barge_sweeper *sweeper;
@@ -20,6 +24,7 @@ typedef struct pass {
     barge_span_fn *function;
     void *user;
     barge_patch_fn *gauss_seidel; /* in place of `function` */
+    char *fresh;                  /* if not null, the order is red-black, and the new values go here */
 } pass;
 
 static const barge_block *gauss_seidel_parts(const graph_tiles *tiles, uint32_t first_slot) {
@@ -51,9 +56,12 @@ static const barge_totals *totals_before(const barge_sweeper *sweeper) {
     return &sweeper->recent[(sweeper->passes - 1) % BARGE_RECENT_PASSES];
 }
 
-static void update_gauss_seidel_block(const pass *work, uint32_t first, const void *combined) {
+/* Adds what the Gauss-Seidel blocks on either side send from `values`, and calls the update. */
+static void update_gauss_seidel_block(const pass *work, uint32_t first, const void *values, char *combined) {
     const barge_sweeper *sweeper = work->sweeper;
     const barge_block *within = gauss_seidel_parts(sweeper->cpu.tiles, first);
+    const barge_block adjacent = with_weights(sweeper, within[ADJACENT]);
+    sweeper->combiner.gather(&adjacent, values, combined, work->user);
     const barge_patch patch = {.first_slot = first,
                                .count = within->width,
                                .combined = combined,
@@ -78,14 +86,33 @@ static void update_span(const pass *work, uint32_t first, const void *combined) 
     work->function(span, work->user);
 }
 
-static void update_block(const pass *work, const barge_block *block, const char *combined) {
+static void update_block(const pass *work, const barge_block *block, char *combined) {
     const size_t size = work->sweeper->combiner.value_size;
-    if (work->gauss_seidel) {
-        for (uint32_t done = 0; done < block->width; done += BARGE_GAUSS_SEIDEL_SLOTS)
-            update_gauss_seidel_block(work, block->first_slot + done, combined + done * size);
-    } else {
+    if (!work->gauss_seidel) {
         for (uint32_t done = 0; done < block->width; done += BARGE_SPAN_SLOTS)
             update_span(work, block->first_slot + done, combined + done * size);
+        return;
+    }
+    for (uint32_t done = 0; done < block->width; done += BARGE_GAUSS_SEIDEL_SLOTS) {
+        const uint32_t first = block->first_slot + done;
+        const bool must_wait = work->fresh && first / BARGE_GAUSS_SEIDEL_SLOTS % 2 == 1;
+        if (must_wait)
+            memcpy(work->fresh + first * size, combined + done * size,
+                   barge_min(block->width - done, BARGE_GAUSS_SEIDEL_SLOTS) * size);
+        else
+            update_gauss_seidel_block(work, first, work->values, combined + done * size);
+    }
+}
+
+/* The second half of a red-black sweep. */
+static void update_odd_gauss_seidel_blocks(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const size_t count = barge_divide_up(sweeper->graph->slots, BARGE_GAUSS_SEIDEL_SLOTS);
+    if (count < 2) return;
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
+    for (size_t i = 1; i < count; i += 2) {
+        const uint32_t first = (uint32_t)i * BARGE_GAUSS_SEIDEL_SLOTS;
+        update_gauss_seidel_block(work, first, work->fresh, work->fresh + first * sweeper->combiner.value_size);
     }
 }
 
@@ -95,11 +122,23 @@ static void fold_totals(void *into, const void *from, size_t count, void *user B
     *(barge_totals *)into = totals;
 }
 
+/* Each group's totals are gathered in those of its first span. */
+static barge_totals total_of_spans(const barge_sweeper *sweeper) {
+    barge_totals *totals = sweeper->span_totals;
+    const size_t spans = span_count(sweeper->graph);
+    const uint64_t work = spans * (sizeof *totals / sizeof(double));
+#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, work))
+    for (size_t first = 0; first < spans; first += SPANS_IN_GROUP)
+        fold_totals(&totals[first], &totals[first + 1], barge_min(spans - first, SPANS_IN_GROUP) - 1, NULL);
+    barge_totals all = barge_no_totals();
+    for (size_t first = 0; first < spans; first += SPANS_IN_GROUP) barge_totals_fold(&all, &totals[first]);
+    return all;
+}
+
 /* This reduction also spreads any failure. */
 static barge_status reduce_totals(barge_sweeper *sweeper, barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
-    barge_totals all = barge_no_totals();
-    if (!barge_failed(context)) fold_totals(&all, sweeper->span_totals, span_count(sweeper->graph), NULL);
+    barge_totals all = barge_failed(context) ? barge_no_totals() : total_of_spans(sweeper);
     const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
     sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES] = all;
     if (totals) *totals = all;
@@ -238,6 +277,7 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         sweep_at_once(work);
     else
         sweep_with_halo(work);
+    if (work->fresh) update_odd_gauss_seidel_blocks(work);
     return reduce_totals(sweeper, totals);
 }
 
@@ -249,6 +289,12 @@ barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_
 barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, barge_patch_fn *update, void *user,
                                  barge_totals *totals) {
     return sweep(&(pass){.sweeper = sweeper, .values = values, .gauss_seidel = update, .user = user}, totals);
+}
+
+barge_status barge_sweep_red_black(barge_sweeper *sweeper, const void *values, void *fresh, barge_patch_fn *update,
+                                   void *user, barge_totals *totals) {
+    const pass work = {.sweeper = sweeper, .values = values, .gauss_seidel = update, .fresh = fresh, .user = user};
+    return sweep(&work, totals);
 }
 
 barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *user, barge_totals *totals) {

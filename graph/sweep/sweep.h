@@ -17,6 +17,12 @@ BARGE_INTERNAL barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *v
  * kernels of their own: `*combined` gets what reaches each slot, in the sweeper's device memory. It does not wait. */
 BARGE_INTERNAL barge_status barge_gather_on_gpu(barge_sweeper *sweeper, const void *values, const void **combined);
 
+/* Collective. barge_sweep_patches in red-black order, for an `update` that writes its patch's new values to `fresh`.
+ * The even patches go first, and each odd one then gets the new values of the two beside it. Until an odd patch is
+ * updated, its part of `fresh` is its `combined`. */
+BARGE_INTERNAL barge_status barge_sweep_red_black(barge_sweeper *sweeper, const void *values, void *fresh,
+                                                  barge_patch_fn *update, void *user, barge_totals *totals);
+
 /* Collective. The totals of the last `count` passes on the sweeper's processor, up to BARGE_RECENT_PASSES, the oldest
  * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
 BARGE_INTERNAL barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);
