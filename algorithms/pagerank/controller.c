@@ -86,14 +86,20 @@ static bool keeps_pace(const controller *control) {
 /* ---- Runs ---- */
 
 static bool run_has_gained_enough(const controller *control) {
+    if (expects_to_finish_within(control, 1)) return true;
     const double damping = control->options->damping;
     const double start = control->residual_before_run;
-    if (expects_to_finish_within(control, 1)) return true;
-    if (control->residual < start * UTMOST_RUN_GAIN / (1 - damping)) return true;
     const double final_residual = control->options->tolerance * (1 - damping) / damping;
-    const bool can_finish =
-        final_residual > FINISHING_RUN_GAIN * start && expects_to_finish_within(control, FINISHING_STEPS);
-    return control->residual < USUAL_RUN_GAIN * start && !can_finish &&
+    const bool is_first = !control->correction.work.last_change;
+    const bool has_short_sums = barge_graph_fan_in_bound(control->problem->graph) <= SHORT_SUM * BARGE_SPAN_SLOTS;
+    if (is_first && has_short_sums && final_residual >= SHORT_SUMS_RESIDUAL) return control->residual < final_residual;
+    if (control->residual < start * UTMOST_RUN_GAIN / (1 - damping)) return true;
+
+    const bool is_within_reach = final_residual > FINISHING_RUN_GAIN * start;
+    if (is_within_reach && expects_to_finish_within(control, FINISHING_STEPS)) return false;
+    /* The first run rounds the whole iterate, so if it needs a second, it leaves to that all that it can do. */
+    const bool second_can_finish = is_first && !is_within_reach && USUAL_RUN_GAIN * control->residual < final_residual;
+    return (control->residual < USUAL_RUN_GAIN * start || second_can_finish) &&
            !barge_correction_is_midway(&control->correction);
 }
 

@@ -5,9 +5,10 @@
 
 #include <barge/detail/numbers.h>
 
-/* The previous double-precision iterate is needed only at the start of a run, so two snapshots take its place. The
- * other vectors lie in the storage: r, z, the remaining snapshots, the next z, and then what Gauss-Seidel needs. */
-enum { BORROWED_SNAPSHOTS = 2, LAST_CHANGE_AT = 0, SHARES_AT = 1, NEXT_SHARES_AT = MIXED_STRIDES };
+/* The previous double-precision iterate is needed only at the start of a run, so the next z and a snapshot take its
+ * place. The other vectors lie in the storage: r, z, the remaining snapshots, and then what Gauss-Seidel needs. Those
+ * that a solve has no use for are never touched, and so take no memory. */
+enum { LAST_CHANGE_AT = 0, SHARES_AT = 1, STORED_VECTORS = SHARES_AT + MIXED_STRIDES };
 
 /* The floats from one vector to the next. An odd number of cache lines keeps them out of each other's cache sets. */
 static size_t spacing_of(const pagerank_problem *problem) {
@@ -22,24 +23,26 @@ static barge_status prepare_first_run(correction *run) {
         graph.has_locality && problem->vectors.damping > GAUSS_SEIDEL_LEAST_DAMPING && !problem->on_gpu;
     run->uses_gauss_seidel =
         run->can_use_gauss_seidel && (graph.arcs >= GAUSS_SEIDEL_DEGREE * graph.vertices || graph.seems_acyclic);
-    size_t floats = (NEXT_SHARES_AT + 1) * spacing_of(problem);
+    run->can_use_chebyshev = problem->is_balanced;
+    run->acceleration = run->uses_gauss_seidel ? ANDERSON : NO_ACCELERATION;
+    size_t floats = STORED_VECTORS * spacing_of(problem);
     if (run->can_use_gauss_seidel)
         floats += spacing_of(problem) + (size_t)barge_threads(problem->context) * BLOCK_SCRATCH_FLOATS;
     run->storage = barge_allocate_on(problem->context, problem->on_gpu, floats, sizeof(float));
     return barge_pagerank_create_sweeper(problem, problem->passes->floats, &run->sweeper);
 }
 
-static void lay_out_vectors(correction *run) {
+static void lay_out_vectors(correction *run, bool is_first) {
     const size_t spacing = spacing_of(run->problem);
     float *borrowed = (float *)run->problem->vectors.next_shares;
     correction_work *work = &run->work;
-    work->last_change = run->storage + LAST_CHANGE_AT * spacing;
+    work->last_change = is_first ? NULL : run->storage + LAST_CHANGE_AT * spacing;
     work->shares = run->storage + SHARES_AT * spacing;
-    for (size_t i = 0; i < MIXED_STRIDES; i++)
-        work->snapshots[i] = i < BORROWED_SNAPSHOTS ? borrowed + i * run->problem->slots : run->storage + i * spacing;
-    work->next_shares = run->storage + NEXT_SHARES_AT * spacing;
+    work->next_shares = borrowed;
+    work->snapshots[0] = borrowed + run->problem->slots;
+    for (size_t i = 1; i < MIXED_STRIDES; i++) work->snapshots[i] = work->shares + i * spacing;
     if (!run->can_use_gauss_seidel) return;
-    work->backward_inflow = work->next_shares + spacing;
+    work->backward_inflow = run->storage + STORED_VECTORS * spacing;
     work->block_scratch = work->backward_inflow + spacing;
 }
 
@@ -66,13 +69,14 @@ static void begin_cycle(correction *run) {
     else
         run->stride = run->uses_gauss_seidel ? GAUSS_SEIDEL_STRIDE : 1;
     run->steps = 0;
+    run->work.momentum = 0;
     run->residual_before_cycle = run->residual;
 }
 
 barge_status barge_correction_begin(correction *run, double residual, bool is_first) {
     const pagerank_problem *problem = run->problem;
     if (!run->sweeper) BARGE_TRY(prepare_first_run(run));
-    lay_out_vectors(run);
+    lay_out_vectors(run, is_first);
     run->residual = residual;
     begin_cycle(run);
     run->work.is_stale = true;
@@ -80,11 +84,40 @@ barge_status barge_correction_begin(correction *run, double residual, bool is_fi
     return visit_and_keep_sums(run, is_first ? &problem->passes->take_iterate : &problem->passes->take_last_change);
 }
 
+/* ---- Chebyshev's semi-iteration, for eigenvalues between the damping and its negative ---- */
+
+static double chebyshev_rate(const correction *run) {
+    const double damping = run->problem->vectors.damping;
+    return damping / (1 + sqrt(1 - damping * damping));
+}
+
+/* For the step that follows at least one other. */
+static float next_momentum(const correction *run) {
+    const double damping = run->problem->vectors.damping;
+    const double last_factor = run->steps == 1 ? 2 : 1 + (double)run->work.momentum;
+    return (float)(1 / (1 - damping * damping * last_factor / 4) - 1);
+}
+
+static bool chebyshev_would_pay(const correction *run, double rate) {
+    return run->can_use_chebyshev && !run->uses_gauss_seidel && rate > chebyshev_rate(run);
+}
+
+static void watch_chebyshev(correction *run) {
+    const double promised = run->residual_before_cycle * pow(chebyshev_rate(run), (double)run->steps);
+    if (run->residual <= CHEBYSHEV_SLACK * promised) return;
+    run->can_use_chebyshev = false;
+    run->acceleration = ANDERSON;
+    begin_cycle(run);
+}
+
+/* ---- Steps ---- */
+
 /* One step. If it `follows` one that the host has not waited for, it reads that one's sums on the processor. */
 static barge_status advance(correction *run, bool follows, barge_totals *totals) {
     correction_work *work = &run->work;
     work->follows = follows;
-    const bool starts_stride = run->steps % run->stride == 0;
+    const bool starts_stride = run->acceleration == ANDERSON && run->steps % run->stride == 0;
+    if (run->acceleration == CHEBYSHEV && run->steps > 0) work->momentum = next_momentum(run);
     work->snapshot = starts_stride ? work->snapshots[run->steps / run->stride] : NULL;
     if (run->uses_gauss_seidel)
         BARGE_TRY(barge_sweep_red_black(run->sweeper, work->shares, work->next_shares, barge_pagerank_advance_block,
@@ -114,10 +147,12 @@ static barge_status blend_strides(correction *run) {
 }
 
 static barge_status end_cycle(correction *run, double previous_residual) {
-    if (run->residual > LEAST_RATE_TO_BLEND * previous_residual) BARGE_TRY(blend_strides(run));
+    if (run->residual > LEAST_RATE_TO_ACCELERATE * previous_residual) BARGE_TRY(blend_strides(run));
     const double mean_rate = pow(run->residual / run->residual_before_cycle, 1 / (double)run->steps);
     if (mean_rate > CRAWLING_RATE && run->blends > BLENDS_BEFORE_CRAWLING) run->is_crawling = true;
-    if (mean_rate > GAUSS_SEIDEL_RATE && run->can_use_gauss_seidel && !run->uses_gauss_seidel) {
+    if (chebyshev_would_pay(run, mean_rate))
+        run->acceleration = CHEBYSHEV;
+    else if (mean_rate > GAUSS_SEIDEL_RATE && run->can_use_gauss_seidel && !run->uses_gauss_seidel) {
         run->uses_gauss_seidel = true;
         run->work.is_stale = true;
     }
@@ -125,9 +160,25 @@ static barge_status end_cycle(correction *run, double previous_residual) {
     return BARGE_OK;
 }
 
+/* Once two plain steps have shown the rate. */
+static void watch_plain_steps(correction *run, double previous_residual) {
+    const double rate = run->residual / previous_residual;
+    if (run->steps < 2 || !(rate > LEAST_RATE_TO_ACCELERATE)) return;
+    run->acceleration = chebyshev_would_pay(run, rate) ? CHEBYSHEV : ANDERSON;
+    begin_cycle(run);
+    /* Chebyshev's first step is a plain one, like the last. */
+    if (run->acceleration == CHEBYSHEV) run->steps = 1;
+}
+
+/* The most steps before there is something to decide. */
+static size_t steps_until_choice(const correction *run) {
+    if (run->acceleration == ANDERSON) return MIXED_STRIDES * run->stride - run->steps;
+    if (run->acceleration == CHEBYSHEV) return BARGE_RECENT_PASSES;
+    return run->steps < 2 ? 2 - run->steps : MIXED_STRIDES;
+}
+
 barge_status barge_correction_steps(correction *run, size_t *count, double *residuals) {
-    const size_t cycle_steps = MIXED_STRIDES * run->stride;
-    *count = barge_min(*count, cycle_steps - run->steps);
+    *count = barge_min(*count, steps_until_choice(run));
     barge_totals totals[BARGE_RECENT_PASSES];
     if (*count == 1) {
         BARGE_TRY(advance(run, false, totals));
@@ -137,12 +188,18 @@ barge_status barge_correction_steps(correction *run, size_t *count, double *resi
     }
     double previous_residual = 0;
     for (size_t i = 0; i < *count; i++) {
-        residuals[i] = totals[i].sum[RESIDUAL] * run->work.unit;
+        residuals[i] = totals[i].sum[RESIDUAL] * run->work.unit / (run->uses_gauss_seidel ? GAUSS_SEIDEL_REACH : 1);
         previous_residual = run->residual;
         run->residual = residuals[i];
         keep_sums(run, &totals[i]);
     }
-    return run->steps == cycle_steps ? end_cycle(run, previous_residual) : BARGE_OK;
+    if (run->acceleration == NO_ACCELERATION)
+        watch_plain_steps(run, previous_residual);
+    else if (run->acceleration == CHEBYSHEV)
+        watch_chebyshev(run);
+    else if (steps_until_choice(run) == 0)
+        return end_cycle(run, previous_residual);
+    return BARGE_OK;
 }
 
 /* M leaves the sum of the scores open, so it is set back to 1 here. */

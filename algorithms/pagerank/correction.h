@@ -3,22 +3,32 @@
  *
  * Let r be the change that the last double-precision step made, and M the whole transition matrix. What the iterate
  * before that step lacked, z, obeys z = r + M z. A few digits of z are enough, so a run can solve for it in half the
- * cache and traffic, use values as soon as they are new (gauss_seidel.c), and blend its iterates by Anderson mixing,
- * restarted after each blend. Nothing here is trusted: the double-precision step that follows a run gives the bound. */
+ * cache and traffic, and use values as soon as they are new (gauss_seidel.c). Where steps converge slowly, it also
+ * accelerates them. Nothing here is trusted: the double-precision step that follows a run gives the bound. */
 #ifndef BARGE_PAGERANK_CORRECTION_H
 #define BARGE_PAGERANK_CORRECTION_H
 
 #include "problem.h"
+
+typedef enum acceleration {
+    NO_ACCELERATION,
+    /* Anderson mixing, restarted after each blend. It suits any graph, but reads and writes several more vectors. */
+    ANDERSON,
+    /* Chebyshev's semi-iteration (Golub and Varga, 1961). It costs next to nothing, but needs real eigenvalues, such as
+     * those of a symmetric graph. It is given up if the residual does not fall as they promise. */
+    CHEBYSHEV
+} acceleration;
 
 /* It serves all the runs of a solve, and starts with only `problem` set. */
 typedef struct correction {
     pagerank_problem *problem;
     barge_sweeper *sweeper;
     float *storage;
-    bool can_use_gauss_seidel, uses_gauss_seidel, is_crawling;
+    bool can_use_gauss_seidel, uses_gauss_seidel, can_use_chebyshev, is_crawling;
+    acceleration acceleration;
     correction_work work;
     size_t blends; /* that were tried, over all runs */
-    size_t steps;  /* in this cycle so far */
+    size_t steps;  /* in this cycle so far; only Anderson mixing has more than one cycle in a run */
     size_t stride; /* the steps in each of its strides */
     double residual, residual_before_cycle;
 } correction;
@@ -40,6 +50,8 @@ barge_status barge_correction_peek(correction *run, double *shares);
 void barge_correction_release(correction *run);
 
 /* Whether ending the run now would waste strides that a blend is about to use. */
-static inline bool barge_correction_is_midway(const correction *run) { return run->blends > 0 && run->steps > 0; }
+static inline bool barge_correction_is_midway(const correction *run) {
+    return run->acceleration == ANDERSON && run->blends > 0 && run->steps > 0;
+}
 
 #endif

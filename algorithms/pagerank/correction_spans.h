@@ -4,11 +4,7 @@
 
 #include "span_math.h"
 
-BARGE_FN void copy_floats(float *__restrict to, const float *__restrict from, size_t count) {
-    for (size_t i = 0; i < count; i++) to[i] = from[i];
-}
-
-/* Adds up what the next step needs to know of a span of z. It spoils `scores`. */
+/* Adds up what the next step needs to know of a span of z. */
 BARGE_FN void add_up(barge_span span, float *__restrict scores, const float *__restrict outgoing) {
     float passed_on[SPAN_ROOM];
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every caller fills span.count scores
@@ -36,61 +32,67 @@ BARGE_FN void take_last_change_span(barge_span span, const correction_work *run)
     add_up(span, scores, degrees);
 }
 
-/* Begins the first run: z is the whole iterate, which leaves r and the double-precision iterate at 0. */
+/* Begins the first run: z is the whole iterate. */
 BARGE_FN void take_iterate_span(barge_span span, const correction_work *run) {
     float scores[SPAN_ROOM], outgoing[SPAN_ROOM];
     float *__restrict shares = run->shares + span.first_slot;
     load_outgoing_floats(&run->of, span, outgoing);
-    double *__restrict known = run->of.shares + span.first_slot;
-    float *__restrict change = run->last_change + span.first_slot;
+    const double *__restrict known = run->of.shares + span.first_slot;
     const double scale = 1 / run->unit;
     for (size_t i = 0; i < span.count; i++) {
         shares[i] = (float)(known[i] * scale);
         scores[i] = shares[i] * DIVISOR(outgoing[i]);
     }
-    for (size_t i = 0; i < span.count; i++) {
-        known[i] = 0;
-        change[i] = 0;
-    }
     add_up(span, scores, outgoing);
 }
 
-/* What reaches a span from outside, and along the edges that were swept. */
+/* What reaches a span other than along edges. */
 BARGE_FN void load_inflow(const correction_work *run, barge_span span, float *__restrict inflow) {
-    const float damping = (float)run->of.damping;
-    const float *__restrict arrived = (const float *)span.combined;
-    const float *__restrict last_change = run->last_change + span.first_slot;
     const double total = run->follows ? span.before->sum[TOTAL] : run->total;
     const double passed_on = run->follows ? span.before->sum[PASSED_ON] : run->passed_on;
     load_base_floats(&run->of, span, total, total - passed_on, inflow);
-    for (size_t i = 0; i < span.count; i++) inflow[i] = last_change[i] + (inflow[i] + damping * arrived[i]);
+    if (!run->last_change) return;
+    const float *__restrict last_change = run->last_change + span.first_slot;
+    for (size_t i = 0; i < span.count; i++) inflow[i] += last_change[i];
 }
 
-/* Ends a step with these `fresh` shares. */
-BARGE_FN void store_shares(const correction_work *run, barge_span span, const float *__restrict fresh,
-                           const float *__restrict outgoing) {
-    const float *old = run->shares + span.first_slot;
-    float scores[SPAN_ROOM], changes[SPAN_ROOM], shares[SPAN_ROOM];
-    for (size_t i = 0; i < span.count; i++) {
-        const float score = fresh[i] * DIVISOR(outgoing[i]);
-        const bool counts = fabsf(score) > NEGLIGIBLE_VALUE;
-        scores[i] = counts ? score : 0;
-        shares[i] = counts ? fresh[i] : 0;
-        changes[i] = fabsf(scores[i] - old[i] * DIVISOR(outgoing[i]));
+/* What a step keeps of a span until it ends. */
+typedef struct span_terms {
+    float outgoing[SPAN_ROOM], scores[SPAN_ROOM], changes[SPAN_ROOM];
+} span_terms;
+
+BARGE_FN float unless_negligible(float value) { return fabsf(value) > NEGLIGIBLE_VALUE ? value : 0; }
+
+BARGE_FN void end_step(const correction_work *run, barge_span span, span_terms *terms) {
+    if (run->snapshot) {
+        const float *__restrict old = run->shares + span.first_slot;
+        float *__restrict snapshot = run->snapshot + span.first_slot;
+        for (size_t i = 0; i < span.count; i++) snapshot[i] = old[i];
     }
-    if (run->snapshot) copy_floats(run->snapshot + span.first_slot, old, span.count);
-    copy_floats(run->next_shares + span.first_slot, shares, span.count);
-    span.totals->sum[RESIDUAL] = sum_floats(changes, span.count);
-    add_up(span, scores, outgoing);
+    span.totals->sum[RESIDUAL] = sum_floats(terms->changes, span.count);
+    add_up(span, terms->scores, terms->outgoing);
 }
 
-/* A synchronous step, z <- r + M z. */
+/* A synchronous step, z <- r + M z. With momentum, it goes on in the direction that it has come from the step before
+ * last, whose shares it replaces. */
 BARGE_FN void advance_span(barge_span span, const correction_work *run) {
-    float shares[SPAN_ROOM], outgoing[SPAN_ROOM];
-    load_inflow(run, span, shares);
-    load_outgoing_floats(&run->of, span, outgoing);
-    for (size_t i = 0; i < span.count; i++) shares[i] /= DIVISOR(outgoing[i]);
-    store_shares(run, span, shares, outgoing);
+    const float damping = (float)run->of.damping;
+    const float momentum = run->momentum;
+    const float *__restrict arrived = (const float *)span.combined;
+    const float *__restrict old = run->shares + span.first_slot;
+    float *__restrict next = run->next_shares + span.first_slot;
+    span_terms terms;
+    load_inflow(run, span, terms.scores);
+    load_outgoing_floats(&run->of, span, terms.outgoing);
+    for (size_t i = 0; i < span.count; i++) {
+        const float divisor = DIVISOR(terms.outgoing[i]);
+        float score = terms.scores[i] + damping * arrived[i];
+        terms.changes[i] = fabsf(score - old[i] * divisor);
+        if (momentum > 0) score += momentum * (score - next[i] * divisor);
+        terms.scores[i] = unless_negligible(score);
+        next[i] = terms.scores[i] / divisor;
+    }
+    end_step(run, span, &terms);
 }
 
 /* The shares at the end of a stride. */
@@ -108,10 +110,12 @@ BARGE_FN void multiply_changes_span(barge_span span, const correction_work *run)
     const float *shares = run->shares + span.first_slot;
     const float least = (float)(1 - run->of.damping);
     const double vertices = run->of.vertices;
-    const double unit = run->unit;
+    const float unit = (float)(run->unit * vertices);
+    const bool is_first = !run->last_change;
     float weights[SPAN_ROOM], terms[SPAN_ROOM], changes[MIXED_STRIDES][SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
-        const float relative_score = (float)((known[i] + unit * shares[i]) * DIVISOR(outgoing[i]) * vertices);
+        const float share = unit * shares[i] + (is_first ? 0 : (float)(known[i] * vertices));
+        const float relative_score = share * DIVISOR(outgoing[i]);
         weights[i] = 1 / (relative_score > least ? relative_score : least);
     }
     double *product = span.totals->sum;
@@ -148,14 +152,15 @@ BARGE_FN void add_correction_span(barge_span span, const correction_work *run) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&run->of, span, outgoing);
     const float *__restrict corrected = run->shares + span.first_slot;
-    const float *__restrict known = run->last_change + span.first_slot;
+    const float *known = run->last_change;
     const double *shares = run->of.shares + span.first_slot;
     const double unit = run->unit;
     double *sum = run->sum + span.first_slot;
     double scores[SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
         const double degree = DIVISOR(outgoing[i]);
-        const double share = shares[i] + unit * (corrected[i] - known[i] / degree);
+        const double share =
+            known ? shares[i] + unit * (corrected[i] - known[span.first_slot + i] / degree) : unit * corrected[i];
         sum[i] = share > 0 ? share : 0;
         scores[i] = sum[i] * degree;
     }

@@ -1,7 +1,7 @@
 /* A run's step by symmetric Gauss-Seidel within blocks of consecutive slots. Where ids have locality, most edges lie
  * within a block, and using new values at once saves many steps (Arasu, Novak, Tomkins and Tomlin, "PageRank
- * Computation and the Structure of the Web: Experiments and Algorithms", 2002). Edges between blocks are swept as
- * usual, so blocks are independent, and threads do not change the result.
+ * Computation and the Structure of the Web: Experiments and Algorithms", 2002). The even blocks go first, and the odd
+ * ones use the new values of those beside them. Longer edges are swept as usual, so threads do not change the result.
  *
  * A block's edges are in order of source. So running through the forward ones passes on each score only once it is
  * complete, with no branch, and the backward ones do the same in reverse. What the backward edges brought is kept for
@@ -12,6 +12,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <string.h>
 
 /* Runs the statement for each `source`, `target` and `weight` of some of a block's edges, in order of source or against
  * it. It is a macro so that each statement gets an unrolled loop of its own, with and without weights. */
@@ -22,64 +23,16 @@
         const ptrdiff_t shift_ = (ptrdiff_t)tile_.first_source - (ptrdiff_t)(part).first_slot;                         \
         _Pragma("GCC unroll 8") for (size_t i_ = 0; i_ < tile_.edge_count; i_++) {                                     \
             const size_t at_ = (is_reversed) ? tile_.edge_count - 1 - i_ : i_;                                         \
-            const ptrdiff_t source = shift_ + edges_[at_].source;                                                      \
-            const ptrdiff_t target = edges_[at_].target;                                                               \
+            uint32_t edge_; /* one load for both offsets, since loads are the limit */                                 \
+            memcpy(&edge_, edges_ + at_, sizeof edge_);                                                                \
+            const ptrdiff_t source = shift_ + (edge_ & UINT16_MAX);                                                    \
+            const ptrdiff_t target = edge_ >> 16;                                                                      \
             const float weight = is_weighted ? (float)(part).weights[tile_.first_edge + at_] : 1;                      \
             statement;                                                                                                 \
         }                                                                                                              \
     }
 
 enum { IN_ORDER = false, IN_REVERSE = true };
-
-/* All arrays are for the block's slots. */
-typedef struct relaxation {
-    float damping;
-    float *outgoing;        /* out-degrees or out-weights, but 1 for none; it is spoilt */
-    float *inflow;          /* from outside the block; it becomes the new shares */
-    float *backward_inflow; /* what the backward edges brought */
-    const float *stale;     /* if not null, the shares from which that must first be worked out again */
-} relaxation;
-
-BARGE_FN void relax(const barge_patch *block, relaxation work, bool is_weighted) {
-    const size_t count = block->count;
-    const float damping = work.damping;
-    float *restrict scores = work.inflow;
-    float *restrict backward = work.backward_inflow;
-    if (work.stale) {
-        for (size_t i = 0; i < count; i++) backward[i] = 0;
-        FOR_EDGES(block->backward, IN_ORDER, backward[target] += damping * weight * work.stale[source])
-    }
-
-    /* A loop is solved outright: it lowers its vertex's divisor, so that the score counts for more. Then `passed`
-     * becomes the part of a score that an edge of weight 1 passes on. */
-    float *restrict passed = work.outgoing;
-    FOR_EDGES(block->loops, IN_ORDER,
-              passed[source] = fmaxf(passed[target] - damping * weight, LEAST_PART_WITHOUT_LOOPS * passed[target]))
-    for (size_t i = 0; i < count; i++) {
-        passed[i] = damping / passed[i];
-        scores[i] += backward[i];
-    }
-    FOR_EDGES(block->forward, IN_ORDER, scores[target] += weight * passed[source] * scores[source])
-
-    /* The backward edges' old inflow makes way for the new. Meanwhile `backward` holds the scores without either. */
-    for (size_t i = 0; i < count; i++) {
-        scores[i] -= backward[i];
-        backward[i] = scores[i];
-    }
-    FOR_EDGES(block->backward, IN_REVERSE, scores[target] += weight * passed[source] * scores[source])
-    for (size_t i = 0; i < count; i++) {
-        const float brought = scores[i] - backward[i];
-        backward[i] = fabsf(brought) > NEGLIGIBLE_VALUE ? brought : 0;
-        scores[i] *= passed[i] * (1 / damping);
-    }
-}
-
-BARGE_VECTORIZED static void relax_block(const barge_patch *block, relaxation work) {
-    if (block->forward.weights)
-        relax(block, work, true);
-    else
-        relax(block, work, false);
-}
 
 static barge_span span_at(const barge_patch *block, uint32_t offset) {
     return (barge_span){.first_slot = block->first_slot + offset,
@@ -89,24 +42,87 @@ static barge_span span_at(const barge_patch *block, uint32_t offset) {
                         .before = block->before};
 }
 
+/* The arrays of a block's slots. */
+typedef struct relaxation {
+    float *restrict scores;
+    float *restrict passed;   /* the part of a score that an edge of weight 1 passes on */
+    float *restrict backward; /* what the backward edges brought */
+} relaxation;
+
+/* The scores start from all that comes from outside the block, and what the backward edges brought last time. */
+BARGE_FN void begin_span(const correction_work *run, barge_span span, relaxation own) {
+    const float damping = (float)run->of.damping;
+    const float *restrict arrived = span.combined;
+    float inflow[SPAN_ROOM], outgoing[SPAN_ROOM];
+    load_inflow(run, span, inflow);
+    load_outgoing_floats(&run->of, span, outgoing);
+    for (size_t i = 0; i < span.count; i++) {
+        own.scores[i] = inflow[i] + damping * arrived[i] + own.backward[i];
+        own.passed[i] = damping / DIVISOR(outgoing[i]);
+    }
+}
+
+/* Turns the scores into shares. Until now, `backward` has held the scores without what the backward edges bring. */
+BARGE_FN void end_span(const correction_work *run, barge_span span, relaxation own) {
+    const float undamped = (float)(1 / run->of.damping);
+    const float *restrict old = run->shares + span.first_slot;
+    float *restrict next = run->next_shares + span.first_slot;
+    span_terms terms;
+    load_outgoing_floats(&run->of, span, terms.outgoing);
+    for (size_t i = 0; i < span.count; i++) {
+        own.backward[i] = unless_negligible(own.scores[i] - own.backward[i]);
+        next[i] = unless_negligible(own.scores[i]) * own.passed[i] * undamped;
+        terms.scores[i] = next[i] * DIVISOR(terms.outgoing[i]);
+        terms.changes[i] = fabsf(next[i] - old[i]) * DIVISOR(terms.outgoing[i]);
+    }
+    end_step(run, span, &terms);
+}
+
+BARGE_FN relaxation from_offset(relaxation whole, uint32_t offset) {
+    return (relaxation){
+        .scores = whole.scores + offset, .passed = whole.passed + offset, .backward = whole.backward + offset};
+}
+
+/* A loop is solved outright: it raises the part that its vertex passes on. */
+BARGE_FN float with_loop(float passed, float weight) {
+    const float leaving = 1 - weight * passed;
+    return passed / (leaving > LEAST_PART_WITHOUT_LOOPS ? leaving : LEAST_PART_WITHOUT_LOOPS);
+}
+
+BARGE_FN void relax(const barge_patch *block, const correction_work *run, bool is_weighted) {
+    float *restrict scores = run->block_scratch + (size_t)omp_get_thread_num() * BLOCK_SCRATCH_FLOATS;
+    float *restrict passed = scores + BLOCK_SHARE_FLOATS;
+    float *restrict backward = run->backward_inflow + block->first_slot;
+    const relaxation whole = {.scores = scores, .passed = passed, .backward = backward};
+    const size_t count = block->count;
+    if (run->is_stale) {
+        const float damping = (float)run->of.damping;
+        const float *restrict shares = run->shares + block->first_slot;
+        for (size_t i = 0; i < count; i++) backward[i] = 0;
+        FOR_EDGES(block->backward, IN_ORDER, backward[target] += weight * shares[source])
+        for (size_t i = 0; i < count; i++) backward[i] *= damping;
+    }
+
+    for (uint32_t offset = 0; offset < count; offset += BARGE_SPAN_SLOTS)
+        begin_span(run, span_at(block, offset), from_offset(whole, offset));
+    FOR_EDGES(block->loops, IN_ORDER, passed[target] = with_loop(passed[source], weight))
+    FOR_EDGES(block->forward, IN_ORDER, scores[target] += weight * passed[source] * scores[source])
+
+    /* The backward edges' old inflow makes way for the new. */
+    for (size_t i = 0; i < count; i++) {
+        scores[i] -= backward[i];
+        backward[i] = scores[i];
+    }
+    FOR_EDGES(block->backward, IN_REVERSE, scores[target] += weight * passed[source] * scores[source])
+    for (uint32_t offset = 0; offset < count; offset += BARGE_SPAN_SLOTS)
+        end_span(run, span_at(block, offset), from_offset(whole, offset));
+}
+
 BARGE_VECTORIZED static void advance_block(const barge_patch *block, const correction_work *run) {
-    float *shares = run->block_scratch + (size_t)omp_get_thread_num() * BLOCK_SCRATCH_FLOATS;
-    float *outgoing = shares + BLOCK_SHARE_FLOATS;
-    for (uint32_t offset = 0; offset < block->count; offset += BARGE_SPAN_SLOTS) {
-        load_inflow(run, span_at(block, offset), shares + offset);
-        load_outgoing_floats(&run->of, span_at(block, offset), outgoing + offset);
-    }
-    for (size_t i = 0; i < block->count; i++) outgoing[i] = DIVISOR(outgoing[i]);
-    const relaxation work = {.damping = (float)run->of.damping,
-                             .outgoing = outgoing,
-                             .inflow = shares,
-                             .backward_inflow = run->backward_inflow + block->first_slot,
-                             .stale = run->is_stale ? run->shares + block->first_slot : NULL};
-    relax_block(block, work);
-    for (uint32_t offset = 0; offset < block->count; offset += BARGE_SPAN_SLOTS) {
-        load_outgoing_floats(&run->of, span_at(block, offset), outgoing);
-        store_shares(run, span_at(block, offset), shares + offset, outgoing);
-    }
+    if (block->forward.weights)
+        relax(block, run, true);
+    else
+        relax(block, run, false);
 }
 
 void barge_pagerank_advance_block(const barge_patch *block, void *user) { advance_block(block, user); }

@@ -33,11 +33,12 @@ typedef struct step_work {
     bool coarse;  /* which of an exact step's sweeps this is */
     bool follows; /* on a step whose totals the host has not seen */
     const double *from;
+    double each_vertex, each_edge; /* without `from`, what a first score has for its vertex, and for each out-edge */
     double *to;
 } step_work;
 
-/* A thread's room for a Gauss-Seidel block's shares and out-degrees, which are too large for its stack. One more cache
- * line keeps the two out of each other's cache sets. */
+/* A thread's room for a Gauss-Seidel block's scores and the parts that they pass on, which are too large for its stack.
+ * One more cache line keeps the two out of each other's cache sets. */
 enum {
     BLOCK_SHARE_FLOATS = BARGE_GAUSS_SEIDEL_SLOTS + 16,
     BLOCK_SCRATCH_FLOATS = BLOCK_SHARE_FLOATS + BARGE_GAUSS_SEIDEL_SLOTS
@@ -46,7 +47,7 @@ enum {
 /* correction.h explains r and z. They are held in a `unit` that makes them about 1. */
 typedef struct correction_work {
     pagerank_vectors of;
-    float *last_change;              /* r */
+    float *last_change;              /* r; null in the first run, where both it and the iterate so far are 0 */
     float *shares, *next_shares;     /* z, over the out-degrees */
     float *snapshots[MIXED_STRIDES]; /* of the shares, before each stride of this cycle */
     float *snapshot;                 /* the one that this step takes, or null */
@@ -56,6 +57,7 @@ typedef struct correction_work {
     bool follows;                    /* as in a step_work */
     double *sum;                     /* where the corrected iterate goes */
     double unit;
+    float momentum;          /* the part of its move over the last two steps that a step adds */
     double total, passed_on; /* the sum of z, and the part of it on vertices with out-edges */
     float blend[MIXED_STRIDES];
 } correction_work;

@@ -16,7 +16,8 @@ typedef struct pagerank_problem {
     const pagerank_passes *passes;
     barge_sweeper *sweeper, *exact_sweeper;
     pagerank_vectors vectors;
-    bool is_cold; /* the first iterate knows nothing of the answer */
+    bool is_balanced; /* vertices have about as many in-edges as out-edges */
+    bool is_cold;     /* the first iterate knows nothing of the answer */
 
     /* The rest is in the host's memory. On the CPU, the vectors are these very arrays. */
     const double *weights; /* the graph's or `scaled_weights`; these three are null if it has none */
@@ -44,6 +45,9 @@ barge_status barge_pagerank_is_given(const pagerank_problem *problem, const doub
  */
 barge_status barge_pagerank_normalize(const pagerank_problem *problem, const double *given, double *scaled,
                                       bool *is_zero);
+
+/* balance.c. Sets `is_balanced`. */
+barge_status barge_pagerank_find_balance(pagerank_problem *problem);
 
 /* start.c. Sets the first iterate: the `resumed` scores, unless they are null. */
 barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pagerank_options *options,

@@ -1,12 +1,16 @@
 /* The part of span_math.h that is compiled once for each type REAL, under the names that FOR_REALS gives. */
 
-/* Spoils `terms`. Adding halves suits any vector width, so all instruction sets give the same bits. */
+/* The order suits any vector width, so all instruction sets give the same bits. */
 BARGE_FN double FOR_REALS(sum)(REAL terms[SPAN_ROOM], size_t count) {
     for (size_t i = count; i < SPAN_ROOM; i++) terms[i] = 0;
+    REAL lanes[SUM_LANES];
+    for (size_t lane = 0; lane < SUM_LANES; lane++) lanes[lane] = terms[lane];
+    for (size_t first = SUM_LANES; first < SPAN_ROOM; first += SUM_LANES)
+        for (size_t lane = 0; lane < SUM_LANES; lane++) lanes[lane] += terms[first + lane];
     UNROLL_HALVINGS
-    for (size_t half = SPAN_ROOM / 2; half > 0; half /= 2)
-        for (size_t i = 0; i < half; i++) terms[i] += terms[half + i];
-    return terms[0];
+    for (size_t half = SUM_LANES / 2; half > 0; half /= 2)
+        for (size_t lane = 0; lane < half; lane++) lanes[lane] += lanes[half + lane];
+    return lanes[0];
 }
 
 /* Each vertex's out-degree, or the weight of its out-edges. */

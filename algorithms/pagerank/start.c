@@ -1,6 +1,6 @@
 /* Chooses the first iterate: a checkpoint's scores, the caller's earlier ones, the result of a topological pass, or
- * else the teleport vector. Steps keep a score at exactly 0 until something reaches it, so for vertices that teleports
- * cannot reach to end at 0, they must start there. */
+ * else the teleport vector or the degrees. Steps keep a score at exactly 0 until something reaches it, so for vertices
+ * that teleports cannot reach to end at 0, they must start there. */
 #include "problem.h"
 
 #include <barge/exchange.h>
@@ -101,8 +101,9 @@ static barge_status find_known_scores(const pagerank_problem *problem, const bar
 barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pagerank_options *options,
                                   const double *resumed) {
     BARGE_TRY(find_known_scores(problem, options, resumed, &problem->is_cold));
+    if (!options->fixed_steps) BARGE_TRY(barge_pagerank_find_balance(problem));
     pagerank_vectors *vectors = &problem->vectors;
-    step_work work = {.of = *vectors};
+    step_work work = {.of = *vectors, .each_vertex = 1 / vectors->vertices};
     if (!problem->is_cold) {
         /* On the CPU, `next_shares` is `spare` itself. */
         if (problem->on_gpu)
@@ -110,6 +111,13 @@ barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pageran
         work.from = vectors->next_shares;
     } else if (!options->fixed_steps) {
         work.from = vectors->teleport;
+        /* In a balanced graph, scores in proportion to the degrees pass along the edges unchanged. This is one step
+         * from those. */
+        const double arcs = (double)barge_graph_summarize(problem->graph).arcs;
+        if (problem->is_balanced && !barge_graph_summarize(problem->graph).weighted && arcs > 0) {
+            work.each_vertex *= 1 - vectors->damping;
+            work.each_edge = vectors->damping / arcs;
+        }
     }
     barge_totals totals = {0};
     BARGE_TRY(barge_visit_with(problem->sweeper, &problem->passes->begin, &work, &totals));

@@ -4,15 +4,14 @@
 
 #include "span_math.h"
 
-/* Sets the shares from the scores in `from`, or from equal ones if that is null. */
+/* Sets the shares from the scores in `from`, or from the degrees if that is null. */
 BARGE_FN void begin_span(barge_span span, const step_work *work) {
-    const double equal = 1 / work->of.vertices;
     const double *scores = work->from;
     double *__restrict shares = work->of.shares + span.first_slot;
     double outgoing[SPAN_ROOM], dangling[SPAN_ROOM];
     load_outgoing_doubles(&work->of, span, outgoing);
     for (size_t i = 0; i < span.count; i++) {
-        const double score = scores ? scores[span.first_slot + i] : equal;
+        const double score = scores ? scores[span.first_slot + i] : work->each_vertex + work->each_edge * outgoing[i];
         shares[i] = score / DIVISOR(outgoing[i]);
         dangling[i] = outgoing[i] == 0 ? score : 0;
     }

@@ -28,7 +28,12 @@ enum { MOST_FUTILE_RUNS = 3 };
 #define FINISHING_RUN_GAIN 5e-7
 enum { FINISHING_STEPS = 4 };
 
-/* No run goes beyond this gain over 1 - damping, which is about what a float's rounding lets it resolve. */
+/* If no span's vertices have more in-edges than this on average, sums are short, and lose so little that the first run
+ * can reach this residual. */
+enum { SHORT_SUM = 32 };
+#define SHORT_SUMS_RESIDUAL 1.2e-7
+
+/* No other run goes beyond this gain over 1 - damping, which is about what a float's rounding lets it resolve. */
 #define UTMOST_RUN_GAIN 3e-8
 
 /* Blends make the residual rise and fall, so a run is given up only after so many steps without a new low. */
@@ -52,14 +57,20 @@ enum { MOST_SLOW_STEPS = 2 };
 /* The default limit on iterations is what halved steps need, and so many more for the runs that are given up. */
 enum { SPARE_ITERATIONS = 100 };
 
-/* ---- Anderson mixing, within a run (correction.c) ---- */
+/* ---- Acceleration, within a run (balance.c, correction.c) ---- */
+
+/* A graph is balanced if its out-degrees leave no more than this part of the spread of its in-degrees unexplained. */
+#define MOST_IMBALANCE 0.1
+
+/* Chebyshev's polynomials promise twice the power of their rate, in a norm that is not quite the residual's. */
+#define CHEBYSHEV_SLACK 6
 
 /* A cycle is so many strides of one or more steps, and then a blend of their results. Blending after every step would
  * triple the memory traffic of each. */
 enum { MIXED_STRIDES = 4 };
 
-/* Below this rate, a blend saves less than its two passes cost. */
-#define LEAST_RATE_TO_BLEND 0.3
+/* Below this rate, a blend saves less than its snapshots and its two passes cost. */
+#define LEAST_RATE_TO_ACCELERATE 0.3
 
 /* A run crawls if a cycle has a mean rate above this after so many blends. Strides then take 1, 2 and 4 steps in turn,
  * since cycles of one length tend to stall. */
@@ -76,6 +87,9 @@ enum { BLENDS_BEFORE_CRAWLING = 2, STRIDE_LENGTHS = 3 };
  * only once a cycle has a mean rate above this. */
 enum { GAUSS_SEIDEL_DEGREE = 4 };
 #define GAUSS_SEIDEL_RATE 0.8
+
+/* Its steps change the iterate by about so many times the residual, as measured on web and road graphs. */
+#define GAUSS_SEIDEL_REACH 2.5
 
 /* It divides by the damping, and at so low a one a few plain steps do anyway. */
 #define GAUSS_SEIDEL_LEAST_DAMPING 0.01

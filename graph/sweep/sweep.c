@@ -1,5 +1,5 @@
 /* Sweeps and visits on the CPU. A sweep is a sparse matrix times a vector, with the user's combiner for the sum. Each
- * block of targets goes to one thread, so there are no atomics, and totals are added span by span in order of slot, so
+ * block of targets goes to one thread, so there are no atomics, and totals are added in a fixed order, so
  * they do not depend on the threads. */
 #include "sweep.h"
 #include "comm/comm.h"

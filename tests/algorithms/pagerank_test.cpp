@@ -264,6 +264,38 @@ TEST(PageRank, NeedsFarFewerStepsWhereIdsHaveLocality) {
     }
 }
 
+// A lattice with some streets missing. Plain steps would need 100 to 130, and 1,800 to 2,300 at the higher damping.
+TEST(PageRank, AcceleratesASymmetricGraphAndIsNotFooledByABalancedOne) {
+    const Context context;
+    const uint64_t width = 100, vertices = width * width;
+    Edges streets, one_way_rings;
+    for (uint64_t vertex = 0; vertex < vertices; vertex++)
+        for (const uint64_t step : {uint64_t{1}, width})
+            if (vertex + step < vertices && barge_mix(vertex * width + step) % 3 > 0)
+                streets.push_back({vertex, vertex + step});
+    for (const bool is_undirected : {false, true}) {
+        const Graph graph = make_graph(context, is_undirected ? streets : both_ways(streets), is_undirected);
+        for (const auto &[damping, most_steps] : {std::pair{0.85, 44U}, std::pair{0.99, 190U}}) {
+            const Ranking ranking = rank(graph, with(damping, 1e-10));
+            EXPECT_EQ(ranking.status, BARGE_OK);
+            const bool shows_balance = is_undirected || context.ranks == 1; // a cut hides it in so small a graph
+            EXPECT_LE(ranking.report.iterations, shows_balance ? most_steps : 2 * most_steps) << damping;
+            EXPECT_LE(independent_bound(both_ways(streets), {}, ranking.scores, damping), 1e-10) << damping;
+        }
+    }
+
+    // Every vertex has as many in-edges as out-edges, but the eigenvalues are far from real.
+    for (uint64_t first = 0; first < vertices; first += 5) {
+        for (uint64_t i = 0; i < 5; i++) one_way_rings.push_back({first + i, first + (i + 1) % 5});
+        for (uint64_t i = 0; first < vertices / 2 && i < 3; i++)
+            one_way_rings.push_back({first + i, first + (i + 1) % 3});
+    }
+    const Ranking ranking = rank(make_graph(context, one_way_rings), {});
+    EXPECT_EQ(ranking.status, BARGE_OK);
+    EXPECT_LE(ranking.report.iterations, 60U);
+    EXPECT_LE(independent_bound(one_way_rings, {}, ranking.scores, 0.85), 1e-10);
+}
+
 TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
     const Context context(3); // the pass is serial, so it is not taken with many threads
     if (barge_has_gpu(context)) GTEST_SKIP() << "that pass is for the CPU";

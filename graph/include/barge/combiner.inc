@@ -35,10 +35,12 @@ static inline __attribute__((always_inline)) void BARGE_OWN(carry_edge)(const ba
                                                                         BARGE_OWN(message) *__restrict targets,
                                                                         const void *user) {
     (void)weights;
-    barge_tile_edge edge;
+    /* One load for both offsets, since loads are the limit. */
+    uint32_t edge;
     memcpy(&edge, edges + index, sizeof edge);
-    targets[edge.target] = BARGE_OWN(combine)(targets[edge.target],
-                                              BARGE_ALONG(sources[edge.source], weights ? weights[index] : 1.0, user));
+    const size_t source = edge & UINT16_MAX, target = edge >> 16;
+    targets[target] =
+        BARGE_OWN(combine)(targets[target], BARGE_ALONG(sources[source], weights ? weights[index] : 1.0, user));
 }
 
 /* Tiles lie apart, so the edges are asked for well ahead, into the `following` tile. */
