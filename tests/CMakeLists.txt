@@ -100,7 +100,7 @@ add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
 target_sources(library_tests PRIVATE algorithms/queries_test.cpp)
 target_sources(command_tests PRIVATE apps/queries_test.cpp)
-target_sources(library_tests PRIVATE io/frame_test.cpp)
+target_sources(library_tests PRIVATE io/frame_test.cpp io/plain_rows_test.cpp)
 
 # Other tools write the Parquet files, so these tests are in Python.
 if(TARGET barge_libparquet AND BARGE_PYARROW_PYTHON)

@@ -11,11 +11,26 @@ static inline uint64_t fold_product(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Up to eight bytes as a number, the first of them highest. The two loads may overlap. */
+static inline uint64_t short_word(const char *bytes, size_t size) {
+    if (size < sizeof(uint32_t)) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < size; i++) word = word << 8 | (unsigned char)bytes[i];
+        return word;
+    }
+    uint32_t first, last;
+    memcpy(&first, bytes, sizeof first);
+    memcpy(&last, bytes + size - sizeof last, sizeof last);
+    return (uint64_t)__builtin_bswap32(first) << 8 * (size - sizeof first) | __builtin_bswap32(last);
+}
+
+/* Checkpoints hold these hashes, so their values must not change. */
 uint64_t barge_text_hash(barge_text text) {
     uint64_t hash = text.size, words[2] = {0, 0};
     const uint64_t first_key = 0x9e3779b97f4a7c15U, second_key = 0xd6e8feb86659fd93U;
     if (text.size < sizeof words) {
-        for (size_t i = 0; i < text.size; i++) words[i / 8] = words[i / 8] << 8 | (unsigned char)text.bytes[i];
+        words[0] = short_word(text.bytes, barge_min(text.size, sizeof *words));
+        if (text.size > sizeof *words) words[1] = short_word(text.bytes + sizeof *words, text.size - sizeof *words);
     } else {
         for (size_t at = 0; at + sizeof words < text.size; at += sizeof words) {
             memcpy(words, text.bytes + at, sizeof words);

@@ -15,13 +15,14 @@ enum { BARGE_INTEGER_DIGITS = 20, BARGE_EIGHT_DIGITS = 100000000 };
 /* "00000000" as a word. */
 #define BARGE_ZERO_DIGITS 0x3030303030303030U
 
-/* The eight digits of a number below 10^8, one to a byte, in the order of the text. Each step halves all groups. */
+/* The three digits of each number below 1000, one to a byte, in the order of the text. */
+BARGE_INTERNAL const uint32_t barge_three_digits[1000];
+
+/* The same for the eight digits of a number below 10^8. */
 static inline uint64_t barge_spread_digits(uint64_t number) {
-    const uint64_t fours = (uint32_t)number / 10000 | (uint64_t)((uint32_t)number % 10000) << 32;
-    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fU;
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fU;
-    return tens | (twos - 10 * tens) << 8;
+    const uint32_t millions = (uint32_t)number / 1000000, thousands = (uint32_t)number / 1000;
+    return barge_three_digits[millions] >> 8 | (uint64_t)barge_three_digits[thousands - 1000 * millions] << 16 |
+           (uint64_t)barge_three_digits[(uint32_t)number - 1000 * thousands] << 40;
 }
 
 /* For barge_format_integer alone. */

@@ -91,15 +91,14 @@ static void choose_splitters(barge_context *context, const sample *samples, uint
         ranges->splitters[rank] = texts[order[barge_share_start(count, rank, ranges->ranks)].value];
 }
 
-/* Sends each of the `count` names in the table to the rank of its range, by `*path`. They arrive in `sorted_names`. */
-static barge_status send_names(graph_build *build, size_t count, route *path) {
+/* Sends each name to the rank of its range, by `*path`. They arrive in `sorted_names`. */
+static barge_status send_names(graph_build *build, const barge_text *names, size_t count, route *path) {
     barge_context *context = build->context;
     const uint32_t ranks = (uint32_t)barge_ranks(context);
-    BARGE_SCOPED barge_text *names = barge_failed(context) ? NULL : barge_name_table_list(build->name_table);
     BARGE_SCOPED barge_text *splitters = barge_allocate_zeroed(context, ranks, sizeof *splitters);
 
     sample own[SAMPLES_PER_RANK] = {0};
-    const size_t taken = names ? barge_min(count, SAMPLES_PER_RANK) : 0;
+    const size_t taken = barge_min(count, SAMPLES_PER_RANK);
     for (size_t i = 0; i < taken; i++) {
         const barge_text name = names[barge_mix(i) % count];
         own[i].size = (uint8_t)barge_min(name.size, SAMPLE_BYTES);
@@ -118,28 +117,47 @@ static barge_status send_names(graph_build *build, size_t count, route *path) {
 
 /* Leaves the names sorted and without repeats, and sets the place that each has among them. */
 static void sort_names(barge_context *context, barge_text_list *names, uint64_t *places) {
-    BARGE_SCOPED barge_pair *order = barge_sort_texts(context, names->items, names->count);
+    const size_t count = names->count, parts = (size_t)barge_team(context, count);
+    BARGE_SCOPED barge_pair *order = barge_sort_texts(context, names->items, count);
+    BARGE_SCOPED uint64_t *starts = barge_allocate(context, parts, sizeof *starts);
+    BARGE_SCOPED barge_text *distinct = barge_allocate(context, count, sizeof *distinct);
     if (barge_failed(context)) return;
-    barge_text *distinct = barge_allocate(context, names->count, sizeof *distinct);
-    if (!distinct) return;
     const bool may_repeat = barge_ranks(context) > 1;
-    size_t count = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        const barge_text name = names->items[order[i].value];
-        const bool repeats = may_repeat && count > 0 && barge_text_equal(name, distinct[count - 1]);
-        if (!repeats) distinct[count++] = name;
-        places[order[i].value] = count - 1;
+    const barge_text *items = names->items;
+    /* A pair's key now says whether its name is new. */
+#pragma omp parallel for num_threads(parts)
+    for (size_t part = 0; part < parts; part++) {
+        const barge_range own = barge_range_even(count, part, parts);
+        uint64_t found = 0;
+        for (size_t i = own.first; i < own.end; i++) {
+            order[i].key = !may_repeat || i == 0 || !barge_text_equal(items[order[i].value], items[order[i - 1].value]);
+            found += order[i].key;
+        }
+        starts[part] = found;
+    }
+    names->count = barge_scan(starts, parts, starts);
+#pragma omp parallel for num_threads(parts)
+    for (size_t part = 0; part < parts; part++) {
+        const barge_range own = barge_range_even(count, part, parts);
+        uint64_t next = starts[part];
+        for (size_t i = own.first; i < own.end; i++) {
+            if (order[i].key) distinct[next++] = items[order[i].value];
+            places[order[i].value] = next - 1;
+        }
     }
     barge_free(names->items);
     names->items = distinct;
-    names->count = count;
+    distinct = NULL;
 }
 
-/* Fills `ids`, by the names' numbers on this rank, and frees the table. */
-static barge_status number_names(graph_build *build, size_t count, uint64_t *ids) {
+/* Sorts the `count` names that this rank has listed in `sorted_names`, with those of the others, and gives their ids.
+ */
+static barge_status sort_across_ranks(graph_build *build, size_t count, uint64_t *ids) {
     barge_context *context = build->context;
+    BARGE_SCOPED barge_text *names = build->sorted_names.items;
+    build->sorted_names = (barge_text_list){0};
     SCOPED_ROUTE route path = {0};
-    BARGE_TRY(send_names(build, count, &path));
+    BARGE_TRY(send_names(build, names, count, &path));
     barge_name_table_destroy(build->name_table);
     build->name_table = NULL;
 
@@ -150,6 +168,28 @@ static barge_status number_names(graph_build *build, size_t count, uint64_t *ids
     return barge_route_answer(&path, places, sizeof *places, ids);
 }
 
+/* Fills `ids`, by the names' numbers on this rank. */
+static barge_status number_names(graph_build *build, uint64_t *ids) {
+    barge_context *context = build->context;
+    const size_t count = barge_name_table_count(build->name_table);
+    BARGE_SCOPED uint32_t *numbers = barge_allocate(context, count, sizeof *numbers);
+    BARGE_SCOPED uint64_t *listed_ids = barge_allocate(context, count, sizeof *listed_ids);
+    build->sorted_names =
+        (barge_text_list){.items = barge_allocate(context, count, sizeof(barge_text)), .count = count};
+    BARGE_TRY(barge_agree(context, "numbering names"));
+    barge_name_table_list(build->name_table, build->sorted_names.items, numbers);
+    if (barge_ranks(context) > 1) {
+        BARGE_TRY(sort_across_ranks(build, count, listed_ids));
+    } else {
+        /* The names stay in the table until their slots get them. */
+        sort_names(context, &build->sorted_names, listed_ids);
+        BARGE_TRY(barge_first_places(context, count, &build->first_name_ids));
+    }
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
+    for (size_t i = 0; i < count; i++) ids[numbers[i]] = listed_ids[i];
+    return BARGE_OK;
+}
+
 static void renumber(graph_build *build, edge_store *from, edge_store *into, const uint64_t *ids) {
     if (barge_store_take(from, &build->pages))
         barge_store_renumber(from, &build->pages, into, (number_table){.wide = ids});
@@ -157,13 +197,13 @@ static void renumber(graph_build *build, edge_store *from, edge_store *into, con
 }
 
 static barge_status store_by_ids(graph_build *build) {
-    const size_t count = barge_name_table_count(build->name_table);
+    const size_t count = barge_name_table_numbers(build->name_table);
     const size_t sides = build->graph->summary.bipartite ? 2 : 1;
     if (sides * count > (size_t)UINT32_MAX + 1)
         barge_fail(build->context, BARGE_ERROR_LIMIT,
                    "a rank has over 2^31 names of a bipartite graph; use more ranks");
-    BARGE_SCOPED uint64_t *ids = barge_allocate(build->context, sides * count, sizeof *ids);
-    BARGE_TRY(number_names(build, count, ids));
+    BARGE_SCOPED uint64_t *ids = barge_allocate_zeroed(build->context, sides * count, sizeof *ids);
+    BARGE_TRY(number_names(build, ids));
     if (sides == 2) {
         /* From the last, so that no entry is overwritten before it is read. */
         for (size_t number = 2 * count; number-- > 0;) ids[number] = id_on_side(ids[number / 2], barge_side_of(number));
@@ -209,10 +249,15 @@ barge_status barge_build_names(graph_build *build) {
     const uint64_t *asked = received;
     const uint64_t first_id = build->first_name_ids[barge_rank(context)];
     BARGE_SCOPED barge_text *names = barge_allocate(context, path.asked, sizeof *names);
-    if (names)
+    if (names) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, path.asked))
         for (size_t i = 0; i < path.asked; i++)
             names[i] = build->sorted_names.items[id_as_given(graph, asked[i]) - first_id];
+    }
     BARGE_TRY(barge_route_answer_texts(&path, names, &graph->names));
+    barge_text_list_release(&build->sorted_names);
+    barge_name_table_destroy(build->name_table);
+    build->name_table = NULL;
     graph->summary.named = true;
     return BARGE_OK;
 }

@@ -145,12 +145,15 @@ static void find_slots(inquiry *query, const uint64_t *asked) {
     if (!lookup->has_slot_index && lookup->questions > SCANNED_QUESTIONS)
         lookup->has_slot_index = build_index(context, graph->ids, graph->slots, &lookup->slot_index);
     if (barge_failed(context)) return;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
-    for (size_t i = 0; i < count; i++) query->slots[i] = slot_of(graph, asked[i]);
-    if (!query->must_exist) return;
-    for (size_t i = 0; i < count; i++)
-        if (query->slots[i] == BARGE_NOWHERE)
-            barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph", (unsigned long long)asked[i]);
+    size_t first_unknown = count;
+#pragma omp parallel for schedule(static) reduction(min : first_unknown) num_threads(barge_team(context, count))
+    for (size_t i = 0; i < count; i++) {
+        query->slots[i] = slot_of(graph, asked[i]);
+        if (query->slots[i] == BARGE_NOWHERE) first_unknown = barge_min(first_unknown, i);
+    }
+    if (query->must_exist && first_unknown < count)
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "vertex %llu is not in the graph",
+                   (unsigned long long)asked[first_unknown]);
 }
 
 /* On success `slots` is filled, unless this rank has recorded a failure for the answer to return. */
@@ -177,6 +180,7 @@ static barge_status locate(barge_graph *graph, const uint64_t *ids, size_t count
     const uint32_t rank = (uint32_t)barge_rank(graph->context);
     BARGE_SCOPED barge_address *answers = barge_allocate(graph->context, query.path.asked, sizeof *answers);
     if (!barge_failed(graph->context)) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, query.path.asked))
         for (size_t i = 0; i < query.path.asked; i++) {
             const uint32_t slot = query.slots[i];
             answers[i] = (barge_address){.rank = slot == BARGE_NOWHERE ? BARGE_NOWHERE : rank, .slot = slot};
@@ -219,7 +223,9 @@ barge_status barge_graph_captions(barge_graph *graph, const uint64_t *ids, size_
     SCOPED_INQUIRY inquiry query = {.graph = graph, .ids = ids, .count = count, .must_exist = true};
     BARGE_TRY(ask_owners(&query, texts != NULL, __func__));
     BARGE_SCOPED barge_text *answers = barge_allocate(graph->context, query.path.asked, sizeof *answers);
-    if (!barge_failed(graph->context))
+    if (!barge_failed(graph->context)) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, query.path.asked))
         for (size_t i = 0; i < query.path.asked; i++) answers[i] = caption_of(graph, query.slots[i], labels);
+    }
     return barge_route_answer_texts(&query.path, answers, texts);
 }

@@ -39,20 +39,21 @@ static void match(barge_context *context, const barge_text_list *asked, const ba
     __attribute__((cleanup(destroy_table_variable))) name_table *table = barge_name_table_create(context);
     BARGE_SCOPED uint64_t *asked_numbers = barge_allocate(context, questions, sizeof *asked_numbers);
     BARGE_SCOPED uint64_t *offered_numbers = barge_allocate(context, offered->count, sizeof *offered_numbers);
-    BARGE_SCOPED barge_address *by_number = barge_allocate(context, questions, sizeof *by_number);
     if (barge_failed(context)) return;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, questions))
     for (size_t first = 0; first < questions; first += NAME_BATCH)
         barge_name_table_intern(table, omp_get_thread_num(), asked->items + first,
                                 barge_min(questions - first, NAME_BATCH), asked_numbers + first);
+    const size_t numbers = barge_name_table_numbers(table);
+    BARGE_SCOPED barge_address *by_number = barge_allocate(context, numbers, sizeof *by_number);
     if (barge_failed(context)) return;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, offered->count))
     for (size_t i = 0; i < offered->count; i++) offered_numbers[i] = barge_name_table_find(table, offered->items[i]);
 
-    for (size_t number = 0; number < questions; number++) by_number[number] = nowhere;
+    for (size_t number = 0; number < numbers; number++) by_number[number] = nowhere;
     for (size_t i = 0; i < offered->count; i++) {
         const uint64_t number = offered_numbers[i];
-        if (number >= questions || offered_at[i].rank == BARGE_NOWHERE) continue;
+        if (number >= numbers || offered_at[i].rank == BARGE_NOWHERE) continue;
         const bool is_first = by_number[number].rank == BARGE_NOWHERE && by_number[number].slot != several.slot;
         by_number[number] = is_first ? offered_at[i] : several;
     }

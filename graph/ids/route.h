@@ -10,7 +10,7 @@ typedef uint32_t route_fn(size_t question, const void *user);
 typedef struct route {
     barge_context *context;
     size_t count, asked;             /* questions from this rank, and for it */
-    size_t *places;                  /* where each question stands once they are grouped by rank */
+    size_t *places;                  /* where each question stands once grouped by rank; null on one rank */
     uint64_t *counts, *asked_counts; /* per rank */
 } route;
 

@@ -84,7 +84,7 @@ __attribute__((noinline)) static void pass_on_integers(row_sink *sink) {
     sink->edge_count = 0;
 }
 
-static void pass_on_names(row_sink *sink) {
+void barge_sink_pass_on_names(row_sink *sink) {
     if (sink->named_count > 0)
         barge_builder_add_named(sink->rules.builder, sink->worker, sink->ends, sink->named_weights, sink->named_count);
     sink->named_count = 0;
@@ -168,11 +168,7 @@ static bool check_name(row_sink *sink, barge_text name) {
 static bool take_named_edge(row_sink *sink, barge_text source, barge_text target, double weight) {
     if (!check_name(sink, source) || !check_name(sink, target)) return false;
     if (!has_met(sink, EVENT_EDGE)) note_first_edge(sink, source, target, weight);
-    const bool reverse = sink->rules.options->reverse;
-    sink->ends[2 * sink->named_count + reverse] = source;
-    sink->ends[2 * sink->named_count + !reverse] = target;
-    sink->named_weights[sink->named_count++] = weight;
-    if (sink->named_count == SINK_BATCH) pass_on_names(sink);
+    barge_take_names(sink, source, target, weight);
     return true;
 }
 
@@ -243,5 +239,5 @@ bool barge_check_vertex(row_sink *sink, barge_text vertex) {
 
 void barge_sink_flush(row_sink *sink) {
     pass_on_integers(sink);
-    pass_on_names(sink);
+    barge_sink_pass_on_names(sink);
 }

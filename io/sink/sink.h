@@ -92,6 +92,18 @@ bool barge_take_vertex(row_sink *sink, barge_text vertex);
 bool barge_take_edge(row_sink *sink, barge_text source, barge_text target, double weight);
 void barge_take_integers(row_sink *sink, barge_edge edge, double weight);
 
+/* For barge_take_names alone. */
+void barge_sink_pass_on_names(row_sink *sink);
+
+/* For a fast path, once the sink has met its first edge and name: takes two texts that are known to be good names. */
+static inline void barge_take_names(row_sink *sink, barge_text source, barge_text target, double weight) {
+    const bool reverse = sink->rules.options->reverse;
+    sink->ends[2 * sink->named_count + reverse] = source;
+    sink->ends[2 * sink->named_count + !reverse] = target;
+    sink->named_weights[sink->named_count++] = weight;
+    if (sink->named_count == SINK_BATCH) barge_sink_pass_on_names(sink);
+}
+
 /* For an edge whose `type` may be Gephi's "Directed" or "Undirected". */
 void barge_take_typed_edge(row_sink *sink, barge_text source, barge_text target, double weight, barge_text type);
 

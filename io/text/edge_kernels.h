@@ -10,6 +10,10 @@ enum { WINDOW_BYTES = 8192, LINE_ENDS_CAPACITY = WINDOW_BYTES + 64 };
 typedef size_t line_finder(const char *text, size_t bytes, char line_end, uint16_t *ends);
 line_finder barge_find_lines_avx2, barge_find_lines_avx512;
 
+/* The same for any of the `wanted` bytes. */
+enum { MARK_KINDS = 4 };
+size_t barge_find_marks_avx2(const char *text, size_t bytes, const char wanted[MARK_KINDS], uint16_t *marks);
+
 typedef struct row_shape {
     char separator, prefix;
     uint32_t columns;  /* after the prefix */

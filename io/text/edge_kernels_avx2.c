@@ -19,20 +19,44 @@ AVX2 static inline uint32_t where_outside(__m256i bytes, char low, char high) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(shifted, _mm256_set1_epi8((char)(-128 + high - low))));
 }
 
+/* Appends where the bits of `found` are, for the 64 bytes from `at` of which `left` count, and returns the new end. It
+ * writes `run` places without asking how many there are, since that branch cannot be predicted. */
+AVX2 static inline uint16_t *list_bits(uint64_t found, size_t at, size_t left, size_t run, uint16_t *places) {
+    if (left < 64) found = _bzhi_u64(found, (unsigned)left);
+    uint16_t *end = places + __builtin_popcountll(found);
+    volatile uint16_t *next = places; /* or GCC packs the places into a vector, which is slower than storing each */
+    do {
+        for (size_t i = 0; i < run; i++, found = _blsr_u64(found)) *next++ = (uint16_t)(at + _tzcnt_u64(found));
+    } while (found);
+    return end;
+}
+
 AVX2 size_t barge_find_lines_avx2(const char *text, size_t bytes, char line_end, uint16_t *ends) {
-    enum { RUN = 6 }; /* written without asking how many there are: that branch cannot be predicted */
-    size_t count = 0;
+    enum { USUAL_LINES = 6 };
+    uint16_t *next = ends;
     for (size_t at = 0; at < bytes; at += 64) {
-        uint64_t found = where_equal(load(text + at), line_end) | (uint64_t)where_equal(load(text + at + 32), line_end)
-                                                                      << 32;
-        if (bytes - at < 64) found = _bzhi_u64(found, (unsigned)(bytes - at));
-        uint16_t *next = ends + count;
-        count += (size_t)__builtin_popcountll(found);
-        do {
-            for (size_t i = 0; i < RUN; i++, found = _blsr_u64(found)) *next++ = (uint16_t)(at + _tzcnt_u64(found));
-        } while (found);
+        const uint64_t low = where_equal(load(text + at), line_end), high = where_equal(load(text + at + 32), line_end);
+        next = list_bits(low | high << 32, at, bytes - at, USUAL_LINES, next);
     }
-    return count;
+    return (size_t)(next - ends);
+}
+
+AVX2 static inline uint64_t where_any(__m256i bytes, const char wanted[MARK_KINDS]) {
+    __m256i found = _mm256_setzero_si256();
+    for (size_t i = 0; i < MARK_KINDS; i++)
+        found = _mm256_or_si256(found, _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(wanted[i])));
+    return (uint32_t)_mm256_movemask_epi8(found);
+}
+
+AVX2 size_t barge_find_marks_avx2(const char *text, size_t bytes, const char wanted[MARK_KINDS], uint16_t *marks) {
+    enum { USUAL_MARKS = 4 };
+    const char kinds[MARK_KINDS] = {wanted[0], wanted[1], wanted[2], wanted[3]}; /* which `marks` cannot overwrite */
+    uint16_t *next = marks;
+    for (size_t at = 0; at < bytes; at += 64) {
+        const uint64_t low = where_any(load(text + at), kinds), high = where_any(load(text + at + 32), kinds);
+        next = list_bits(low | high << 32, at, bytes - at, USUAL_MARKS, next);
+    }
+    return (size_t)(next - marks);
 }
 
 /* Converts the digits before `source_end` and before `target_end` at once, one id in each half of a vector. */

@@ -172,6 +172,13 @@ const char *barge_first_row_end(const table_layout *layout, const char *text, co
 }
 
 const char *barge_last_row_end(const table_layout *layout, const char *text, const char *end, bool inside) {
+    /* A line starts either inside quotes or outside. In the last few, both readings usually lead to the same end. */
+    enum { TAIL_BYTES = 2048 };
+    const char *before_tail = end - text > TAIL_BYTES ? find(end - TAIL_BYTES, end, layout->line_end) : NULL;
+    if (layout->multi_line && before_tail) {
+        const char *if_inside = find_row_end(layout, before_tail + 1, end, true, false);
+        if (if_inside && if_inside == find_row_end(layout, before_tail + 1, end, false, false)) return if_inside;
+    }
     return find_row_end(layout, text, end, inside, false);
 }
 

@@ -1,6 +1,7 @@
 /* Parses a plain file in pieces, on all ranks and threads. A piece owns the rows that start in it. Where quotes can
  * hold line ends, or lines are numbered vertices, a first pass finds what each piece does to that state, so that all
- * know exactly how they start. */
+ * know exactly how they start. A rank that is alone can do without that pass for quotes: each piece looks back at what
+ * those before it do, as in Merrill and Garland's single-pass scan (2016). */
 #include "comm/comm.h"
 #include "parse.h"
 #include "runtime/runtime.h"
@@ -26,19 +27,24 @@ typedef struct piece_state {
     uint64_t vertices_before;
     uint64_t lines, lines_before; /* on this rank */
     bool starts_inside;
+    _Atomic uint8_t posted; /* for pieces that look back: 0, or POSTED with a bit for each of `ends_inside` */
 } piece_state;
+
+enum { POSTED = 4 };
 
 typedef struct range {
     file_reader *reader;
     uint64_t start, end; /* this rank's bytes */
     uint64_t count;
     piece_state *pieces;
+    bool looks_back;
     _Atomic uint64_t first_bad_piece; /* later ones need not be read */
 } range;
 
 /* A piece's text: what is loaded of the file from `offset`, and which of it the piece owns. */
 typedef struct window {
     text_buffer buffer;
+    text_buffer spare; /* for looking back */
     uint64_t offset;
     size_t first, end;
     int worker; /* whose window it is */
@@ -89,21 +95,66 @@ static bool load_lines(const range *own, uint64_t piece, window *view) {
     return previous_end && extend(reader, view, bytes - 1, false);
 }
 
-static void survey_piece(range *own, uint64_t piece, window *view) {
-    const table_layout *layout = &own->reader->layout;
-    passage *effect = &own->pieces[piece].effect;
-    *effect = no_effect;
-    if (!load_lines(own, piece, view)) return;
-    const char *text = view->buffer.text + view->first, *end = view->buffer.text + view->end;
-    effect->vertex_lines = barge_count_vertex_lines(layout, text, end);
-    if (!layout->multi_line) return;
-    effect->ends_inside[false] = barge_last_row_end(layout, text, end, false) != end;
+static passage followed_by(passage first, passage second) {
+    return (passage){
+        .vertex_lines = first.vertex_lines + second.vertex_lines,
+        .ends_inside = {second.ends_inside[first.ends_inside[false]], second.ends_inside[first.ends_inside[true]]}};
+}
+
+/* Whether it ends the same way, however it starts. */
+static bool settles_quotes(passage effect) { return effect.ends_inside[false] == effect.ends_inside[true]; }
+
+/* For whole lines. */
+static passage follow_quotes(const table_layout *layout, const char *text, const char *end) {
+    passage effect = no_effect;
+    if (!memchr(text, '"', (size_t)(end - text))) return effect;
+    effect.ends_inside[false] = barge_last_row_end(layout, text, end, false) != end;
     /* The two readings usually meet at the end of the first row. */
     const char *meeting = barge_first_row_end(layout, text, end, true);
     if (meeting && barge_last_row_end(layout, text, meeting, false) == meeting)
-        effect->ends_inside[true] = effect->ends_inside[false];
+        effect.ends_inside[true] = effect.ends_inside[false];
     else if (meeting)
-        effect->ends_inside[true] = meeting < end && barge_last_row_end(layout, meeting, end, false) != end;
+        effect.ends_inside[true] = meeting < end && barge_last_row_end(layout, meeting, end, false) != end;
+    return effect;
+}
+
+static passage effect_of(const table_layout *layout, const window *view) {
+    const char *text = view->buffer.text + view->first, *end = view->buffer.text + view->end;
+    passage effect = layout->multi_line ? follow_quotes(layout, text, end) : no_effect;
+    effect.vertex_lines = barge_count_vertex_lines(layout, text, end);
+    return effect;
+}
+
+static void survey_piece(range *own, uint64_t piece, window *view) {
+    own->pieces[piece].effect = load_lines(own, piece, view) ? effect_of(&own->reader->layout, view) : no_effect;
+}
+
+static void post(piece_state *state, passage effect) {
+    state->posted = (uint8_t)(POSTED | effect.ends_inside[true] << 1 | effect.ends_inside[false]);
+}
+
+/* Nobody waits for a piece that has not been posted, since its worker may not be running: whoever needs it reads it. */
+static passage posted_effect(range *own, uint64_t piece, window *view) {
+    if (!own->pieces[piece].posted) {
+        window other = {.buffer = view->spare};
+        post(&own->pieces[piece], load_lines(own, piece, &other) ? effect_of(&own->reader->layout, &other) : no_effect);
+        view->spare = other.buffer;
+    }
+    const uint8_t posted = own->pieces[piece].posted;
+    return (passage){.ends_inside = {posted & 1, posted >> 1 & 1}};
+}
+
+/* Finds how the piece in `view` starts and ends. Later pieces then need look back no further than this one. */
+static void look_back(range *own, uint64_t piece, window *view) {
+    piece_state *state = &own->pieces[piece];
+    state->effect = effect_of(&own->reader->layout, view);
+    post(state, state->effect);
+    passage before = no_effect;
+    for (uint64_t earlier = piece; earlier > 0 && !settles_quotes(before); earlier--)
+        before = followed_by(posted_effect(own, earlier - 1, view), before);
+    state->starts_inside = before.ends_inside[false];
+    const bool ends_inside = state->effect.ends_inside[state->starts_inside];
+    post(state, (passage){.ends_inside = {ends_inside, ends_inside}});
 }
 
 static void parse_piece(range *own, uint64_t piece, window *view) {
@@ -112,6 +163,7 @@ static void parse_piece(range *own, uint64_t piece, window *view) {
     piece_state *state = &own->pieces[piece];
     barge_progress(reader->context, "reading", (double)piece / (double)own->count);
     if (piece > own->first_bad_piece || !load_lines(own, piece, view)) return;
+    if (own->looks_back) look_back(own, piece, view);
     if (state->starts_inside) {
         const char *row =
             barge_first_row_end(&reader->layout, view->buffer.text + view->first, view->buffer.text + view->end, true);
@@ -144,13 +196,8 @@ static void for_each_piece(range *own, void (*work)(range *, uint64_t, window *)
         for (uint64_t piece = (uint64_t)worker; piece < own->count; piece += (uint64_t)workers)
             if (!barge_failed(context)) work(own, piece, &view);
         barge_text_release(&view.buffer);
+        barge_text_release(&view.spare);
     }
-}
-
-static passage followed_by(passage first, passage second) {
-    return (passage){
-        .vertex_lines = first.vertex_lines + second.vertex_lines,
-        .ends_inside = {second.ends_inside[first.ends_inside[false]], second.ends_inside[first.ends_inside[true]]}};
 }
 
 /* Finds the state in which each piece starts, by a scan over the pieces and then over the ranks. */
@@ -206,9 +253,10 @@ barge_status barge_reader_parse_ranges(file_reader *reader) {
                  .end = offset + share.end,
                  .count = count,
                  .pieces = pieces,
+                 .looks_back = layout->multi_line && !numbers_rows(layout) && barge_ranks(context) == 1,
                  .first_bad_piece = UINT64_MAX};
     BARGE_TRY(barge_agree(context, "reading a file"));
-    if (layout->multi_line || numbers_rows(layout)) BARGE_TRY(survey(&own));
+    if ((layout->multi_line || numbers_rows(layout)) && !own.looks_back) BARGE_TRY(survey(&own));
     for_each_piece(&own, parse_piece);
     barge_source_check_unchanged(&reader->source);
     return number_lines(&own);

@@ -13,8 +13,7 @@ bool barge_refuse_escaped_quote(row_parser *parser) {
                             "such quotes doubled instead");
 }
 
-/* Returns where the next row starts. */
-static const char *parse_row(row_parser *parser, const char *row, const char *end) {
+const char *barge_parse_row(row_parser *parser, const char *row, const char *end) {
     const table_layout *layout = parser->layout;
     row_cursor cursor = barge_row_open(layout, row, end);
     const line_kind kind = barge_classify_line(layout, row);
@@ -49,7 +48,7 @@ static const char *parse_pairs(row_parser *parser, const char *text, const char 
         barge_edge *edge = &parser->sink.edges[parser->sink.edge_count];
         const char *next = barge_convert_pair(text, layout->separator, layout->line_end, edge);
         if (!next || next > end || (highest > 0 && (edge->source - 1 >= highest || edge->target - 1 >= highest))) {
-            text = parse_row(parser, text, end);
+            text = barge_parse_row(parser, text, end);
             continue;
         }
         text = next;
@@ -80,14 +79,14 @@ static const char *parse_window(row_parser *parser, const char *text, const char
                                   ? barge_find_lines_avx512
                                   : barge_find_lines_avx2;
     const size_t rows = find_lines(text, barge_min((size_t)(end - text), WINDOW_BYTES), parser->layout->line_end, ends);
-    if (rows == 0) return parse_row(parser, text, end);
+    if (rows == 0) return barge_parse_row(parser, text, end);
     size_t start = 0;
     for (size_t row = 0; row < rows && !has_met_bad_line(&parser->sink);) {
         const size_t offered = barge_min(rows - row, SINK_BATCH - parser->sink.edge_count);
         const size_t taken = convert_rows(parser, text, start, ends + row, offered);
         row += taken;
         if (taken > 0) start = ends[row - 1] + 1U;
-        if (taken < offered) start = (size_t)(parse_row(parser, text + start, end) - text);
+        if (taken < offered) start = (size_t)(barge_parse_row(parser, text + start, end) - text);
         while (row < rows && ends[row] < start) row++;
     }
     return text + start;
@@ -97,11 +96,13 @@ static const char *parse_window(row_parser *parser, const char *text, const char
 typedef const char *parse_step(row_parser *parser, const char *text, const char *end);
 
 static parse_step *fastest_step(const row_parser *parser) {
-    if (!suits_kernels(parser)) return parse_row;
 #ifdef __x86_64__
-    if (barge_context_simd(parser->sink.rules.context) >= BARGE_SIMD_AVX2) return parse_window;
+    if (barge_context_simd(parser->sink.rules.context) >= BARGE_SIMD_AVX2) {
+        if (suits_kernels(parser)) return parse_window;
+        if (barge_suits_plain_rows(parser)) return barge_parse_plain_rows;
+    }
 #endif
-    return parser->layout->columns == 2 ? parse_pairs : parse_row;
+    return suits_kernels(parser) && parser->layout->columns == 2 ? parse_pairs : barge_parse_row;
 }
 
 void barge_parse_rows(row_parser *parser, const char *text, const char *end) {
@@ -109,7 +110,8 @@ void barge_parse_rows(row_parser *parser, const char *text, const char *end) {
     while (text < end) {
         if (has_met_bad_line(&parser->sink)) break;
         /* The kernels do not stop to describe the first edge. */
-        text = has_met(&parser->sink, EVENT_EDGE) ? fastest(parser, text, end) : parse_row(parser, text, end);
+        const bool awaits_first_edge = parser->layout->role == ROLE_EDGES && !has_met(&parser->sink, EVENT_EDGE);
+        text = awaits_first_edge ? barge_parse_row(parser, text, end) : fastest(parser, text, end);
     }
     barge_sink_flush(&parser->sink);
 }

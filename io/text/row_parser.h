@@ -47,6 +47,13 @@ struct row_parser {
 /* Parses whole rows of padded text, which it may change, from the parser's `line` up to the first bad one. */
 void barge_parse_rows(row_parser *parser, const char *text, const char *end);
 
+/* Parses one row of any kind, and returns where the next starts. */
+const char *barge_parse_row(row_parser *parser, const char *row, const char *end);
+
+/* With AVX2, the second parses a few KiB of a table's rows, or at least one row, and returns where the next starts. */
+bool barge_suits_plain_rows(const row_parser *parser);
+const char *barge_parse_plain_rows(row_parser *parser, const char *text, const char *end);
+
 /* For the formats' own row functions; false for a bad line. */
 bool barge_refuse_escaped_quote(row_parser *parser);
 
@@ -61,5 +68,14 @@ void barge_keep_row(row_parser *parser, barge_text vertex, barge_text label, dou
 
 /* For every format whose rows are columns. */
 row_function barge_parse_table_row;
+
+/* The same for a row that has been split into the parser's `fields`. */
+void barge_take_table_row(row_parser *parser, row_width width, bool has_several_lines);
+
+/* Files that were joined repeat their header. */
+static inline bool repeats_header(const table_layout *layout, barge_text source, barge_text target) {
+    return layout->skips_repeated_header && target.size == layout->header_target.size &&
+           has_print(source, layout->header_source) && has_print(target, layout->header_target);
+}
 
 #endif

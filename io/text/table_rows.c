@@ -125,18 +125,20 @@ void barge_parse_table_row(row_parser *parser, row_cursor *cursor) {
         barge_refuse_row(&parser->sink, "a quote is not closed%s",
                          layout->multi_line ? "; close it, or double it inside quotes"
                                             : " on its line; if fields hold line ends, give --ids text");
-    if (has_met_bad_line(&parser->sink) || width.up_to_last_filled == 0 || !check_width(parser, width)) return;
+    if (!has_met_bad_line(&parser->sink)) barge_take_table_row(parser, width, cursor->extra_lines > 0);
+}
+
+__attribute__((flatten)) void barge_take_table_row(row_parser *parser, row_width width, bool has_several_lines) {
+    const table_layout *layout = parser->layout;
+    if (width.up_to_last_filled == 0 || !check_width(parser, width)) return;
     const barge_text source = barge_field_text(&parser->fields[layout->chosen.source]);
     const barge_text target = layout->chosen.target != NO_COLUMN
                                   ? barge_field_text(&parser->fields[layout->chosen.target])
                                   : (barge_text){"", 0};
-    /* Files that were joined repeat their header. */
-    if (layout->skips_repeated_header && has_print(source, layout->header_source) &&
-        has_print(target, layout->header_target))
-        return;
+    if (repeats_header(layout, source, target)) return;
     if (layout->row_prefix && !barge_text_equal(parser->fields[0].text, (barge_text){&layout->row_prefix, 1}))
         barge_refuse_row(&parser->sink, "a row of this DIMACS file must start with \"%c\"", layout->row_prefix);
-    if (cursor->extra_lines > 0 && (holds_rows(layout, source) || holds_rows(layout, target)))
+    if (has_several_lines && (holds_rows(layout, source) || holds_rows(layout, target)))
         barge_refuse_row(
             &parser->sink,
             "a name starts with a quote that closes only in a later row; quote it whole, doubling its own quotes");

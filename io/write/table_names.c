@@ -5,6 +5,38 @@
 
 #include "write.h"
 
+/* Sixteen bytes, on which operators work all at once. A comparison gives all ones where it holds. */
+typedef unsigned char byte_vector __attribute__((vector_size(16)));
+typedef signed char byte_mask __attribute__((vector_size(16)));
+
+/* Whether `test` holds for any byte of a name. Most names need no escaping, and are copied whole after this look. */
+static inline __attribute__((always_inline)) bool has_any(barge_text name, byte_mask (*test)(byte_vector)) {
+    byte_vector bytes = {0};
+    byte_mask found = {0};
+    if (name.size < sizeof bytes) {
+        bytes += 'a';
+        memcpy(&bytes, name.bytes, name.size);
+    } else {
+        for (size_t at = 0; at + sizeof bytes < name.size; at += sizeof bytes) {
+            memcpy(&bytes, name.bytes + at, sizeof bytes);
+            found |= test(bytes);
+        }
+        memcpy(&bytes, name.bytes + name.size - sizeof bytes, sizeof bytes);
+    }
+    found |= test(bytes);
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+}
+
+static inline byte_mask may_need_escape(byte_vector c) { return (c <= '\r') | (c == '\\'); }
+
+static inline byte_mask splits_fields(byte_vector c) {
+    return (c == ',') | (c == ';') | (c == '"') | (c == '\n') | (c == '\r') | (c == '\t');
+}
+
+static inline byte_mask is_special_in_json(byte_vector c) { return (c < ' ') | (c >= 0x7f) | (c == '"') | (c == '\\'); }
+
 static char escape_letter(char byte) {
     switch (byte) {
     case '\t': return 't';
@@ -16,9 +48,7 @@ static char escape_letter(char byte) {
 }
 
 char *barge_spell_for_tsv(char *text, barge_text name) {
-    bool is_plain = true;
-    for (size_t i = 0; i < name.size; i++) is_plain &= (unsigned char)name.bytes[i] > '\r' && name.bytes[i] != '\\';
-    if (is_plain) return mempcpy(text, name.bytes, name.size);
+    if (!has_any(name, may_need_escape)) return mempcpy(text, name.bytes, name.size);
     for (size_t i = 0; i < name.size; i++) {
         const char letter = escape_letter(name.bytes[i]);
         if (letter) *text++ = '\\';
@@ -36,23 +66,19 @@ bool barge_needs_apostrophe(barge_text name) {
 /* Whether a reader could take part of the name for a delimiter, a line end, a comment or padding. */
 static bool needs_quotes(barge_text name) {
     const char first = name.bytes[0], last = name.bytes[name.size - 1];
-    bool needs = first == ' ' || last == ' ' || first == '#' || first == '%';
-    for (size_t i = 0; i < name.size; i++) {
-        const char c = name.bytes[i];
-        needs |= c == ',' || c == ';' || c == '"' || c == '\n' || c == '\r' || c == '\t';
-    }
-    return needs;
+    return first == ' ' || last == ' ' || first == '#' || first == '%' || has_any(name, splits_fields);
 }
 
 /* As RFC 4180 has it. */
 static char *spell_field(char *text, barge_text name, bool has_quotes, bool has_apostrophe) {
     if (has_quotes) *text++ = '"';
     if (has_apostrophe) *text++ = '\'';
+    if (!has_quotes) return mempcpy(text, name.bytes, name.size); /* a name with a quote in it has them */
     for (size_t i = 0; i < name.size; i++) {
         if (name.bytes[i] == '"') *text++ = '"';
         *text++ = name.bytes[i];
     }
-    if (has_quotes) *text++ = '"';
+    *text++ = '"';
     return text;
 }
 
@@ -69,7 +95,9 @@ char *barge_spell_for_json(char *text, barge_text name) {
     static const char hex_digits[] = "0123456789abcdef";
     const unsigned char *bytes = (const unsigned char *)name.bytes;
     *text++ = '"';
-    for (size_t i = 0; i < name.size;) {
+    size_t i = has_any(name, is_special_in_json) ? 0 : name.size;
+    text = mempcpy(text, name.bytes, i);
+    while (i < name.size) {
         const unsigned byte = bytes[i];
         const size_t length = byte >= ' ' && byte < 0x7f ? 1 : barge_utf8_character_bytes(bytes + i, name.size - i);
         if (byte == '"' || byte == '\\') *text++ = '\\';

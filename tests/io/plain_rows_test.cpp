@@ -1,0 +1,60 @@
+#include "reading.h"
+
+namespace {
+
+// The graph's fingerprint and its rows, or else the message.
+std::string outcome_of(barge_context *context, const std::string &path, const barge_read_options &options) {
+    const char *paths[] = {path.c_str()};
+    barge_graph *graph = nullptr;
+    barge_read_report report{};
+    if (barge_graph_read(context, paths, 1, &options, &graph, &report) != BARGE_OK)
+        return barge_context_message(context);
+    const Graph owned(graph, barge_graph_destroy);
+    return std::to_string(fingerprint_of_names(graph)) + " of " + std::to_string(report.rows);
+}
+
+// Whatever the vector kernel splits, the plain parser must split the same way.
+TEST(PlainRows, AllInstructionSetsAgreeOnDamagedNames) {
+    const Context plain(1, 0, BARGE_SIMD_PLAIN), best(1);
+    if (plain.ranks > 1) GTEST_SKIP() << "one rank is enough";
+    const Folder folder(plain);
+    std::mt19937_64 random(5);
+    const char *rows[] = {"ash,box\n",      "\"ash\",\"a, b\"\r\n",  "ash\tbox\n", "ash box\r\n", "\"a b\" \"c\"\n",
+                          "ash;;box;2,5\n", "x,\"ash\",b,\"1.5\"\r", "ash|box|\n"};
+    const char *headers[] = {"src,dst\n",          "src,dst\r\n",        "",          "", "",
+                             "src;n;dst;weight\n", "n,src,dst,weight\r", "src|dst|\n"};
+    const char *damage[] = {"\"", "\"\"", " ",  "\t", ",", ";",  "|",   "\r", "\n",          "\n#",           "\n%",
+                            "#",  "# ",   "\\", "7",  "",  "NA", "\\N", "\v", "\nsrc,dst\n", "\n\xef\xbb\xbf"};
+    size_t accepted = 0;
+    for (size_t trial = 0; trial < 2400; trial++) {
+        const size_t style = trial % std::size(rows);
+        std::string text = headers[style];
+        for (int row = 0; row < 10; row++) text += rows[style];
+        for (size_t change = 0; change <= trial / 8 % 3; change++)
+            text.replace(text.size() - 1 - random() % 30, random() % 4, damage[random() % std::size(damage)]);
+        barge_read_options options{};
+        options.reverse = trial % 5 == 0;
+        options.comment = trial % 7 == 0 ? 'b' : '\0';
+        const std::string path = folder.write("g", text), expected = outcome_of(plain, path, options);
+        ASSERT_EQ(outcome_of(best, path, options), expected) << text;
+        accepted += expected.rfind(path, 0) != 0;
+    }
+    EXPECT_GT(accepted, 600U);
+}
+
+using Quotes = Reading;
+
+// A piece that holds no quote cannot tell by itself that it is inside one.
+TEST_F(Quotes, AFieldMayCoverSeveralPiecesThatLookLikeRows) {
+    std::string rows, text = "source,target,note\n";
+    Arcs arcs;
+    for (int row = 0; row < 50000; row++) rows += "inside,inside,\n";
+    for (int row = 0; row < 80000; row++) {
+        arcs.emplace_back("v" + std::to_string(row % 999), "w" + std::to_string(row), 1);
+        text += std::get<0>(arcs.back()) + "," + std::get<1>(arcs.back()) + ",";
+        text += row % 30000 == 29999 ? "\"" + rows + "\"\n" : "text\n";
+    }
+    EXPECT_TRUE(ReadsAs("g.csv", text, arcs));
+}
+
+} // namespace
