@@ -37,4 +37,5 @@ BARGE_FN bool searches_update(searches_state *state, searches_message arrived, b
 
 #define BARGE_PROGRAM searches
 #define BARGE_WIDE
+#define BARGE_ELEMENTWISE
 #include <barge/program.inc>

@@ -64,6 +64,7 @@ BARGE_FN bool OWN(update)(OWN(state) * state, OWN(message) arrived, barge_vertex
 
 #define BARGE_PROGRAM BALL
 #define BARGE_WIDE
+#define BARGE_ELEMENTWISE
 #include <barge/program.inc>
 
 static barge_status OWN(sum)(barge_graph *graph, const barge_program_options *options, double *sums,

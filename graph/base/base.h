@@ -9,8 +9,8 @@
 
 #include <barge/texts.h>
 
-/* Shared memory holds fewer of larger values, so there is a layout for up to 8, 16, 32 and 64 bytes. */
-enum { LEAST_GPU_VALUE = 8, GPU_LAYOUTS = 4 };
+/* One has bins, for small values, and the other is for wide ones. */
+enum { GPU_LAYOUTS = 2 };
 
 typedef struct graph_on_gpu {
     struct gpu_layout *layouts[GPU_LAYOUTS];

@@ -140,6 +140,6 @@ barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     if (layouts & BARGE_NEIGHBORHOODS) BARGE_TRY(barge_graph_neighborhoods(graph, &adjacency));
     if (layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES)) BARGE_TRY(barge_graph_tile(graph, true));
     const gpu_layout *bins = NULL;
-    if (layouts & BARGE_GPU_BINS) BARGE_TRY(barge_gpu_layout(graph, LEAST_GPU_VALUE, &bins));
+    if (layouts & BARGE_GPU_BINS) BARGE_TRY(barge_gpu_layout(graph, BARGE_MOST_BINNED_BYTES, &bins));
     return BARGE_OK;
 }

@@ -281,25 +281,6 @@ static const char *flaw_in_neighborhoods(const barge_graph *graph) {
     return flaw;
 }
 
-/* The bins themselves are in device memory; the strips are what the host keeps of them. */
-static const char *flaw_in_gpu_layouts(const barge_graph *graph) {
-    REQUIRE(graph->out.state == CSR_COMPLETE, "the GPU's bins lack their CSR");
-    for (size_t kind = 0; kind < GPU_LAYOUTS; kind++) {
-        const gpu_layout *layout = graph->gpu.layouts[kind];
-        if (!layout) continue;
-        uint64_t edge = 0;
-        for (size_t i = 0; i < layout->strip_count; i++) {
-            const strip own = layout->strips[i];
-            REQUIRE(own.first_edge == edge, "the strips leave a gap");
-            REQUIRE(graph->out.starts[own.first_source] + own.edges_before == edge, "a strip has the wrong source");
-            REQUIRE(own.source_count <= layout->strip_sources, "a strip does not fit shared memory");
-            edge += own.edge_count;
-        }
-        REQUIRE(edge == graph->arcs, "the strips do not hold all edges");
-    }
-    return NULL;
-}
-
 const char *barge_graph_find_flaw(const barge_graph *graph) {
     REQUIRE_SOUND(flaw_in_vertices(graph));
     REQUIRE_SOUND(flaw_in_ghosts(graph, &graph->out, false));
@@ -321,7 +302,7 @@ const char *barge_graph_find_flaw(const barge_graph *graph) {
     if (graph_has(graph, BARGE_OUT_ROWS)) REQUIRE_SOUND(flaw_in_csr(graph, &graph->out));
     if (graph_has(graph, BARGE_IN_ROWS) && !graph->summary.undirected) REQUIRE_SOUND(flaw_in_in_edges(graph));
     if (graph_has(graph, BARGE_NEIGHBORHOODS)) REQUIRE_SOUND(flaw_in_neighborhoods(graph));
-    if (graph_has(graph, BARGE_GPU_BINS)) REQUIRE_SOUND(flaw_in_gpu_layouts(graph));
+    if (graph_has(graph, BARGE_GPU_BINS)) REQUIRE(graph->out.state == CSR_COMPLETE, "the GPU's bins lack their CSR");
     return NULL;
 }
 

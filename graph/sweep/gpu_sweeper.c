@@ -86,35 +86,53 @@ void barge_gpu_sweeper_set_weights(gpu_sweeper *sweeper, const double *weights) 
     sweeper->job.edges.weights = sweeper->own_weights ? sweeper->own_weights : sweeper->layout->edges.weights;
 }
 
-static void launch_sweep(const gpu_sweeper *sweeper, barge_kernel_fn *kernel, uint64_t blocks, size_t shared_bytes) {
-    barge_gpu_launch(
-        sweeper->graph->context, kernel, blocks,
-        &(barge_launch){.job = &sweeper->job, .job_bytes = sizeof sweeper->job, .shared_bytes = shared_bytes});
+typedef struct gathering {
+    gpu_sweeper *sweeper;
+    const void *user;
+    size_t user_size;
+} gathering;
+
+static void launch(gathering work, barge_kernel_fn *kernel, uint64_t blocks, size_t shared_values) {
+    const gpu_sweeper *sweeper = work.sweeper;
+    barge_gpu_launch(sweeper->graph->context, kernel, blocks,
+                     &(barge_launch){.job = &sweeper->job,
+                                     .user = work.user,
+                                     .job_bytes = sizeof sweeper->job,
+                                     .user_bytes = work.user_size,
+                                     .shared_bytes = shared_values * sweeper->combiner.value_size});
 }
 
-/* Completes these targets, if the chunks after `end_chunk` have been collected. */
-static void collect(gpu_sweeper *sweeper, uint32_t first_chunk, uint32_t end_chunk, uint32_t first_target,
-                    uint32_t end_target) {
-    const barge_sweep_kernels *kernels = sweeper->combiner.kernels;
-    barge_sweep_job *job = &sweeper->job;
+static void collect(gathering work, uint32_t first_chunk, uint32_t end_chunk) {
+    const barge_sweep_kernels *kernels = work.sweeper->combiner.kernels;
+    barge_sweep_job *job = &work.sweeper->job;
     job->first_chunk = first_chunk;
-    job->end_chunk = sweeper->layout->chunks;
-    job->first_target = first_target;
-    job->end_target = end_target;
-    launch_sweep(sweeper, kernels->collect, end_chunk - first_chunk,
-                 chunk_bytes(job->edges.lane_items, sweeper->combiner.value_size));
-    launch_sweep(sweeper, kernels->join_chunks, barge_divide_up(job->end_chunk - first_chunk, BARGE_PASS_THREADS), 0);
+    job->end_chunk = end_chunk;
+    const uint32_t block_lanes = job->edges.bins ? BARGE_BIN_THREADS : BARGE_PASS_THREADS / kernels->parts;
+    const size_t held_items = job->edges.bins ? job->edges.lane_items : 0;
+    launch(work, kernels->collect[job->edges.weights != NULL],
+           barge_divide_up((uint64_t)(end_chunk - first_chunk) * job->edges.chunk_lanes, block_lanes),
+           block_lanes * (held_items + 1)); /* each lane also has a rest */
+}
+
+/* Completes the first target of each of these chunks, once they and all that hold its items have been collected. */
+static void join_chunks(gathering work, uint32_t first_chunk, uint32_t end_chunk) {
+    const barge_sweep_kernels *kernels = work.sweeper->combiner.kernels;
+    work.sweeper->job.first_chunk = first_chunk;
+    work.sweeper->job.end_chunk = end_chunk;
+    launch(work, kernels->join_chunks, barge_divide_up(end_chunk - first_chunk, BARGE_PASS_THREADS / kernels->parts),
+           0);
 }
 
 static void merge_arrivals(const gpu_sweeper *sweeper) {
     barge_context *context = sweeper->graph->context;
+    const barge_sweep_kernels *kernels = sweeper->combiner.kernels;
     const uint64_t *starts = barge_gpu_plan_incoming(sweeper->halo);
     for (int rank = 0; rank < barge_ranks(context); rank++) {
         const barge_merge_job job = {.slots = sweeper->graph->gpu.arrival_slots + starts[rank],
                                      .arrived = sweeper->arrived + starts[rank] * sweeper->combiner.value_size,
                                      .count = starts[rank + 1] - starts[rank],
                                      .combined = sweeper->job.combined};
-        barge_gpu_launch(context, sweeper->combiner.kernels->merge, barge_divide_up(job.count, BARGE_PASS_THREADS),
+        barge_gpu_launch(context, kernels->merge, barge_divide_up(job.count, BARGE_PASS_THREADS / kernels->parts),
                          &(barge_launch){.job = &job, .job_bytes = sizeof job});
     }
 }
@@ -126,17 +144,18 @@ const void *barge_gpu_gather(gpu_sweeper *sweeper, const void *values, const voi
     const size_t size = sweeper->combiner.value_size;
     void *stream = barge_gpu_stream(graph->context);
     sweeper->job.values = values;
-    barge_gpu_launch(graph->context, sweeper->combiner.kernels->spread, layout->piece_count,
-                     &(barge_launch){.job = &sweeper->job,
-                                     .user = user,
-                                     .job_bytes = sizeof sweeper->job,
-                                     .user_bytes = user_size,
-                                     .shared_bytes = layout->strip_sources * size});
-    collect(sweeper, layout->first_ghost_chunk, layout->chunks, graph->first_ghost, (uint32_t)target_count(graph));
+    const gathering work = {.sweeper = sweeper, .user = user, .user_size = user_size};
+    launch(work, sweeper->combiner.kernels->spread[sweeper->job.edges.weights != NULL], layout->piece_count,
+           layout->strip_sources);
+    /* The chunk in which the ghosts start may open with one of the rank's own vertices. */
+    const uint32_t end_of_own = (uint32_t)barge_min(layout->first_ghost_chunk + 1, layout->chunks);
+    collect(work, layout->first_ghost_chunk, layout->chunks);
+    join_chunks(work, end_of_own, layout->chunks);
     if (sweeper->halo)
         barge_gpu_plan_begin(sweeper->halo, (char *)sweeper->job.combined + graph->first_ghost * size, sweeper->arrived,
                              stream);
-    collect(sweeper, 0, layout->first_ghost_chunk, 0, graph->first_ghost);
+    collect(work, 0, layout->first_ghost_chunk);
+    join_chunks(work, 0, end_of_own);
     if (sweeper->halo && barge_gpu_plan_end(sweeper->halo, stream) == BARGE_OK) merge_arrivals(sweeper);
     return sweeper->job.combined;
 }

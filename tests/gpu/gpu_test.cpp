@@ -3,6 +3,7 @@
 #include "support/graphs.h"
 #include "support/paths_program.h"
 #include "support/world.h"
+#include "sweep/sweep.h"
 
 #include <barge/algorithms.h>
 #include <barge/checkpoint_file.h>
@@ -11,6 +12,7 @@
 #include <barge/pagerank.h>
 
 #include <array>
+#include <numeric>
 #include <utility>
 
 namespace {
@@ -67,6 +69,39 @@ TEST(Gpu, ExchangesOnceAndByPlan) {
     barge_gpu_free(context, send);
 }
 
+TEST(Gpu, LongCopiesArriveWhole) {
+    const Context context;
+    for (const size_t count : {size_t{300001}, size_t{5} << 20}) {
+        std::vector<uint32_t> sent(count), found(count);
+        std::iota(sent.begin(), sent.end(), 7);
+        void *copy = barge_gpu_copy_of(context, sent.data(), count, sizeof(uint32_t));
+        barge_gpu_download(context, found.data(), copy, count * sizeof(uint32_t));
+        barge_gpu_free(context, copy);
+        EXPECT_TRUE(found == sent);
+    }
+}
+
+// Each vertex sends its id plus 1, times 1, 2, 3 and so on in the lanes; `expected` has the sums of the first lane.
+void expect_sums(const Graph &graph, const barge_combiner *combiner, const std::map<uint64_t, uint32_t> &expected) {
+    barge_context *context = barge_graph_context(graph.get());
+    const size_t lanes = combiner->value_size / sizeof(uint32_t), count = barge_graph_slots(graph.get()) * lanes;
+    std::vector<uint32_t> values(count), sums(count), found(count);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t id = barge_graph_ids(graph.get())[i / lanes];
+        values[i] = static_cast<uint32_t>((id + 1) * (i % lanes + 1));
+        sums[i] = static_cast<uint32_t>(expected.at(id) * (i % lanes + 1));
+    }
+    barge_sweeper *sweeper = nullptr;
+    ASSERT_OK(barge_sweeper_create_on_gpu(graph.get(), combiner, &sweeper));
+    void *sent = barge_gpu_copy_of(context, values.data(), count, sizeof(uint32_t));
+    const void *combined = nullptr;
+    EXPECT_OK(barge_gather_on_gpu(sweeper, sent, &combined));
+    barge_gpu_download(context, found.data(), combined, count * sizeof(uint32_t));
+    barge_gpu_free(context, sent);
+    barge_sweeper_destroy(sweeper);
+    EXPECT_TRUE(found == sums) << lanes << " lanes";
+}
+
 TEST(Gpu, EveryEdgeCountsOnceWhateverTheShape) {
     const Context context;
     const Edges graphs[] = {{{3, 3}},
@@ -80,8 +115,11 @@ TEST(Gpu, EveryEdgeCountsOnceWhateverTheShape) {
     for (const Edges &edges : graphs) {
         const std::vector<double> weights = small_weights(edges.size());
         std::map<uint64_t, std::array<uint32_t, 3>> expected;
+        std::map<uint64_t, uint32_t> sums;
         for (size_t i = 0; i < edges.size(); i++) {
             expected[edges[i].source];
+            sums[edges[i].source];
+            sums[edges[i].target] += static_cast<uint32_t>(edges[i].source + 1) * static_cast<uint32_t>(weights[i]);
             auto &[count, ids, weight] = expected[edges[i].target];
             count++, ids += static_cast<uint32_t>(edges[i].source), weight += static_cast<uint32_t>(weights[i]);
         }
@@ -89,6 +127,8 @@ TEST(Gpu, EveryEdgeCountsOnceWhateverTheShape) {
         std::vector<std::array<uint32_t, 3>> found(barge_graph_slots(graph.get()));
         EXPECT_OK(take_census(graph.get(), reinterpret_cast<Census *>(found.data())));
         EXPECT_TRUE(by_id(graph.get(), found.data()) == expected) << edges.size() << " edges";
+        expect_sums(graph, sums_in_one_lane, sums);
+        expect_sums(graph, sums_in_eight_lanes, sums);
     }
 }
 
@@ -146,7 +186,6 @@ TEST(Gpu, AProgramResumesFromItsCheckpoint) {
 // The first graph takes the exact method two passes.
 TEST(Gpu, HarmonicCentralityHasTheCpusBits) {
     const Context context;
-    if (barge_gpu_describe(context).shared_bytes < 200 << 10) GTEST_SKIP() << "this GPU cannot sweep 64 bytes";
     const barge_context_options usual = std::exchange(on_test_device, {});
     const Context on_cpu;
     on_test_device = usual;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <barge/program.h>
+#include <barge/sweep.h>
 
 struct paths_state;
 barge_status run_paths_as_cuda(barge_graph *graph, const barge_program_options *options, paths_state *states,
@@ -12,3 +13,7 @@ struct Census {
     uint32_t edges, ids, weights;
 };
 barge_status take_census(barge_graph *graph, Census *found);
+
+// These add up 32-bit numbers, each times its edge's weight. The first goes through bins, and two threads share the
+// second.
+extern const barge_combiner *const sums_in_one_lane, *const sums_in_eight_lanes;

@@ -12,7 +12,9 @@
  * For values of a vector register's size or more, define BARGE_WIDE: the loops are then compiled for AVX2 and AVX-512
  * too. Mark the functions BARGE_FN, so that they become part of each.
  *
- * In a CUDA source, mark the functions BARGE_FN and define BARGE_WITH_KERNELS, and the combiner also serves a GPU. */
+ * In a CUDA source, mark the functions BARGE_FN and define BARGE_WITH_KERNELS, and the combiner also serves a GPU.
+ * If a value has 16, 32, 64 or 128 bytes and the functions treat each 16 of them alike and apart, as for a vector of
+ * sums, define BARGE_ELEMENTWISE: several of the GPU's threads then share it, which is much faster. */
 #include <barge/sweep.h>
 
 #include <string.h>
@@ -99,6 +101,7 @@ static const barge_combiner BARGE_OWN(combiner) = {sizeof(BARGE_OWN(message)), B
 #endif
 #undef BARGE_KERNELS
 #undef BARGE_WITH_KERNELS
+#undef BARGE_ELEMENTWISE
 #undef BARGE_ALONG
 #undef BARGE_OWN
 #undef BARGE_COMBINER

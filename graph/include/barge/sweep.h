@@ -76,8 +76,8 @@ typedef struct barge_sweeper barge_sweeper;
 BARGE_API barge_status barge_sweeper_create(barge_graph *graph, const barge_combiner *combiner,
                                             barge_sweeper **created);
 
-/** Collective. The same on the context's GPU, for a combiner with kernels, whose values may have up to 64 bytes on
- * large GPUs and 16 on all. The graph gets BARGE_GPU_BINS. The values that are swept, and all that a pass touches, are
+/** Collective. The same on the context's GPU, for a combiner with kernels, whose values may have up to 128
+ * bytes. The graph gets BARGE_GPU_BINS. The values that are swept, and all that a pass touches, are
  * in device memory. Errors: also LIMIT and DEVICE. Memory: a value per slot and ghost. */
 BARGE_API barge_status barge_sweeper_create_on_gpu(barge_graph *graph, const barge_combiner *combiner,
                                                    barge_sweeper **created);

@@ -31,12 +31,15 @@ static inline int barge_launch_kernel(const void *kernel, uint32_t threads, cons
 }
 
 /* Defines the static barge_kernel_fn `name`, for blocks of so many threads. Its body follows, and sees `job` and
- * `user`.
- */
+ * `user`. */
+#define BARGE_KERNEL(name, threads, job_type) BARGE_BOUNDED_KERNEL(name, threads, job_type, threads)
+
+/* The same, with the arguments of __launch_bounds__. Given how many blocks a processor is to hold, the compiler uses
+ * all the registers that this leaves, and so keeps more loads in flight. */
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a type
-#define BARGE_KERNEL(name, threads, job_type)                                                                          \
+#define BARGE_BOUNDED_KERNEL(name, threads, job_type, ...)                                                             \
     static __device__ __forceinline__ void BARGE_JOIN(name, body)(const job_type *job, void *user);                    \
-    static __global__ void __launch_bounds__(threads)                                                                  \
+    static __global__ void __launch_bounds__(__VA_ARGS__)                                                              \
         BARGE_JOIN(name, kernel)(const __grid_constant__ barge_kernel_arguments given) {                               \
         BARGE_JOIN(name, body)((const job_type *)given.job, (void *)given.user);                                       \
     }                                                                                                                  \

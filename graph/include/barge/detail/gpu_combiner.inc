@@ -1,136 +1,300 @@
-/* Private: the part of <barge/combiner.inc> that generates kernels. gpu_sweep.h explains them. */
+/* Private: the part of <barge/combiner.inc> that generates kernels. gpu_bins.h explains the method. */
 #include <barge/detail/gpu_sweep.h>
 
 #define BARGE_VALUE BARGE_OWN(message)
+#define BARGE_PART BARGE_OWN(part)
+#define BARGE_ON_GPU static __device__ __forceinline__
 
-/* A thread asks for this many edges before it uses any, to hide the wait. */
-#define BARGE_AT_ONCE 8
+/* A thread works on one part of a value. It puts that part first in a whole value for the user's functions, and the
+ * compiler drops their work on the rest. */
+#ifdef BARGE_ELEMENTWISE
+static_assert(sizeof(BARGE_VALUE) % 16 == 0 && BARGE_MOST_GPU_BYTES % sizeof(BARGE_VALUE) == 0,
+              "BARGE_ELEMENTWISE is for values of 16, 32, 64 or 128 bytes");
+typedef barge_sixteen_bytes BARGE_PART;
+#else
+typedef BARGE_VALUE BARGE_PART;
+#endif
 
-BARGE_KERNEL(BARGE_OWN(spread), BARGE_CHUNK_LANES, barge_sweep_job) {
-    const barge_piece piece = job->edges.pieces[blockIdx.x];
-    const uint16_t *sources = job->edges.sources + piece.first_edge;
-    const double *weights BARGE_UNUSED = job->edges.weights;
-    BARGE_VALUE *held = (BARGE_VALUE *)barge_shared_memory, *bins = (BARGE_VALUE *)job->edges.bins + piece.first_edge;
-    BARGE_EACH_THREAD (thread) {
-        for (uint32_t i = thread; i < piece.source_count; i += BARGE_CHUNK_LANES)
-            held[i] = ((const BARGE_VALUE *)job->values)[piece.first_source + i];
-    }
-    BARGE_EACH_THREAD (thread) {
-        for (uint32_t first = thread; first < piece.edge_count; first += BARGE_AT_ONCE * BARGE_CHUNK_LANES) {
-            uint16_t source[BARGE_AT_ONCE];
-            for (uint32_t i = 0, edge = first; i < BARGE_AT_ONCE; i++, edge += BARGE_CHUNK_LANES)
-                source[i] = sources[edge < piece.edge_count ? edge : first];
-            for (uint32_t i = 0, edge = first; i < BARGE_AT_ONCE; i++, edge += BARGE_CHUNK_LANES)
-                if (edge < piece.edge_count)
-                    bins[edge] = BARGE_ALONG(held[source[i]], weights ? weights[piece.first_edge + edge] : 1.0, user);
-        }
-    }
+enum { BARGE_OWN(parts) = sizeof(BARGE_VALUE) / (sizeof(BARGE_PART)) };
+
+BARGE_ON_GPU BARGE_VALUE BARGE_OWN(from_part)(BARGE_PART part) {
+    union {
+        BARGE_VALUE whole;
+        BARGE_PART first;
+    } value = {BARGE_OWN(identity)()};
+    value.first = part;
+    return value.whole;
 }
 
-static __device__ __forceinline__ void BARGE_OWN(load_chunk)(const barge_gpu_edges *edges, uint32_t chunk,
-                                                             BARGE_VALUE *held) {
-    const uint64_t start = edges->chunk_starts[chunk];
-    const uint32_t count = (uint32_t)(edges->chunk_starts[chunk + 1] - start);
-    BARGE_EACH_THREAD (thread) {
-        for (uint32_t first = thread; first < count; first += BARGE_AT_ONCE / 2 * BARGE_CHUNK_LANES) {
-            BARGE_VALUE value[BARGE_AT_ONCE / 2];
-            uint16_t place[BARGE_AT_ONCE / 2];
-            for (uint32_t i = 0, next = first; i < BARGE_AT_ONCE / 2; i++, next += BARGE_CHUNK_LANES) {
-                const uint64_t edge = start + (next < count ? next : first);
-                place[i] = edges->places[edge];
-                value[i] = ((const BARGE_VALUE *)edges->bins)[edge + edges->run_shifts[barge_run_of(edges, edge)]];
-            }
-            for (uint32_t i = 0; i < BARGE_AT_ONCE / 2; i++) held[place[i]] = value[i];
-        }
-    }
+BARGE_ON_GPU BARGE_PART BARGE_OWN(to_part)(BARGE_VALUE whole) {
+    const union {
+        BARGE_VALUE whole;
+        BARGE_PART first;
+    } value = {whole};
+    return value.first;
 }
 
-/* Finishes the targets that lie wholly in the lane. Leaves what comes before its first mark in its first item, and
- * returns what comes after the last. */
-static __device__ __forceinline__ BARGE_VALUE BARGE_OWN(walk_lane)(barge_item_lane lane, uint32_t count,
-                                                                   BARGE_VALUE *items, BARGE_VALUE *combined) {
+/* Combines one part of each of `count` values. */
+BARGE_ON_GPU BARGE_VALUE BARGE_OWN(combine_parts)(const BARGE_PART *parts, uint32_t count) {
     BARGE_VALUE so_far = BARGE_OWN(identity)();
-    for (uint32_t i = 0, target = lane.first_target; i < count; i++) {
-        if (!(lane.ends >> i & 1)) {
-            so_far = BARGE_OWN(combine)(so_far, items[i]);
-            continue;
-        }
-        if (target == lane.first_target)
-            items[0] = so_far;
-        else
-            combined[target] = so_far;
-        so_far = BARGE_OWN(identity)();
-        target++;
-    }
+    for (size_t i = 0; i < count; i++)
+        so_far = BARGE_OWN(combine)(so_far, BARGE_OWN(from_part)(parts[i * BARGE_OWN(parts)]));
     return so_far;
 }
 
-BARGE_KERNEL(BARGE_OWN(collect), BARGE_CHUNK_LANES, barge_sweep_job) {
-    const uint32_t chunk = job->first_chunk + blockIdx.x, length = job->edges.lane_items;
-    const uint64_t first_lane = (uint64_t)chunk * BARGE_CHUNK_LANES;
-    const barge_item_lane *lanes = job->edges.lanes + first_lane;
-    BARGE_VALUE *held = (BARGE_VALUE *)barge_shared_memory, *combined = (BARGE_VALUE *)job->combined;
-    BARGE_VALUE *rests = held + BARGE_CHUNK_LANES * length, *next_rests = rests + BARGE_CHUNK_LANES;
-    uint32_t *rest_targets = (uint32_t *)(next_rests + BARGE_CHUNK_LANES);
-    BARGE_OWN(load_chunk)(&job->edges, chunk, held);
+/* Where one part of what reaches a target goes. */
+BARGE_ON_GPU BARGE_PART *BARGE_OWN(result)(const barge_sweep_job *job, uint32_t target, uint32_t thread) {
+    return (BARGE_PART *)job->combined + thread % BARGE_OWN(parts) + (size_t)target * BARGE_OWN(parts);
+}
+
+BARGE_ON_GPU void BARGE_OWN(put_before)(BARGE_VALUE earlier, BARGE_PART *result) {
+    *result = BARGE_OWN(to_part)(BARGE_OWN(combine)(earlier, BARGE_OWN(from_part)(*result)));
+}
+
+/* A thread's walk along its lane stores a result at each mark. What comes after the last mark is its rest, which it
+ * leaves at the start of shared memory. This adds the rests to the first result that follows them in the chunk, or else
+ * to the chunk's leftover. */
+BARGE_ON_GPU void BARGE_OWN(join_lanes)(const barge_sweep_job *job, uint32_t threads, uint32_t chunk_lanes) {
+    const uint32_t parts = BARGE_OWN(parts);
+    const BARGE_PART *rests = (const BARGE_PART *)barge_shared_memory;
     BARGE_EACH_THREAD (thread) {
-        const uint64_t first = (first_lane + thread) * length,
-                       left = first < job->edges.items ? job->edges.items - first : 0;
-        rests[thread] = BARGE_OWN(walk_lane)(lanes[thread], left < length ? (uint32_t)left : length,
-                                             held + thread * length, combined);
-        rest_targets[thread] = lanes[thread + 1].first_target;
-    }
-    /* Each rest takes in those before it that are for the same target. */
-    for (uint32_t distance = 1; distance < BARGE_CHUNK_LANES; distance *= 2) {
-        BARGE_EACH_THREAD (thread) {
-            next_rests[thread] = thread >= distance && rest_targets[thread - distance] == rest_targets[thread]
-                                     ? BARGE_OWN(combine)(rests[thread - distance], rests[thread])
-                                     : rests[thread];
+        const uint32_t index = barge_lane_of(job, threads, thread, parts);
+        if (index >= job->end_chunk * chunk_lanes) continue;
+        const barge_item_lane lane = job->edges.lanes[index];
+        const uint32_t before = (uint32_t)barge_min(lane.lanes_before, index % chunk_lanes);
+        if (lane.ends != 0 && before > 0) {
+            const BARGE_VALUE earlier = BARGE_OWN(combine_parts)(rests + (thread - before * parts), before);
+            BARGE_OWN(put_before)(earlier, BARGE_OWN(result)(job, lane.first_target, thread));
         }
-        BARGE_VALUE *spent = rests;
-        rests = next_rests;
-        next_rests = spent;
-    }
-    BARGE_EACH_THREAD (thread) {
-        const barge_item_lane lane = lanes[thread];
-        if (lane.ends != 0)
-            combined[lane.first_target] =
-                thread > 0 ? BARGE_OWN(combine)(rests[thread - 1], held[thread * length]) : held[0];
-        if (thread == BARGE_CHUNK_LANES - 1) ((BARGE_VALUE *)job->leftovers)[chunk] = rests[thread];
+        if ((index + 1) % chunk_lanes != 0) continue;
+        const uint32_t left = (uint32_t)barge_min(job->edges.lanes[index + 1].lanes_before, chunk_lanes);
+        ((BARGE_PART *)job->leftovers)[index / chunk_lanes * parts + thread % parts] =
+            BARGE_OWN(to_part)(BARGE_OWN(combine_parts)(rests + (thread + parts - left * parts), left));
     }
 }
 
-/* The first chunk with a leftover for a target brings it all of them. */
+/* The chunk in which a target ends adds the leftovers of those before it. */
 BARGE_KERNEL(BARGE_OWN(join_chunks), BARGE_PASS_THREADS, barge_sweep_job) {
-    const barge_item_lane *lanes = job->edges.lanes;
-    BARGE_VALUE *combined = (BARGE_VALUE *)job->combined;
+    const uint32_t parts = BARGE_OWN(parts);
+    const uint32_t chunk_lanes = job->edges.chunk_lanes;
     BARGE_EACH_THREAD (thread) {
-        uint64_t chunk = job->first_chunk + blockIdx.x * BARGE_PASS_THREADS + thread;
+        const uint32_t chunk = job->first_chunk + (blockIdx.x * BARGE_PASS_THREADS + thread) / parts;
         if (chunk >= job->end_chunk) continue;
-        const uint32_t target = lanes[(chunk + 1) * BARGE_CHUNK_LANES].first_target;
-        if (target < job->first_target || target >= job->end_target ||
-            (chunk > job->first_chunk && lanes[chunk * BARGE_CHUNK_LANES].first_target == target))
-            continue;
-        BARGE_VALUE so_far = BARGE_OWN(identity)();
-        for (; chunk < job->end_chunk && lanes[(chunk + 1) * BARGE_CHUNK_LANES].first_target == target; chunk++)
-            so_far = BARGE_OWN(combine)(so_far, ((const BARGE_VALUE *)job->leftovers)[chunk]);
-        combined[target] = BARGE_OWN(combine)(so_far, combined[target]);
+        const barge_item_lane lane = job->edges.lanes[(size_t)chunk * chunk_lanes];
+        const uint32_t next_target = job->edges.lanes[(size_t)(chunk + 1) * chunk_lanes].first_target;
+        if (lane.lanes_before == 0 || next_target == lane.first_target) continue;
+        const uint32_t count = (lane.lanes_before + chunk_lanes - 1) / chunk_lanes;
+        const BARGE_PART *leftovers = (const BARGE_PART *)job->leftovers + ((chunk - count) * parts + thread % parts);
+        const BARGE_VALUE earlier = BARGE_OWN(combine_parts)(leftovers, count);
+        BARGE_OWN(put_before)(earlier, BARGE_OWN(result)(job, lane.first_target, thread));
     }
+}
+
+/* Small values. */
+
+typedef struct __attribute__((aligned(BARGE_ALIGNMENT_OF(sizeof(BARGE_VALUE) * BARGE_GROUP_BINS)))) {
+    BARGE_VALUE of[BARGE_GROUP_BINS];
+} BARGE_OWN(group);
+
+BARGE_ON_GPU BARGE_OWN(group) BARGE_OWN(empty_group)(void) {
+    BARGE_OWN(group) empty;
+    for (uint32_t bin = 0; bin < BARGE_GROUP_BINS; bin++) empty.of[bin] = BARGE_OWN(identity)();
+    return empty;
+}
+
+/* One thread's share of a task. `held` has the values of the strip. */
+BARGE_ON_GPU void BARGE_OWN(fill_bins)(const barge_gpu_edges *edges, barge_bin_rows task, uint32_t column,
+                                       const BARGE_VALUE *held, bool is_weighted, const void *user) {
+    const uint32_t at_once = is_weighted ? BARGE_AT_ONCE / 4 : BARGE_AT_ONCE;
+    const size_t first = (size_t)task.first_row * BARGE_WARP_THREADS + column;
+    BARGE_OWN(group) *bins = (BARGE_OWN(group) *)edges->bins + task.first_group + column;
+    BARGE_OWN(group) sums = BARGE_OWN(empty_group)();
+    for (uint32_t row = 0; row < task.row_count; row += at_once) {
+        barge_group_numbers sources[BARGE_AT_ONCE];
+        barge_group_weights weights[BARGE_AT_ONCE] BARGE_UNUSED;
+        BARGE_UNROLLED for (uint32_t i = 0; i < at_once; i++) {
+            const size_t index = first + (row + i < task.row_count ? row + i : row) * BARGE_WARP_THREADS;
+            sources[i] = edges->sources[index];
+            if (is_weighted) weights[i] = ((const barge_group_weights *)edges->weights)[index];
+        }
+        BARGE_UNROLLED for (uint32_t i = 0; i < at_once; i++) {
+            if (row + i >= task.row_count) break;
+            BARGE_UNROLLED for (uint32_t bin = 0; bin < BARGE_GROUP_BINS; bin++) {
+                const uint32_t source = sources[i].of[bin];
+                if (source == 0) continue;
+                sums.of[bin] = BARGE_OWN(combine)(
+                    sums.of[bin], BARGE_ALONG(held[source - 1], is_weighted ? weights[i].of[bin] : 1.0, user));
+            }
+            if ((row + i + 1) & (task.width - 1)) continue;
+            *bins = sums;
+            bins += BARGE_WARP_THREADS;
+            sums = BARGE_OWN(empty_group)();
+        }
+    }
+}
+
+BARGE_ON_GPU void BARGE_OWN(spread_piece)(const barge_sweep_job *job, bool is_weighted, const void *user) {
+    if (sizeof(BARGE_VALUE) > BARGE_MOST_BINNED_BYTES) return;
+    const barge_piece piece = job->edges.pieces[blockIdx.x];
+    const BARGE_VALUE *values = (const BARGE_VALUE *)job->values + piece.first_source;
+    BARGE_VALUE *held = (BARGE_VALUE *)barge_shared_memory;
+    BARGE_EACH_THREAD (thread) {
+        const uint32_t at_once = 2 * BARGE_AT_ONCE;
+        for (uint32_t first = thread; first < piece.source_count; first += at_once * BARGE_BIN_THREADS) {
+            BARGE_VALUE value[2 * BARGE_AT_ONCE];
+            BARGE_UNROLLED for (uint32_t i = 0, source = first; i < at_once; i++, source += BARGE_BIN_THREADS) {
+                value[i] = values[source < piece.source_count ? source : first];
+            }
+            BARGE_UNROLLED for (uint32_t i = 0, source = first; i < at_once; i++, source += BARGE_BIN_THREADS) {
+                if (source < piece.source_count) held[source] = value[i];
+            }
+        }
+    }
+    BARGE_EACH_THREAD (thread) {
+        const uint32_t warps = BARGE_BIN_THREADS / BARGE_WARP_THREADS;
+        for (uint32_t task = thread / BARGE_WARP_THREADS; task < piece.task_count; task += warps) {
+            const barge_bin_rows rows = job->edges.tasks[piece.first_task + task];
+            BARGE_OWN(fill_bins)(&job->edges, rows, thread % BARGE_WARP_THREADS, held, is_weighted, user);
+        }
+    }
+}
+
+BARGE_ON_GPU void BARGE_OWN(load_bins)(const barge_gpu_edges *edges, uint32_t chunk, BARGE_VALUE *items) {
+    const uint32_t start = edges->chunk_starts[chunk];
+    const uint32_t count = edges->chunk_starts[chunk + 1] - start;
+    BARGE_EACH_THREAD (thread) {
+        for (uint32_t first = thread; first < count; first += BARGE_GROUPS_AT_ONCE * BARGE_BIN_THREADS) {
+            uint32_t groups[BARGE_GROUPS_AT_ONCE];
+            barge_group_numbers places[BARGE_GROUPS_AT_ONCE];
+            BARGE_OWN(group) bins[BARGE_GROUPS_AT_ONCE];
+            BARGE_UNROLLED for (uint32_t i = 0, next = first; i < BARGE_GROUPS_AT_ONCE;
+                                i++, next += BARGE_BIN_THREADS) {
+                groups[i] = edges->groups[start + (next < count ? next : first)];
+                places[i] = edges->places[start + (next < count ? next : first)];
+            }
+            BARGE_UNROLLED for (uint32_t i = 0; i < BARGE_GROUPS_AT_ONCE; i++) {
+                bins[i] = ((const BARGE_OWN(group) *)edges->bins)[groups[i]];
+            }
+            BARGE_UNROLLED for (uint32_t i = 0; i < BARGE_GROUPS_AT_ONCE * BARGE_GROUP_BINS; i++) {
+                const uint32_t place = places[i / BARGE_GROUP_BINS].of[i % BARGE_GROUP_BINS];
+                if (place != 0) items[place - 1] = bins[i / BARGE_GROUP_BINS].of[i % BARGE_GROUP_BINS];
+            }
+        }
+    }
+}
+
+BARGE_ON_GPU void BARGE_OWN(collect_bins)(const barge_sweep_job *job) {
+    const uint32_t length = job->edges.lane_items;
+    BARGE_VALUE *rests = (BARGE_VALUE *)barge_shared_memory;
+    BARGE_VALUE *items = rests + BARGE_BIN_THREADS;
+    BARGE_OWN(load_bins)(&job->edges, job->first_chunk + blockIdx.x, items);
+    BARGE_EACH_THREAD (thread) {
+        const uint32_t index = barge_lane_of(job, BARGE_BIN_THREADS, thread, 1);
+        const barge_item_lane lane = job->edges.lanes[index];
+        const uint32_t count = barge_items_in_lane(&job->edges, index);
+        uint32_t target = lane.first_target;
+        BARGE_VALUE so_far = BARGE_OWN(identity)();
+        for (uint32_t first = 0; first < count; first += BARGE_AT_ONCE) {
+            const uint32_t marks = (uint32_t)(lane.ends >> first);
+            BARGE_UNROLLED for (uint32_t i = 0; i < BARGE_AT_ONCE; i++) {
+                const bool is_mark = marks >> i & 1;
+                if (is_mark) ((BARGE_VALUE *)job->combined)[target] = so_far;
+                if (is_mark) so_far = BARGE_OWN(identity)();
+                if (!is_mark && first + i < count)
+                    so_far = BARGE_OWN(combine)(so_far, items[thread * length + first + i]);
+                target += is_mark;
+            }
+        }
+        rests[thread] = so_far;
+    }
+    BARGE_OWN(join_lanes)(job, BARGE_BIN_THREADS, BARGE_BIN_THREADS);
+}
+
+/* Wide values. */
+
+BARGE_ON_GPU void BARGE_OWN(collect_sources)(const barge_sweep_job *job, bool is_weighted, const void *user) {
+    const uint32_t parts = BARGE_OWN(parts);
+    const uint32_t at_once = sizeof(BARGE_PART) <= 16 ? BARGE_AT_ONCE : sizeof(BARGE_PART) <= 64 ? 2 : 1;
+    BARGE_PART *rests = (BARGE_PART *)barge_shared_memory;
+    BARGE_EACH_THREAD (thread) {
+        const uint32_t index = barge_lane_of(job, BARGE_PASS_THREADS, thread, parts);
+        if (index >= job->end_chunk * BARGE_WARP_THREADS) continue;
+        const BARGE_PART *values = (const BARGE_PART *)job->values + thread % parts;
+        const uint32_t count = barge_items_in_lane(&job->edges, index);
+        uint32_t target = job->edges.lanes[index].first_target;
+        BARGE_VALUE so_far = BARGE_OWN(identity)();
+        for (uint32_t first = 0; first < count; first += BARGE_AT_ONCE) {
+            const size_t item = (size_t)index * job->edges.lane_items + first;
+            const barge_item_sources sources = *(const barge_item_sources *)(job->edges.item_sources + item);
+            const double *weights BARGE_UNUSED = is_weighted ? job->edges.weights + item : NULL;
+            BARGE_PART arrived[BARGE_AT_ONCE];
+            BARGE_UNROLLED for (uint32_t next = 0; next < BARGE_AT_ONCE; next += at_once) {
+                BARGE_UNROLLED for (uint32_t i = next; i < next + at_once; i++) {
+                    if (sources.of[i] != 0) arrived[i] = values[(size_t)(sources.of[i] - 1) * parts];
+                }
+                BARGE_UNROLLED for (uint32_t i = next; i < next + at_once; i++) {
+                    if (sources.of[i] != 0) {
+                        const BARGE_VALUE sent = BARGE_OWN(from_part)(arrived[i]);
+                        so_far = BARGE_OWN(combine)(so_far, BARGE_ALONG(sent, is_weighted ? weights[i] : 1.0, user));
+                    } else if (first + i < count) {
+                        *BARGE_OWN(result)(job, target++, thread) = BARGE_OWN(to_part)(so_far);
+                        so_far = BARGE_OWN(identity)();
+                    }
+                }
+            }
+        }
+        rests[thread] = BARGE_OWN(to_part)(so_far);
+    }
+    BARGE_OWN(join_lanes)(job, BARGE_PASS_THREADS, BARGE_WARP_THREADS);
+}
+
+/* The kernels. Each is compiled for only one of the two methods, and with or without weights. */
+
+enum {
+    BARGE_OWN(is_binned) = sizeof(BARGE_VALUE) <= BARGE_MOST_BINNED_BYTES,
+    BARGE_OWN(threads) = BARGE_OWN(is_binned) ? BARGE_BIN_THREADS : BARGE_PASS_THREADS,
+    /* For each processor: as many as shared memory holds, or as have registers enough. */
+    BARGE_OWN(blocks) = sizeof(BARGE_PART) <= 4                             ? 2
+                        : !BARGE_OWN(is_binned) && sizeof(BARGE_PART) <= 16 ? 4
+                                                                            : 1
+};
+
+#define BARGE_SWEEP_KERNEL(name)                                                                                       \
+    BARGE_BOUNDED_KERNEL(BARGE_OWN(name), BARGE_OWN(threads), barge_sweep_job, BARGE_OWN(threads), BARGE_OWN(blocks))
+
+BARGE_SWEEP_KERNEL(spread) { BARGE_OWN(spread_piece)(job, false, user); }
+BARGE_SWEEP_KERNEL(spread_weighted) { BARGE_OWN(spread_piece)(job, true, user); }
+
+BARGE_SWEEP_KERNEL(collect) {
+    if (BARGE_OWN(is_binned))
+        BARGE_OWN(collect_bins)(job);
+    else
+        BARGE_OWN(collect_sources)(job, false, user);
+}
+
+BARGE_SWEEP_KERNEL(collect_weighted) {
+    if (!BARGE_OWN(is_binned)) BARGE_OWN(collect_sources)(job, true, user);
 }
 
 /* One rank's arrivals, whose slots all differ. */
 BARGE_KERNEL(BARGE_OWN(merge_arrivals), BARGE_PASS_THREADS, barge_merge_job) {
-    BARGE_VALUE *combined = (BARGE_VALUE *)job->combined;
+    const uint32_t parts = BARGE_OWN(parts);
     BARGE_EACH_THREAD (thread) {
         const uint64_t i = (uint64_t)blockIdx.x * BARGE_PASS_THREADS + thread;
-        if (i < job->count)
-            combined[job->slots[i]] =
-                BARGE_OWN(combine)(combined[job->slots[i]], ((const BARGE_VALUE *)job->arrived)[i]);
+        if (i / parts >= job->count) continue;
+        BARGE_PART *result = (BARGE_PART *)job->combined + ((size_t)job->slots[i / parts] * parts + i % parts);
+        BARGE_OWN(put_before)(BARGE_OWN(from_part)(((const BARGE_PART *)job->arrived)[i]), result);
     }
 }
 
-static const barge_sweep_kernels BARGE_OWN(kernels) = {BARGE_OWN(spread), BARGE_OWN(collect), BARGE_OWN(join_chunks),
-                                                       BARGE_OWN(merge_arrivals)};
+static const barge_sweep_kernels BARGE_OWN(kernels) = {
+    {BARGE_OWN(spread), BARGE_OWN(spread_weighted)},
+    {BARGE_OWN(collect), BARGE_OWN(is_binned) ? BARGE_OWN(collect) : BARGE_OWN(collect_weighted)},
+    BARGE_OWN(join_chunks),
+    BARGE_OWN(merge_arrivals),
+    BARGE_OWN(parts)};
 
-#undef BARGE_AT_ONCE
+#undef BARGE_SWEEP_KERNEL
+#undef BARGE_ON_GPU
+#undef BARGE_PART
 #undef BARGE_VALUE

@@ -4,6 +4,7 @@
 
 #include <barge/detail/gpu_bins.h>
 #include <barge/detail/kernel.h>
+#include <barge/detail/numbers.h>
 #include <barge/sweep.h>
 
 typedef struct barge_sweep_job {
@@ -11,7 +12,7 @@ typedef struct barge_sweep_job {
     const void *values;
     void *combined;
     void *leftovers; /* per chunk: what comes after its last mark */
-    uint32_t first_chunk, end_chunk, first_target, end_target;
+    uint32_t first_chunk, end_chunk;
 } barge_sweep_job;
 
 typedef struct barge_merge_job {
@@ -30,10 +31,47 @@ typedef struct barge_pass_job {
 } barge_pass_job;
 
 struct barge_sweep_kernels {
-    barge_kernel_fn *spread, *collect, *join_chunks, *merge;
+    barge_kernel_fn *spread[2], *collect[2]; /* without weights, and with them */
+    barge_kernel_fn *join_chunks, *merge;
+    uint32_t parts; /* the threads that share a value */
 };
 
 #ifdef __CUDACC__
+
+/* A thread asks for this many loads before it uses any, to hide the wait. Groups of bins take more registers. */
+enum { BARGE_AT_ONCE = 8, BARGE_GROUPS_AT_ONCE = 7 };
+
+#ifdef __CUDA_ARCH__
+#define BARGE_UNROLLED _Pragma("unroll")
+#else
+#define BARGE_UNROLLED
+#endif
+
+/* These types are aligned so that they move in the widest loads, of 16 bytes. */
+#define BARGE_ALIGNMENT_OF(bytes) (((bytes) | 16) & -((bytes) | 16))
+
+typedef struct __attribute__((aligned(16))) barge_sixteen_bytes {
+    uint32_t of[4];
+} barge_sixteen_bytes;
+
+typedef struct __attribute__((aligned(16))) barge_group_weights {
+    double of[BARGE_GROUP_BINS];
+} barge_group_weights;
+
+typedef struct __attribute__((aligned(16))) barge_item_sources {
+    uint32_t of[BARGE_AT_ONCE];
+} barge_item_sources;
+
+/* The lane of a thread, in a block of `threads` of which `parts` share each lane. */
+static __device__ __forceinline__ uint32_t barge_lane_of(const barge_sweep_job *job, uint32_t threads, uint32_t thread,
+                                                         uint32_t parts) {
+    return job->first_chunk * job->edges.chunk_lanes + blockIdx.x * (threads / parts) + thread / parts;
+}
+
+static __device__ __forceinline__ uint32_t barge_items_in_lane(const barge_gpu_edges *edges, uint32_t lane) {
+    const uint32_t first = lane * edges->lane_items;
+    return first < edges->items ? (uint32_t)barge_min(edges->items - first, edges->lane_items) : 0;
+}
 
 /* Folds BARGE_PASS_THREADS totals into the first. */
 static __device__ __forceinline__ void barge_fold_in_block(barge_totals *held) {
