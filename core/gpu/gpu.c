@@ -1,4 +1,4 @@
-/* Device memory, copies and launches. */
+/* Device memory and launches. */
 #include "state.h"
 
 #include <barge/detail/launch.h>
@@ -105,21 +105,6 @@ void barge_gpu_free(barge_context *context, void *memory) {
     *link = found->next;
     barge_free(found);
     if (barge_gpu_wait_to_free(context)) cudaFree(memory);
-}
-
-/* A copy may block inside CUDA until the stream is empty, so that wait comes first. */
-static void copy(barge_context *context, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
-    if (!to || !from || bytes == 0 || !barge_gpu_wait(context)) return;
-    if (barge_gpu_check(context, (int)cudaMemcpyAsync(to, from, bytes, kind, context->gpu->stream), "copying"))
-        barge_gpu_wait(context);
-}
-
-void barge_gpu_upload(barge_context *context, void *device, const void *host, size_t bytes) {
-    copy(context, device, host, bytes, cudaMemcpyHostToDevice);
-}
-
-void barge_gpu_download(barge_context *context, void *host, const void *device, size_t bytes) {
-    copy(context, host, device, bytes, cudaMemcpyDeviceToHost);
 }
 
 void barge_gpu_clear(barge_context *context, void *device, size_t bytes) {

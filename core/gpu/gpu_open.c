@@ -28,6 +28,7 @@ static void *start_cuda(void *state) {
     if (code == cudaSuccess) code = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
     if (code == cudaSuccess) code = cudaStreamCreateWithPriority(&gpu->stream, cudaStreamNonBlocking, lowest);
     if (code == cudaSuccess) code = cudaStreamCreateWithPriority(&gpu->side_stream, cudaStreamNonBlocking, highest);
+    if (code == cudaSuccess) code = cudaMallocHost((void **)&gpu->staging, GPU_STAGING_BYTES);
     gpu->start_code = code;
     return NULL;
 }
@@ -80,6 +81,7 @@ void barge_gpu_close(barge_context *context) {
     const bool is_ours_alone = join_starter(context);
     if (is_ours_alone && gpu->stream) barge_gpu_make_current(gpu); /* or what follows would open a context on GPU 0 */
     barge_gpu_close_transport(context);
+    if (is_ours_alone && gpu->staging && barge_gpu_wait_to_free(context)) cudaFreeHost(gpu->staging);
     context->gpu = NULL;
     if (!is_ours_alone) return;
     if (gpu->stream) cudaStreamDestroy(gpu->stream);

@@ -11,9 +11,13 @@
 
 typedef struct gpu_allocation gpu_allocation;
 
+/* A long copy goes in pieces, two of which are in pinned memory at a time. */
+enum { GPU_PIECE_BYTES = 8 << 20, GPU_STAGING_BYTES = 2 * GPU_PIECE_BYTES };
+
 typedef struct gpu_state {
     barge_gpu_facts facts;
     cudaStream_t stream, side_stream; /* the second is for exchanges */
+    char *staging;                    /* pinned */
     nccl_link *nccl;
     bool others_may_wait;         /* inside NCCL, where no agreement reaches them */
     MPI_Request exchange_barrier; /* ends once all ranks have begun the latest exchange by NCCL */
