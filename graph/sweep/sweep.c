@@ -136,10 +136,11 @@ static barge_totals total_of_spans(const barge_sweeper *sweeper) {
 }
 
 /* This reduction also spreads any failure. */
-static barge_status reduce_totals(barge_sweeper *sweeper, barge_totals *totals) {
+static barge_status reduce_totals(barge_sweeper *sweeper, const char *call, barge_totals *totals) {
     barge_context *context = sweeper->graph->context;
     barge_totals all = barge_failed(context) ? barge_no_totals() : total_of_spans(sweeper);
-    const barge_status status = barge_reduce_with(context, &all, 1, sizeof all, fold_totals, NULL);
+    const barge_status status = barge_reduce_as(context, call, &all, sizeof all, fold_totals);
+    if (status == BARGE_OK) sweeper->latest_agreement = barge_agreements_entered(context);
     sweeper->recent[sweeper->passes++ % BARGE_RECENT_PASSES] = all;
     if (totals) *totals = all;
     return status;
@@ -172,13 +173,11 @@ static uint64_t first_arrival_from(const uint32_t *slots, uint64_t low, uint64_t
     return first;
 }
 
-static void merge_arrivals(const barge_sweeper *sweeper, const barge_halo *halo, const char *values,
+static void merge_arrivals(const barge_sweeper *sweeper, barge_halo_lists arrivals, const char *values,
                            const barge_block *block) {
-    const barge_halo_arrivals arrivals = barge_halo_incoming(halo);
-    const int ranks = barge_ranks(sweeper->graph->context);
-    for (int rank = 0; rank < ranks; rank++) {
-        const uint64_t last = arrivals.starts[rank + 1];
-        const uint64_t first = first_arrival_from(arrivals.slots, arrivals.starts[rank], last, block->first_slot);
+    for (size_t list = 0; list < arrivals.count; list++) {
+        const uint64_t last = arrivals.starts[list + 1];
+        const uint64_t first = first_arrival_from(arrivals.slots, arrivals.starts[list], last, block->first_slot);
         const uint64_t end = first_arrival_from(arrivals.slots, first, last, block->first_slot + block->width);
         if (first < end)
             sweeper->combiner.merge(arrivals.slots + first, values + first * sweeper->combiner.value_size, end - first,
@@ -220,12 +219,29 @@ static void gather_from_mirrors(const pass *work) {
     }
 }
 
+static void send_ghosts(const barge_sweeper *sweeper) {
+    barge_halo_begin_combining(sweeper->cpu.tiles->halo, combined_at(sweeper, sweeper->graph->first_ghost),
+                               sweeper->cpu.arrived, sweeper->combiner.value_size, sweeper->combiner.merge);
+}
+
+/* The others do not know yet that this rank has failed, so it sends them what it did last time. */
+static void repeat_exchanges(const barge_sweeper *sweeper) {
+    const graph_tiles *tiles = sweeper->cpu.tiles;
+    if (tiles->has_mirrors)
+        barge_halo_begin(tiles->mirrors.sources, sweeper->cpu.mirrored, sweeper->cpu.mirrors,
+                         sweeper->combiner.value_size);
+    send_ghosts(sweeper);
+    if (tiles->has_mirrors) barge_halo_end(tiles->mirrors.sources);
+    barge_halo_end(tiles->halo);
+}
+
 /* Mirrors leave at once, and ghosts are gathered first, so that values travel while the rest is swept. A transport
  * error stays with the context, and the closing reduction returns it. */
 static void sweep_with_halo(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const graph_tiles *tiles = sweeper->cpu.tiles;
     const barge_block *blocks = tiles->own.blocks;
+    const barge_halo_lists arrivals = barge_halo_combined_lists(tiles->halo, sweeper->combiner.value_size);
     if (tiles->has_mirrors) send_mirrors(work);
 #pragma omp parallel num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
     {
@@ -235,8 +251,7 @@ static void sweep_with_halo(const pass *work) {
             advance_halos(tiles);
         }
 #pragma omp master
-        barge_halo_begin(tiles->halo, combined_at(sweeper, sweeper->graph->first_ghost), sweeper->cpu.arrived,
-                         sweeper->combiner.value_size);
+        send_ghosts(sweeper);
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < tiles->slot_blocks; i++) {
             gather_block(work, &blocks[i]);
@@ -248,12 +263,22 @@ static void sweep_with_halo(const pass *work) {
 #pragma omp barrier
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < tiles->slot_blocks; i++) {
-            merge_arrivals(sweeper, tiles->halo, sweeper->cpu.arrived, &blocks[i]);
+            merge_arrivals(sweeper, arrivals, sweeper->cpu.arrived, &blocks[i]);
             if (tiles->has_mirrors)
-                merge_arrivals(sweeper, tiles->mirrors.delegated, sweeper->cpu.from_mirrors, &blocks[i]);
+                merge_arrivals(sweeper, barge_halo_incoming_lists(tiles->mirrors.delegated), sweeper->cpu.from_mirrors,
+                               &blocks[i]);
             update_block(work, &blocks[i], combined_at(sweeper, blocks[i].first_slot));
         }
     }
+}
+
+/* The reduction that closed this sweeper's last pass can open its next, if the ranks have done nothing else since. */
+static bool follows_own_pass(const pass *work) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const barge_graph *graph = sweeper->graph;
+    if (barge_ranks(graph->context) == 1 || !sweeper->cpu.has_swept) return false;
+    if (work->gauss_seidel && sweeper->cpu.tiles != &graph->tiles) return false;
+    return sweeper->latest_agreement == barge_agreements_entered(graph->context);
 }
 
 static barge_status sweep(const pass *work, barge_totals *totals) {
@@ -267,18 +292,25 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         mistake = "barge_sweep: a sweeper on a GPU needs barge_sweep_with";
     else if (work->gauss_seidel && !sweeper->graph->summary.has_locality)
         mistake = "barge_sweep_patches: the graph has no locality";
-    if (mistake) {
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s", mistake);
-        return barge_agree(context, sweeper->call);
+    if (mistake) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s", mistake);
+    if (follows_own_pass(work)) {
+        BARGE_TRY(barge_skip_agreement(context, sweeper->call));
+        if (mistake || barge_failed(context)) {
+            repeat_exchanges(sweeper);
+            return reduce_totals(sweeper, sweeper->closing_call, totals);
+        }
+    } else {
+        BARGE_TRY(barge_agree(context, sweeper->call));
+        if (mistake) return BARGE_ERROR_ARGUMENT;
     }
-    BARGE_TRY(barge_agree(context, sweeper->call));
     if (work->gauss_seidel) BARGE_TRY(barge_sweeper_use_usual_tiles(sweeper));
     if (barge_ranks(context) == 1)
         sweep_at_once(work);
     else
         sweep_with_halo(work);
     if (work->fresh) update_odd_gauss_seidel_blocks(work);
-    return reduce_totals(sweeper, totals);
+    sweeper->cpu.has_swept = true;
+    return reduce_totals(sweeper, sweeper->closing_call, totals);
 }
 
 barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
@@ -308,5 +340,5 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }
-    return reduce_totals(sweeper, totals);
+    return reduce_totals(sweeper, __func__, totals);
 }

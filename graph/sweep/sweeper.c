@@ -69,6 +69,8 @@ static barge_sweeper *allocate_sweeper(barge_graph *graph, const barge_combiner 
     sweeper->span_totals = barge_allocate(graph->context, span_count(graph), sizeof(barge_totals));
     for (size_t i = 0; i < BARGE_RECENT_PASSES; i++) sweeper->recent[i] = barge_no_totals();
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
+    snprintf(sweeper->closing_call, sizeof sweeper->closing_call, "barge_sweep of %zu-byte values, at its end",
+             combiner->value_size);
     return sweeper;
 }
 

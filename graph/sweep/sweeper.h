@@ -17,6 +17,7 @@ typedef struct sweep_buffers {
     char *arrived; /* what other ranks have combined for their kept ghosts */
     /* With mirrors: the values to send, those received, and what these combine to. */
     char *mirrored, *mirrors, *from_mirrors;
+    bool has_swept; /* so all of these hold values */
 } sweep_buffers;
 
 struct barge_sweeper {
@@ -29,7 +30,8 @@ struct barge_sweeper {
     barge_totals *span_totals;
     barge_totals recent[BARGE_RECENT_PASSES];
     uint64_t passes;
-    char call[48];
+    uint64_t latest_agreement; /* the number of the one that closed a pass */
+    char call[48], closing_call[64];
 };
 
 /* Collective. Moves a sweeper of wide values to the graph's usual tiles, since only those have Gauss-Seidel blocks and

@@ -85,4 +85,55 @@ TEST(Sweep, TrafficGrowsWithTheBoundaryNotTheEdges) {
     barge_sweeper_destroy(sweeper);
 }
 
+// Sweeps that follow each other do without their opening agreement, and yet no mistake may make them hang.
+class Sweeps {
+  public:
+    Sweeps() {
+        EXPECT_OK(barge_sweeper_create(graph.get(), &hash_combiner, &sweeper));
+        EXPECT_OK(next());
+    }
+    ~Sweeps() { barge_sweeper_destroy(sweeper); }
+    Sweeps(const Sweeps &) = delete;
+    Sweeps &operator=(const Sweeps &) = delete;
+    barge_status next() {
+        return barge_sweep(
+            sweeper, values.data(), [](barge_span, void *) {}, nullptr, nullptr);
+    }
+    uint64_t messages() const { return barge_context_traffic(context).messages; }
+
+    const Context context{1};
+
+  private:
+    const Graph graph = make_graph(context, uniform_edges(6000, 30000, 9));
+    const std::vector<uint64_t> values = std::vector<uint64_t>(barge_graph_slots(graph.get()));
+    barge_sweeper *sweeper = nullptr;
+};
+
+TEST(Sweep, AStepHasOneReductionWhichSpreadsFailures) {
+    Sweeps sweeps;
+    const Context &context = sweeps.context;
+    const uint64_t at_start = sweeps.messages();
+    EXPECT_OK(sweeps.next());
+    const uint64_t after_step = sweeps.messages();
+    EXPECT_OK(barge_agree(context, "another call"));
+    const uint64_t after_agreement = sweeps.messages();
+    EXPECT_OK(sweeps.next());
+    EXPECT_EQ(sweeps.messages() - after_agreement, after_agreement - at_start) << "only this one has to open";
+    EXPECT_LE(after_step - at_start, after_agreement - after_step + static_cast<uint64_t>(context.ranks - 1));
+
+    if (context.is_last()) barge_fail(context, BARGE_ERROR_CALLBACK, "between steps");
+    EXPECT_EQ(sweeps.next(), BARGE_ERROR_CALLBACK);
+    EXPECT_EQ(context.message(), "between steps");
+    EXPECT_OK(sweeps.next());
+}
+
+TEST(Sweep, ARankThatLeavesTheLoopIsNamed) {
+    Sweeps sweeps;
+    const Context &context = sweeps.context;
+    if (context.ranks == 1) GTEST_SKIP() << "needs two ranks";
+    EXPECT_EQ(context.rank == 1 ? barge_agree(context, "what comes next") : sweeps.next(), BARGE_ERROR_MISMATCH);
+    EXPECT_TRUE(Contains(context.message(), "in barge_sweep of 8-byte values"));
+    EXPECT_TRUE(Contains(context.message(), "rank 1 in what comes next"));
+}
+
 } // namespace

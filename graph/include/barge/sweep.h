@@ -87,7 +87,8 @@ BARGE_API void barge_sweeper_destroy(barge_sweeper *sweeper);
 
 /** Collective. Sweeps `values`, one per slot, and calls `update` for every span, which must not change them. `user`
  * goes to the combiner and to `update`. `totals` may be null. Errors: ARGUMENT, or any recorded failure. Cost: O(edges
- * + vertices), one halo exchange and two small reductions. */
+ * + vertices), one halo exchange and a small reduction; and one more to open it, unless it follows a pass of the same
+ * sweeper with no other collective between. In that case a failure recorded before it comes out only at its end. */
 BARGE_API barge_status barge_sweep(barge_sweeper *sweeper, const void *values, barge_span_fn *update, void *user,
                                    barge_totals *totals);
 
