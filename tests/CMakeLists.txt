@@ -56,7 +56,7 @@ barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     io/output_test.cpp io/read_test.cpp io/release_test.cpp io/source_test.cpp io/store_test.cpp io/table_test.cpp
     graph/engine_programs.cpp
     algorithms/algorithms_test.cpp algorithms/rankings_test.cpp apps/allocation_test.cpp)
-target_sources(library_tests PRIVATE algorithms/explain_test.cpp graph/bipartite_test.cpp io/questions_test.cpp)
+target_sources(library_tests PRIVATE algorithms/explain_test.cpp graph/bipartite_test.cpp graph/build_test.cpp io/questions_test.cpp)
 add_test(NAME library_1_rank COMMAND library_tests)
 foreach(ranks 2 3 5)
     add_test(NAME library_${ranks}_ranks COMMAND ${mpirun} ${ranks} $<TARGET_FILE:library_tests>)

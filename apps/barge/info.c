@@ -85,10 +85,10 @@ static double bytes_to_rank(const barge_graph *graph, const uint64_t *facts) {
     const double weight = summary.weighted ? 8 : 0;
     const double arcs_read = arcs + (double)summary.collapsed_edges * (summary.undirected ? 2 : 1);
     const double names = summary.named ? 3 * (double)facts[NAME_BYTES] + 100 * vertices : 0;
-    double for_ids = 0; /* bytes an arc, beyond those of dense integers */
-    if (summary.named) for_ids = 4;
-    if (summary.hashed_ids) for_ids = 8;
-    const double building = arcs_read * (12 + 2 * weight + for_ids) + (summary.hashed_ids ? 64 : 40) * vertices;
+    double for_ids = 6; /* bytes an arc, while they wait for the graph */
+    if (summary.named) for_ids = 9;
+    if (summary.hashed_ids) for_ids = 17;
+    const double building = arcs_read * (for_ids + weight) + (summary.hashed_ids ? 64 : 24) * vertices;
     const double solving = arcs * (4 + weight) + (56 + weight) * vertices;
     return 16e6 + names + (building > solving ? building : solving);
 }

@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 
 enum {
-    ALIGNMENT = 64, /* a cache line */
-    HUGE_PAGE = 2 << 20,
+    ALIGNMENT = BARGE_BLOCK_HEADER, /* a cache line */
+    HUGE_PAGE = BARGE_HUGE_PAGE,
     CHECK_EVERY_BYTES = 32 << 20 /* touching so much takes far longer than asking the host what is left */
 };
 
@@ -56,14 +56,14 @@ static bool host_has_room(barge_context *context, size_t bytes) {
     return bytes + CHECK_EVERY_BYTES <= barge_memory_available();
 }
 
-static void *allocate(barge_context *context, size_t count, size_t size, bool zeroed) {
+static void *allocate(barge_context *context, size_t count, size_t size, bool zeroed, size_t given_up) {
     if (!context) return NULL;
     const barge_context_options *options = &context->options;
     size_t bytes = 0;
     bool is_allowed = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
     if (is_allowed && options->may_allocate) is_allowed = options->may_allocate(bytes, options->user);
     void *memory = NULL;
-    if (is_allowed && host_has_room(context, bytes))
+    if (is_allowed && host_has_room(context, bytes - barge_min(bytes, given_up)))
         memory = bytes >= map_from_bytes ? map_huge_pages(bytes) : take_from_heap(bytes, zeroed);
     if (!memory)
         barge_fail(context, BARGE_ERROR_MEMORY,
@@ -73,11 +73,15 @@ static void *allocate(barge_context *context, size_t count, size_t size, bool ze
 }
 
 void *barge_allocate(barge_context *context, size_t count, size_t size) {
-    return allocate(context, count, size, false);
+    return allocate(context, count, size, false, 0);
 }
 
 void *barge_allocate_zeroed(barge_context *context, size_t count, size_t size) {
-    return allocate(context, count, size, true);
+    return allocate(context, count, size, true, 0);
+}
+
+void *barge_allocate_instead(barge_context *context, size_t count, size_t size, size_t bytes_given_up) {
+    return allocate(context, count, size, false, bytes_given_up);
 }
 
 void barge_free(void *memory) {

@@ -7,11 +7,6 @@
 
 #include "base/base.h"
 
-/* Put before the declaration of a graph's pointer, to destroy the graph when that goes out of scope. */
-#define SCOPED_GRAPH __attribute__((cleanup(destroy_graph_variable)))
-
-static inline void destroy_graph_variable(barge_graph **variable) { barge_graph_destroy(*variable); }
-
 /* Hands the graph on, and leaves the variable null. */
 static inline barge_graph *take_graph(barge_graph **variable) {
     barge_graph *graph = *variable;

@@ -27,20 +27,24 @@ void barge_build_release(graph_build *build) {
     barge_store_release(&build->declared);
     barge_store_release(&build->named);
     barge_store_release(&build->declared_names);
-    barge_free(build->pages.pages);
-    barge_free(build->declared_pages.pages);
+    barge_pages_release(&build->pages);
+    barge_pages_release(&build->declared_pages);
+    barge_pool_empty(&build->pool);
     barge_name_table_destroy(build->name_table);
     barge_text_list_release(&build->sorted_names);
     barge_free(build->first_name_ids);
     barge_free(build->id_of_key);
     barge_free(build->present);
-    barge_free(build->cursors);
+    for (size_t i = 0; i < build->part_count; i++) barge_free(build->parts[i].edges_before);
+    barge_free(build->parts);
+    barge_free(build->class_starts);
     barge_free(build->ghost_keys);
     barge_free(build->ghost_counts);
     barge_free(build->wanted_keys);
     barge_free(build->wanted_counts);
+    barge_free(build->degree_of_key);
     barge_free(build->target_of_key);
-    *build = (graph_build){.context = build->context, .graph = build->graph};
+    *build = (graph_build){.context = build->context, .graph = build->graph, .pool = EMPTY_SLAB_POOL};
 }
 
 void barge_builder_destroy(barge_builder *builder) {
@@ -60,10 +64,11 @@ static barge_builder *allocate_builder(barge_context *context, barge_graph_optio
     builder->given = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(edge_tally));
     graph_build *build = &builder->build;
     build->context = context;
-    barge_store_init(&build->store, context, (store_kind){.weighted = options.weighted, .binned = true});
-    barge_store_init(&build->named, context, (store_kind){.weighted = options.weighted});
-    barge_store_init(&build->declared, context, (store_kind){0});
-    barge_store_init(&build->declared_names, context, (store_kind){0});
+    build->pool = EMPTY_SLAB_POOL;
+    barge_store_init(&build->store, context, &build->pool, (store_kind){.weighted = options.weighted, .binned = true});
+    barge_store_init(&build->named, context, &build->pool, (store_kind){.weighted = options.weighted});
+    barge_store_init(&build->declared, context, &build->pool, (store_kind){0});
+    barge_store_init(&build->declared_names, context, &build->pool, (store_kind){0});
     build->name_table = barge_name_table_create(context);
     return builder;
 }
@@ -326,7 +331,7 @@ barge_status barge_builder_finish(barge_builder *builder, barge_graph **created)
     if (!builder) return BARGE_ERROR_ARGUMENT;
     if (!created) barge_fail(builder->build.context, BARGE_ERROR_ARGUMENT, "the place for the new graph is null");
     const barge_arrangement wanted = builder->options.arrangement;
-    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *graph = NULL;
     BARGE_TRY(finish_as_csr(builder, NULL, &graph));
     BARGE_TRY(barge_graph_arrange(&graph, wanted));
     if (created) *created = take_graph(&graph);

@@ -1,229 +1,328 @@
 #include "edge_store.h"
 
 #include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
-#include <barge/memory.h>
 
-#include <string.h>
-
-/* Pages are carved from slabs, which grow so that a small graph takes little and a large one gets huge pages. */
 enum {
-    FIRST_SLAB_BYTES = 64 << 10,
-    SLAB_GROWTH = 8,
-    LARGEST_SLAB_BYTES = (8 << 20) - 64 /* with the allocator's header, a whole number of huge pages */
+    WIDE_BIN = STORE_BINS, /* holds the wide pages */
+    ALL_BINS = STORE_BINS + 1,
+    /* Every worker has a page open in every bin. They double in size after so many, which keeps the empty room small
+     * beside the edges. */
+    PAGES_PER_SIZE = 8,
+    FEWEST_PAGE_BYTES = 1024,
+    PAGE_SIZES = 3,
+    FIRST_PAGE_ROOM = 64,
+    WRITE_AHEAD = 64 /* bytes */
 };
 
-/* Every worker has a page open in every bin, so more workers than this get smaller pages. */
-enum { FEW_WORKERS = 8 };
-
-enum { NARROW, WIDE };
+_Static_assert(FEWEST_PAGE_BYTES << (PAGE_SIZES - 1) == MOST_PAGE_BYTES, "the sizes end with the largest");
 
 typedef struct bin_cursor {
-    half_edge *next, *end;
+    char *next, *end;
 } bin_cursor;
 
-/* The pages of one width. */
-typedef struct shelf {
-    bin_cursor cursors[STORE_BINS];
-    edge_page *newest[STORE_BINS];
-    edge_page *recycled;
-    size_t pages;
-} shelf;
+/* From the lowest to the highest, which is below it if there are none. */
+typedef struct id_range {
+    uint64_t lowest, highest;
+} id_range;
+
+static const id_range no_ids = {.lowest = UINT64_MAX, .highest = 0};
 
 struct store_worker {
-    _Alignas(64) shelf shelves[2];
-    uint64_t lowest_id, highest_id;
-    edge_page *slabs; /* each starts with an unused page header that links it to the one before */
-    size_t slab_bytes, slab_used;
+    _Alignas(64) bin_cursor cursors[ALL_BINS];
+    size_t open_pages[ALL_BINS];    /* their places in `pages` */
+    uint8_t pages_so_far[ALL_BINS]; /* counted until they have their full size */
+    unsigned bin_bits, id_bytes;    /* of the narrow pages that are open */
+    id_range ids, narrow_sources;
+    uint64_t edges;
+    edge_page *pages; /* in the order in which they were opened */
+    size_t page_count, page_room;
+    slab_chunk chunks[SLAB_GROUPS];
 };
 
-void barge_store_init(edge_store *store, barge_context *context, store_kind kind) {
+static id_range joined(id_range a, id_range b) {
+    return (id_range){.lowest = barge_min(a.lowest, b.lowest), .highest = barge_max(a.highest, b.highest)};
+}
+
+static void start_afresh(store_worker *worker) {
+    barge_free(worker->pages);
+    *worker = (store_worker){.ids = no_ids, .narrow_sources = no_ids};
+}
+
+void barge_store_init(edge_store *store, barge_context *context, slab_pool *pool, store_kind kind) {
     const int workers = barge_threads(context);
     *store = (edge_store){.context = context,
-                          .weighted = kind.weighted,
-                          .bin_mask = kind.binned ? STORE_BINS - 1 : 0,
-                          .page_edges = workers <= FEW_WORKERS ? MOST_PAGE_EDGES : MOST_PAGE_EDGES / 4,
+                          .kind = kind,
                           .workers = barge_allocate_zeroed(context, (size_t)workers, sizeof(store_worker))};
+    barge_supply_init(&store->supply, context, pool);
     if (!store->workers) return;
-    for (int worker = 0; worker < workers; worker++) store->workers[worker].lowest_id = UINT64_MAX;
+    for (int worker = 0; worker < workers; worker++) start_afresh(&store->workers[worker]);
 }
 
 void barge_store_release(edge_store *store) {
     if (!store->workers) return;
-    for (int worker = 0; worker < barge_threads(store->context); worker++) {
-        edge_page *slab = store->workers[worker].slabs;
-        while (slab) {
-            edge_page *next = slab->next;
-            barge_free(slab);
-            slab = next;
-        }
+    for (int index = 0; index < barge_threads(store->context); index++) {
+        store_worker *worker = &store->workers[index];
+        barge_supply_close_chunks(&store->supply, worker->chunks);
+        barge_pages_release(
+            &(page_list){.pool = store->supply.pool, .pages = worker->pages, .count = worker->page_count});
     }
+    barge_supply_close(&store->supply);
     barge_free(store->workers);
     store->workers = NULL;
 }
 
-static edge_page *carve_page(const edge_store *store, store_worker *worker, bool wide) {
-    const size_t planes = 1U + store->weighted + wide;
-    const size_t bytes = sizeof(edge_page) + planes * store->page_edges * sizeof(half_edge);
-    if (worker->slab_used + bytes > worker->slab_bytes) {
-        const size_t slab_bytes = barge_clamp(SLAB_GROWTH * worker->slab_bytes, FIRST_SLAB_BYTES, LARGEST_SLAB_BYTES);
-        edge_page *slab = barge_allocate(store->context, slab_bytes, 1);
-        if (!slab) return NULL;
-        slab->next = worker->slabs;
-        worker->slabs = slab;
-        worker->slab_bytes = slab_bytes;
-        worker->slab_used = sizeof *slab;
-    }
-    edge_page *page = (edge_page *)((char *)worker->slabs + worker->slab_used);
-    worker->slab_used += bytes;
-    return page;
+/* Pages are read in order of source, or else in order of worker. */
+static size_t group_of_page(const edge_store *store, const store_worker *worker, size_t bin, uint64_t source) {
+    if (!store->kind.binned || bin == WIDE_BIN)
+        return (size_t)(worker - store->workers) * SLAB_GROUPS / (size_t)barge_threads(store->context);
+    const unsigned bits = atomic_load_explicit(&store->widest_bin_bits, memory_order_relaxed);
+    return (source >> bits) % STORE_BINS / (STORE_BINS / SLAB_GROUPS);
 }
 
-__attribute__((noinline)) static bool open_page(const edge_store *store, store_worker *worker, bool wide, size_t bin) {
-    shelf *own = &worker->shelves[wide];
-    edge_page *page = own->recycled;
-    if (page)
-        own->recycled = page->next;
-    else
-        page = carve_page(store, worker, wide);
-    if (!page) return false;
-    /* A page counts as full; barge_store_take corrects the last of each bin. */
-    *page = (edge_page){.next = own->newest[bin], .count = (uint32_t)store->page_edges, .wide = wide};
-    own->newest[bin] = page;
-    own->pages++;
-    half_edge *first = (half_edge *)(page + 1);
-    own->cursors[bin] = (bin_cursor){.next = first, .end = first + store->page_edges};
+static bool make_room_for_page(const edge_store *store, store_worker *worker) {
+    if (worker->page_count < worker->page_room) return true;
+    const size_t room = barge_max(2 * worker->page_room, FIRST_PAGE_ROOM);
+    edge_page *pages = barge_allocate(store->context, room, sizeof *pages);
+    if (!pages) return false;
+    if (worker->pages) memcpy(pages, worker->pages, worker->page_count * sizeof *pages);
+    barge_free(worker->pages);
+    worker->pages = pages;
+    worker->page_room = room;
     return true;
 }
 
-/* Runs of 256 ids share a bin, so threads do not share cache lines of per-source tables. Hashing the run spreads any
- * range of ids over all bins. */
-static inline size_t bin_of(uint64_t source) { return (uint32_t)(source >> 8) * 0x9e3779b1U >> 24; }
+/* Gives `bin`, to which `source` belongs, an empty page. That counts as full, unless close_pages corrects it. */
+__attribute__((noinline)) static bool open_page(edge_store *store, store_worker *worker, size_t bin, uint64_t source) {
+    if (!make_room_for_page(store, worker)) return false;
+    const size_t bytes = (size_t)FEWEST_PAGE_BYTES << worker->pages_so_far[bin] / PAGES_PER_SIZE;
+    slab *holder = NULL;
+    const size_t group = group_of_page(store, worker, bin, source);
+    char *records = barge_supply_page(&store->supply, worker->chunks, group, bytes, &holder);
+    if (!records) return false;
 
-/* It is inlined so that `weighted` and `wide` are constants in its loop. */
-static inline __attribute__((always_inline)) bool append(const edge_store *store, store_worker *worker,
-                                                         const barge_edge *edges, const double *weights, size_t count,
-                                                         bool weighted, bool wide) {
-    bin_cursor *cursors = worker->shelves[wide].cursors;
-    const size_t plane = store->page_edges;
-    const size_t bin_mask = store->bin_mask;
+    const unsigned id_bytes = bin == WIDE_BIN ? WIDE_ID_BYTES : worker->id_bytes;
+    const unsigned source_bits = bin == WIDE_BIN ? 0 : worker->bin_bits;
+    const size_t stride = record_bytes(id_bytes, store->kind.weighted);
+    /* The last record is written and read as a whole word too. */
+    const size_t count = (bytes - (sizeof(uint64_t) - FEWEST_ID_BYTES)) / stride;
+    worker->open_pages[bin] = worker->page_count;
+    worker->pages[worker->page_count++] = (edge_page){.records = records,
+                                                      .slab = holder,
+                                                      .first_source = (uint32_t)(source >> source_bits << source_bits),
+                                                      .count = (uint16_t)count,
+                                                      .source_bits = (uint8_t)source_bits,
+                                                      .id_bytes = (uint8_t)id_bytes};
+    worker->cursors[bin] = (bin_cursor){.next = records, .end = records + count * stride};
+    if (bytes < MOST_PAGE_BYTES) worker->pages_so_far[bin]++;
+    return true;
+}
+
+/* Closes the pages of the bins below `end`. */
+static void close_pages(const edge_store *store, store_worker *worker, size_t end) {
+    for (size_t bin = 0; bin < end; bin++) {
+        if (!worker->cursors[bin].next) continue;
+        edge_page *page = &worker->pages[worker->open_pages[bin]];
+        const size_t bytes = (size_t)(worker->cursors[bin].next - page->records);
+        page->count = (uint16_t)(bytes / record_bytes(page->id_bytes, store->kind.weighted));
+        worker->cursors[bin] = (bin_cursor){0};
+        worker->pages_so_far[bin] = 0;
+    }
+}
+
+/* Widens the worker's bins and records, if its ids have outgrown them. */
+static void fit_format(edge_store *store, store_worker *worker, uint64_t highest_target) {
+    const id_range sources = worker->narrow_sources;
+    const unsigned bin_bits = store->kind.binned ? bin_bits_for(sources.lowest, sources.highest) : 32;
+    const unsigned target_bits = store->kind.binned ? barge_bit_width(highest_target) : 32;
+    const unsigned id_bytes = (unsigned)barge_max(barge_divide_up(bin_bits + target_bits, 8), FEWEST_ID_BYTES);
+    if (bin_bits == worker->bin_bits && id_bytes <= worker->id_bytes) return;
+    close_pages(store, worker, STORE_BINS);
+    worker->bin_bits = bin_bits;
+    worker->id_bytes = (unsigned)barge_max(id_bytes, worker->id_bytes);
+    unsigned widest = store->widest_bin_bits;
+    while (widest < bin_bits && !atomic_compare_exchange_weak(&store->widest_bin_bits, &widest, bin_bits)) continue;
+}
+
+/* For edges that all belong to one bin, as they do in a sorted file. */
+static inline __attribute__((always_inline)) bool append_to_bin(edge_store *store, store_worker *worker, size_t bin,
+                                                                record_format format, const barge_edge *edges,
+                                                                const double *weights, size_t count) {
+    bin_cursor *cursor = &worker->cursors[bin];
+    size_t i = 0;
+    while (i < count) {
+        if (cursor->next == cursor->end && !open_page(store, worker, bin, edges[i].source)) return false;
+        char *next = cursor->next;
+        for (const char *end = cursor->end; i < count && next != end; i++)
+            next = write_record(next, format, edges[i], weights, i);
+        cursor->next = next;
+    }
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool scatter_to_bins(edge_store *store, store_worker *worker,
+                                                                  record_format format, const barge_edge *edges,
+                                                                  const double *weights, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const barge_edge edge = edges[i];
-        const size_t bin = bin_of(edge.source) & bin_mask;
-        bin_cursor *cursor = &cursors[bin];
-        if (__builtin_expect(cursor->next == cursor->end, 0) && !open_page(store, worker, wide, bin)) return false;
-        half_edge *place = cursor->next++;
-        __builtin_prefetch(place + 8, 1);
-        *place = (half_edge){.source = (uint32_t)edge.source, .target = (uint32_t)edge.target};
-        if (weighted) memcpy(place + plane, &weights[i], sizeof *weights);
-        if (wide)
-            place[(1U + weighted) * plane] =
-                (half_edge){.source = (uint32_t)(edge.source >> 32), .target = (uint32_t)(edge.target >> 32)};
+        const size_t bin = (edge.source >> format.source_bits) % STORE_BINS;
+        bin_cursor *cursor = &worker->cursors[bin];
+        if (__builtin_expect(cursor->next == cursor->end, 0) && !open_page(store, worker, bin, edge.source))
+            return false;
+        char *place = cursor->next;
+        __builtin_prefetch(place + WRITE_AHEAD, 1);
+        cursor->next = write_record(place, format, edge, weights, i);
     }
     return true;
 }
 
-/* Returns the highest id among `edges`. */
-BARGE_VECTORIZED static uint64_t note_id_range(store_worker *worker, const barge_edge *edges, size_t count) {
-    uint64_t lowest = worker->lowest_id;
+/* The ranges of a batch's ids. */
+typedef struct batch_ids {
+    bool is_wide;
+    id_range sources, targets;
+} batch_ids;
+
+/* Takes the ids as 32-bit halves, for which every vector instruction set has a minimum and a maximum. The ranges are
+ * of the low halves, and so are right unless the batch is wide. */
+BARGE_VECTORIZED static batch_ids survey_halves(const barge_edge *edges, size_t count) {
+    typedef uint32_t __attribute__((may_alias)) half;
+    enum { SOURCE_LOW, SOURCE_HIGH, TARGET_LOW, TARGET_HIGH, HALVES, LANES = 4 * HALVES };
+    const half *halves = (const half *)edges;
+    uint32_t least[LANES];
+    uint32_t most[LANES] = {0};
+    memset(least, 0xff, sizeof least);
+    size_t first = 0;
+    for (; first + LANES <= count * HALVES; first += LANES) {
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++) {
+            const uint32_t value = halves[first + lane];
+            least[lane] = value < least[lane] ? value : least[lane];
+            most[lane] = value > most[lane] ? value : most[lane];
+        }
+    }
+    id_range ranges[HALVES] = {no_ids, no_ids, no_ids, no_ids};
+    for (size_t lane = 0; lane < LANES; lane++)
+        ranges[lane % HALVES] = joined(ranges[lane % HALVES], (id_range){.lowest = least[lane], .highest = most[lane]});
+    for (size_t i = first; i < count * HALVES; i++)
+        ranges[i % HALVES] = joined(ranges[i % HALVES], (id_range){.lowest = halves[i], .highest = halves[i]});
+    return (batch_ids){.is_wide = ranges[SOURCE_HIGH].highest > 0 || ranges[TARGET_HIGH].highest > 0,
+                       .sources = ranges[SOURCE_LOW],
+                       .targets = ranges[TARGET_LOW]};
+}
+
+BARGE_VECTORIZED static id_range range_of_wide_ids(const barge_edge *edges, size_t count) {
+    uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
     for (size_t i = 0; i < count; i++) {
         lowest = barge_min(lowest, barge_min(edges[i].source, edges[i].target));
         highest = barge_max(highest, barge_max(edges[i].source, edges[i].target));
     }
-    worker->lowest_id = lowest;
-    worker->highest_id = barge_max(worker->highest_id, highest);
-    return highest;
+    return (id_range){.lowest = lowest, .highest = highest};
+}
+
+static inline __attribute__((always_inline)) bool append(edge_store *store, store_worker *worker, bool weighted,
+                                                         const barge_edge *edges, const double *weights, size_t count) {
+    const batch_ids batch = survey_halves(edges, count);
+    if (batch.is_wide) {
+        worker->ids = joined(worker->ids, range_of_wide_ids(edges, count));
+        const record_format format = {.wide = true, .weighted = weighted, .id_bytes = WIDE_ID_BYTES};
+        return append_to_bin(store, worker, WIDE_BIN, format, edges, weights, count);
+    }
+    worker->ids = joined(worker->ids, joined(batch.sources, batch.targets));
+    worker->narrow_sources = joined(worker->narrow_sources, batch.sources);
+    fit_format(store, worker, batch.targets.highest);
+    const record_format format = {.weighted = weighted, .source_bits = worker->bin_bits, .id_bytes = worker->id_bytes};
+    const uint64_t first_bin = batch.sources.lowest >> format.source_bits;
+    if (first_bin == batch.sources.highest >> format.source_bits)
+        return append_to_bin(store, worker, first_bin % STORE_BINS, format, edges, weights, count);
+    return scatter_to_bins(store, worker, format, edges, weights, count);
 }
 
 bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, const double *weights, size_t count) {
     BARGE_ASSERT(worker >= 0 && worker < barge_threads(store->context));
+    if (count == 0) return true;
     store_worker *own = &store->workers[worker];
-    const bool wide = note_id_range(own, edges, count) > UINT32_MAX;
-    if (wide) return append(store, own, edges, weights, count, store->weighted, true);
-    if (store->weighted) return append(store, own, edges, weights, count, true, false);
-    return append(store, own, edges, NULL, count, false, false);
+    own->edges += count;
+    if (store->kind.weighted) return append(store, own, true, edges, weights, count);
+    return append(store, own, false, edges, NULL, count);
 }
 
-static void take_bin(shelf *from, size_t bin, page_list *list) {
-    edge_page *page = from->newest[bin];
-    if (page) page->count = (uint32_t)(from->cursors[bin].next - page_low_halves(page));
-    for (; page; page = page->next) {
-        list->pages[list->count++] = page;
-        list->edges += page->count;
-    }
-    from->newest[bin] = NULL;
-    from->cursors[bin] = (bin_cursor){0};
-    from->pages = 0;
+static size_t final_bin(const edge_page *page, unsigned bin_bits, uint64_t lowest_source) {
+    return is_wide(page) ? WIDE_BIN : ((uint64_t)page->first_source >> bin_bits) - (lowest_source >> bin_bits);
 }
 
+/* A counting sort of the workers' pages by the bins that cover all their sources. */
 bool barge_store_take(edge_store *store, page_list *list) {
-    store_worker *const end = store->workers + barge_threads(store->context);
-    size_t pages = 0;
-    barge_free(list->pages);
-    *list = (page_list){.lowest_id = UINT64_MAX};
-    for (store_worker *worker = store->workers; worker < end; worker++) {
-        pages += worker->shelves[NARROW].pages + worker->shelves[WIDE].pages;
-        list->lowest_id = barge_min(list->lowest_id, worker->lowest_id);
-        list->highest_id = barge_max(list->highest_id, worker->highest_id);
-        worker->lowest_id = UINT64_MAX;
-        worker->highest_id = 0;
+    barge_context *context = store->context;
+    const size_t workers = (size_t)barge_threads(context);
+    barge_pages_release(list);
+    page_list taken = {.pool = store->supply.pool, .weighted = store->kind.weighted};
+    id_range ids = no_ids;
+    id_range sources = no_ids;
+    for (const store_worker *worker = store->workers; worker < store->workers + workers; worker++) {
+        taken.count += worker->page_count;
+        taken.edges += worker->edges;
+        ids = joined(ids, worker->ids);
+        sources = joined(sources, worker->narrow_sources);
     }
-    list->pages = barge_allocate(store->context, pages, sizeof(edge_page *));
-    if (!list->pages) return false;
-    for (size_t bin = 0; bin < STORE_BINS; bin++) {
-        for (store_worker *worker = store->workers; worker < end; worker++) {
-            take_bin(&worker->shelves[NARROW], bin, list);
-            take_bin(&worker->shelves[WIDE], bin, list);
+    taken.lowest_id = ids.lowest;
+    taken.highest_id = ids.highest;
+    taken.bin_bits = store->kind.binned ? bin_bits_for(sources.lowest, sources.highest) : 32;
+    BARGE_SCOPED uint64_t *cursors = barge_allocate_zeroed(context, workers * ALL_BINS, sizeof *cursors);
+    taken.pages = cursors ? barge_allocate(context, taken.count, sizeof *taken.pages) : NULL;
+    if (!taken.pages) return false;
+
+#pragma omp parallel num_threads(barge_team(context, taken.count * sizeof(edge_page)))
+    {
+#pragma omp for schedule(static)
+        for (size_t index = 0; index < workers; index++) {
+            store_worker *worker = &store->workers[index];
+            close_pages(store, worker, ALL_BINS);
+            barge_supply_close_chunks(&store->supply, worker->chunks);
+            for (size_t i = 0; i < worker->page_count; i++)
+                cursors[index * ALL_BINS + final_bin(&worker->pages[i], taken.bin_bits, sources.lowest)]++;
         }
-        list->bin_starts[bin + 1] = list->count;
+#pragma omp single
+        barge_scan_parts(cursors, workers, ALL_BINS, ALL_BINS, NULL);
+#pragma omp for schedule(static) nowait
+        for (size_t index = 0; index < workers; index++) {
+            store_worker *worker = &store->workers[index];
+            for (size_t i = 0; i < worker->page_count; i++) {
+                const size_t bin = final_bin(&worker->pages[i], taken.bin_bits, sources.lowest);
+                taken.pages[cursors[index * ALL_BINS + bin]++] = worker->pages[i];
+            }
+            start_afresh(worker);
+        }
     }
+    barge_supply_close(&store->supply);
+    store->widest_bin_bits = 0;
+    *list = taken;
     return true;
 }
 
-void barge_store_recycle(edge_store *store, int worker, edge_page *page) {
-    shelf *own = &store->workers[worker].shelves[page->wide];
-    page->next = own->recycled;
-    own->recycled = page;
+typedef struct rewriting {
+    const page_list *list;
+    size_t first_page;
+    edge_store *into;
+    id_rewriter *rewrite;
+    void *user;
+} rewriting;
+
+static void rewrite_page(int worker, uint64_t item, void *user) {
+    const rewriting *work = user;
+    if (barge_failed(work->into->context)) return;
+    unpacked_page page;
+    barge_page_consume(work->list, work->first_page + item, &page);
+    if (work->rewrite) work->rewrite(page.ids, 2 * page.count, work->user);
+    barge_store_append(work->into, worker, page.edges, page.weights, page.count);
 }
 
-BARGE_VECTORIZED static void read_edges(const edge_store *store, const edge_page *page, barge_edge *restrict edges) {
-    const size_t count = page->count;
-    for (size_t i = 0; i < count; i++) edges[i] = page_edge(store, page, i);
-}
-
-void barge_page_read(const edge_store *store, const edge_page *page, barge_edge *edges) {
-    read_edges(store, page, edges);
-}
-
-typedef struct renumbering {
-    edge_store *from, *into;
-    const page_list *pages;
-    number_table table;
-} renumbering;
-
-static inline uint64_t entry_in(number_table table, uint32_t number) {
-    return table.narrow ? table.narrow[number] : table.wide[number];
-}
-
-static void renumber_page(int worker, uint64_t index, void *user) {
-    const renumbering *work = user;
-    const number_table table = work->table;
-    edge_page *page = work->pages->pages[index];
-    BARGE_ASSERT(!page->wide);
-    const half_edge *numbers = page_low_halves(page);
-    barge_edge edges[MOST_PAGE_EDGES];
-    for (size_t i = 0; i < page->count; i++)
-        edges[i] =
-            (barge_edge){.source = entry_in(table, numbers[i].source), .target = entry_in(table, numbers[i].target)};
-    if (!barge_failed(work->from->context))
-        barge_store_append(work->into, worker, edges, page_weights(work->from, page), page->count);
-    barge_store_recycle(work->from, worker, page);
-}
-
-void barge_store_renumber(edge_store *from, const page_list *pages, edge_store *into, number_table table) {
-    renumbering work = {.from = from, .into = into, .pages = pages, .table = table};
-    barge_deal(from->context, pages->edges, pages->count, PAGES_AT_A_TIME, renumber_page, &work);
+void barge_store_rewrite(const page_list *list, barge_range pages, edge_store *into, id_rewriter *rewrite, void *user) {
+    rewriting work = {.list = list, .first_page = pages.first, .into = into, .rewrite = rewrite, .user = user};
+    const uint64_t count = pages.end - pages.first;
+    const uint64_t run = barge_clamp(count / (uint64_t)barge_threads(into->context), 1, PAGES_AT_A_TIME);
+    barge_deal(into->context, barge_min(count * MOST_PAGE_EDGES, list->edges), count, run, rewrite_page, &work);
 }

@@ -25,6 +25,7 @@ typedef struct csr_build {
     uint64_t *first_places; /* per rank, and the end */
     uint64_t *first_ids;    /* per rank, of the real ids */
     uint64_t first_place, vertices, arcs;
+    uint64_t *edge_starts; /* per vertex of this rank: where its arcs go */
     barge_builder *builder;
     span_tally tally;
     _Atomic uint64_t loops, sampled, short_edges;
@@ -107,9 +108,9 @@ static void sample_locality(csr_build *work, chunk *arcs) {
 }
 
 static void mark_targets(csr_build *work, chunk *arcs) {
-    uint64_t *seen = barge_present_of_worker(&work->build, omp_get_thread_num());
+    uint64_t *present = work->build.present;
     const size_t count = arcs->count;
-    for (size_t i = 0; i < count; i++) barge_bits_set(seen, arcs->targets[i]);
+    for (size_t i = 0; i < count; i++) barge_bits_claim_atomic(present, arcs->targets[i]);
 }
 
 static void count_loops(csr_build *work, const chunk *arcs) {
@@ -131,7 +132,7 @@ static void place_arcs(csr_build *work, chunk *arcs) {
     for (uint64_t source = arcs->sources.first; source < arcs->sources.end; source++) {
         const barge_range own = arcs_of(work, arcs, source);
         const uint64_t in_earlier_chunks = arcs->first + own.first - work->given->starts[source];
-        const uint64_t place = build->cursors[source] + in_earlier_chunks;
+        const uint64_t place = work->edge_starts[source] + in_earlier_chunks;
         uint32_t *restrict next = out->targets + place;
         __builtin_prefetch(next + WRITE_AHEAD, 1);
         for (uint64_t i = own.first; i < own.end; i++) {
@@ -150,25 +151,32 @@ static void place_arcs(csr_build *work, chunk *arcs) {
 static void survey(csr_build *work) {
     graph_build *build = &work->build;
     const barge_rows *given = work->given;
-    const int threads = barge_team(build->context, work->arcs);
-    const bool may_have_ghosts = given->count < work->vertices;
     build->first_ids = work->first_places;
     build->keys = work->vertices;
-    build->first_own_key = work->first_place;
-    build->own_keys = given->count;
-    build->cursors = barge_allocate(build->context, given->count, sizeof *build->cursors);
-    barge_present_allocate(build, may_have_ghosts ? threads : 1);
+    build->highest_id = work->vertices;
+    barge_build_tables(build, FEWEST_BIN_BITS);
     if (barge_failed(build->context)) return;
 
     for_chunks(work, work->arcs / CHUNK_ARCS / SAMPLED_CHUNKS + 1, false, sample_locality);
     build->graph->has_locality = shows_locality(work->short_edges, work->sampled);
-    if (may_have_ghosts) {
-        for_chunks(work, 1, false, mark_targets);
-        barge_present_merge(build, threads);
+    barge_bits_set_range(build->present, build->own_keys.first, build->own_keys.end);
+    if (given->count < work->vertices) for_chunks(work, 1, false, mark_targets);
+#pragma omp parallel for schedule(static) num_threads(barge_team(build->context, given->count))
+    for (uint64_t i = 0; i < given->count; i++) {
+        const uint64_t key = work->first_place + i;
+        const uint64_t degree = given->starts[i + 1] - given->starts[i];
+        if (degree > UINT32_MAX) barge_build_refuse_degree(build, (barge_range){.first = key, .end = key + 1});
+        build->degree_of_key[key] = (uint32_t)degree;
     }
-    barge_bits_set_range(build->present, work->first_place, work->first_place + given->count);
-#pragma omp parallel for schedule(static) num_threads(threads)
-    for (uint64_t i = 0; i < given->count; i++) build->cursors[i] = given->starts[i + 1] - given->starts[i];
+}
+
+static void find_edge_starts(csr_build *work) {
+    const graph_build *build = &work->build;
+    work->edge_starts = barge_allocate(build->context, work->given->count, sizeof *work->edge_starts);
+    if (barge_failed(build->context)) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(build->context, work->given->count))
+    for (size_t bin = 0; bin < build->bin_count; bin++)
+        barge_build_edge_starts(build, bin, work->edge_starts + (keys_of_bin(build, bin).first - work->first_place));
 }
 
 static barge_status build_directly(csr_build *work) {
@@ -186,7 +194,8 @@ static barge_status build_directly(csr_build *work) {
     BARGE_TRY(barge_build_dense_boundary(build));
     barge_build_slots(build);
     BARGE_TRY(barge_build_ghosts(build));
-    work->tally = barge_build_begin_csr(graph);
+    find_edge_starts(work);
+    work->tally = barge_build_begin_csr(graph, 0);
     for_chunks(work, 1, true, place_arcs);
     if (!barge_failed(context)) barge_tally_finish(work->tally);
     return barge_graph_take_stock(graph);
@@ -265,6 +274,7 @@ static barge_status adopt(csr_build *work) {
 static void release(csr_build *work) {
     barge_build_release(&work->build);
     barge_graph_destroy(work->build.graph);
+    barge_free(work->edge_starts);
     barge_free(work->first_places);
     barge_free(work->first_ids);
     if (!work->given) return;
@@ -274,7 +284,8 @@ static void release(csr_build *work) {
 
 static barge_status build_as_csr(barge_context *context, barge_rows *given, barge_graph **created) {
     const char *call = "barge_graph_from_rows";
-    __attribute__((cleanup(release))) csr_build work = {.build = {.context = context}, .given = given};
+    __attribute__((cleanup(release)))
+    csr_build work = {.build = {.context = context, .pool = EMPTY_SLAB_POOL}, .given = given};
     if (!created || !given || !given->starts || !given->read_arcs || (given->count > 0 && !given->ids)) {
         barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: a required argument is null", call);
         return barge_agree(context, call);
@@ -299,7 +310,7 @@ barge_status barge_graph_from_rows(barge_context *context, barge_rows *rows, bar
     if (created) *created = NULL;
     if (!context) return BARGE_ERROR_ARGUMENT;
     barge_progress(context, "building", 0);
-    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *graph = NULL;
     BARGE_TRY(build_as_csr(context, rows, created ? &graph : NULL));
     BARGE_TRY(barge_graph_arrange(&graph, arrangement));
     if (created) *created = take_graph(&graph);

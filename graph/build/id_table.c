@@ -4,7 +4,6 @@
 #include "sort/sort.h"
 #include "util/util.h"
 
-#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
@@ -12,7 +11,8 @@
 
 enum {
     LOOK_AHEAD = 32, /* nearly every probe misses the cache, so each is asked for this many ids ahead */
-    SPARE_ENTRIES = 16
+    SPARE_ENTRIES = 16,
+    RUN_IDS = 512 /* whose new numbers are drawn from the shared count at once */
 };
 
 static inline uint64_t id_in(const id_entry *entry) { return atomic_load_explicit(&entry->id, memory_order_relaxed); }
@@ -37,13 +37,27 @@ static inline id_entry *entry_for(id_entry *entries, barge_hash_shape shape, uin
     return &entries[at];
 }
 
-static inline uint64_t number_in(id_table *table, id_entry *entry, bool is_new) {
-    if (is_new) atomic_store_explicit(&entry->number, ++table->count, memory_order_relaxed);
-    for (;;) {
-        const uint64_t number = atomic_load_explicit(&entry->number, memory_order_relaxed);
-        if (number != 0) return number;
-        /* Another thread has just taken the entry. */
-        sched_yield();
+static inline uint64_t number_in(const id_entry *entry) {
+    return atomic_load_explicit(&entry->number, memory_order_relaxed);
+}
+
+/* An id whose entry had no number yet. */
+typedef struct pending_id {
+    uint64_t *id;
+    id_entry *entry;
+    bool is_new; /* this thread has taken the entry */
+} pending_id;
+
+/* A thread gives its own entries their numbers before it waits for those of others, so they cannot wait in a circle. */
+static void number_pending(id_table *table, const pending_id *pending, size_t count) {
+    size_t new_ids = 0;
+    for (size_t i = 0; i < count; i++) new_ids += pending[i].is_new;
+    size_t number = new_ids > 0 ? atomic_fetch_add(&table->count, new_ids) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (pending[i].is_new) atomic_store_explicit(&pending[i].entry->number, ++number, memory_order_relaxed);
+    for (size_t i = 0; i < count; i++) {
+        while (number_in(pending[i].entry) == 0) sched_yield();
+        *pending[i].id = number_in(pending[i].entry);
     }
 }
 
@@ -51,6 +65,8 @@ void barge_id_table_number(id_table *table, uint64_t *ids, size_t count) {
     id_entry *entries = table->entries;
     const barge_hash_shape shape = table->shape;
     uint64_t hashes[LOOK_AHEAD];
+    pending_id pending[RUN_IDS];
+    size_t pending_count = 0;
     for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
         uint64_t *hash = &hashes[i % LOOK_AHEAD];
         if (i >= LOOK_AHEAD) {
@@ -58,7 +74,8 @@ void barge_id_table_number(id_table *table, uint64_t *ids, size_t count) {
             if (*due != 0) {
                 bool is_new;
                 id_entry *entry = entry_for(entries, shape, *hash, *due, &is_new);
-                *due = number_in(table, entry, is_new);
+                *due = number_in(entry);
+                if (*due == 0) pending[pending_count++] = (pending_id){.id = due, .entry = entry, .is_new = is_new};
             } else if (!table->has_zero) {
                 table->has_zero = true;
             }
@@ -67,7 +84,12 @@ void barge_id_table_number(id_table *table, uint64_t *ids, size_t count) {
             *hash = barge_mix(ids[i]);
             __builtin_prefetch(&entries[barge_hash_home(shape, *hash)]);
         }
+        if (pending_count == RUN_IDS) {
+            number_pending(table, pending, pending_count);
+            pending_count = 0;
+        }
     }
+    number_pending(table, pending, pending_count);
 }
 
 /* The table grows when it could get three quarters full, to a size that leaves it at most two thirds full. */
@@ -101,15 +123,12 @@ uint64_t *barge_id_table_sort(const id_table *table, uint64_t *count, uint32_t *
     *places = place_of;
     if (!numbers_by_id || !place_of) return NULL;
 
-    /* An empty entry is written too, and then overwritten; a branch would be a guess. */
     const size_t capacity = capacity_of(table);
-    size_t filled = 0;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, capacity))
     for (size_t at = 0; at < capacity; at++) {
-        const uint64_t id = id_in(&table->entries[at]);
-        numbers_by_id[filled] = (barge_pair){.key = id, .value = table->entries[at].number};
-        filled += id != 0;
+        const uint64_t number = number_in(&table->entries[at]);
+        if (number != 0) numbers_by_id[number - 1] = (barge_pair){.key = id_in(&table->entries[at]), .value = number};
     }
-    BARGE_ASSERT(filled == nonzero);
     if (!barge_sort(context, numbers_by_id, nonzero, nonzero)) return NULL;
 
     uint64_t *ids = barge_allocate(context, nonzero + 1, sizeof *ids);

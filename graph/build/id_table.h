@@ -23,6 +23,8 @@ typedef struct id_table {
     _Alignas(64) atomic_size_t count; /* of the other ids */
 } id_table;
 
+static inline size_t barge_id_table_count(const id_table *table) { return table->count + table->has_zero; }
+
 void barge_id_table_release(id_table *table);
 
 /* Makes room for `more` new ids. Not to be called while others are being numbered. */

@@ -1,5 +1,10 @@
-/* Finds which vertices a rank knows. Dense ids index tables directly; others are first replaced by their places in
- * sorted order, which are dense. Either way the tables grow with the rank's own edges, not with the whole graph. */
+/* Finds which vertices a rank knows, and gives them keys, in one of three ways. Tables grow with the rank's own edges
+ * in each, and not with the whole graph.
+ *
+ * - Dense ids are their own keys.
+ * - Scattered ids are marked in a bit set, and a key is the number of marks before the id. Dense ids look so to one of
+ *   many ranks, since it has edges to only a few of them.
+ * - Sparse ids are numbered in a hash table, and a key is the id's place in sorted order. */
 #include "id_table.h"
 #include "runtime/runtime.h"
 #include "stages.h"
@@ -10,204 +15,129 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-#include <omp.h>
-
 enum {
-    WORDS_PER_LINE = 8,     /* of a bit set, in a cache line */
-    WORDS_AT_A_TIME = 1024, /* that one thread merges from all the workers' sets */
-    FEWEST_WAVE_PAGES = 64, /* enough to share among threads */
-    IDS_AT_A_TIME = 1 << 16 /* for which the table is made ready at once */
+    FEWEST_WAVE_IDS = 1 << 17, /* enough to share among threads */
+    IDS_AT_A_TIME = 1 << 16,   /* for which the table is made ready at once */
+    /* A bit set and its counts take 1.5 bits an id, and a hash table about 50 bytes for each id that is there. The more
+     * ranks there are, the more of a rank's edges have an id to themselves. */
+    SCATTERED_IDS_PER_EDGE_AND_RANK = 16,
+    MOST_SCATTERED_IDS_PER_EDGE = 256
 };
 
-/* Whole cache lines, so that workers share none. */
-static size_t present_words(const graph_build *build) {
-    return barge_divide_up(barge_bits_words(build->keys), WORDS_PER_LINE) * WORDS_PER_LINE;
-}
+static barge_range all_keys(const graph_build *build) { return (barge_range){.first = 0, .end = build->keys}; }
 
-void barge_present_allocate(graph_build *build, int workers) {
-    build->present = barge_allocate_zeroed(build->context, (size_t)workers * present_words(build), sizeof(uint64_t));
-}
-
-uint64_t *barge_present_of_worker(const graph_build *build, int worker) {
-    return build->present + (size_t)worker * present_words(build);
-}
-
-void barge_present_merge(const graph_build *build, int workers) {
-    const size_t words = present_words(build);
-#pragma omp parallel for schedule(static) num_threads(barge_team(build->context, words *(size_t)(workers - 1)))
-    for (size_t first = 0; first < words; first += WORDS_AT_A_TIME)
-        for (int worker = 1; worker < workers; worker++)
-            barge_bits_merge(build->present + first, barge_present_of_worker(build, worker) + first,
-                             barge_min(words - first, WORDS_AT_A_TIME));
-}
-
-/* Where a rank's keys start, and for the number of ranks, where they all end. */
-static uint64_t first_key_of_rank(const graph_build *build, int rank) {
-    if (rank == barge_ranks(build->context)) return build->keys;
-    uint64_t key;
-    BARGE_BISECT(key, 0, build->keys, id_of_key(build, key) < build->first_ids[rank]);
-    return key;
-}
-
-static barge_range keys_of_rank(const graph_build *build, int rank) {
-    return (barge_range){.first = first_key_of_rank(build, rank), .end = first_key_of_rank(build, rank + 1)};
-}
-
-/* Returns how many of the page's edges are short. */
-static uint64_t survey_page(const graph_build *build, size_t index, uint64_t *restrict seen) {
-    const edge_page *page = build->pages.pages[index];
-    const edge_page *following = page_after(&build->pages, index);
-    const half_edge *edges = page_low_halves(page);
-    uint64_t *restrict degrees = build->cursors;
-    const uint32_t base = build->key_base;
-    const uint32_t own_base = base + (uint32_t)build->first_own_key;
-    const size_t count = page->count;
-    uint64_t short_edges = 0;
-    for (size_t i = 0; i < count; i++) {
-        const half_edge edge = edges[i];
-        BARGE_ASSERT(edge.source - own_base < build->own_keys);
-        __builtin_prefetch(page_low_halves(following) + i);
-        degrees[edge.source - own_base]++;
-        barge_bits_set(seen, edge.target - base);
-        short_edges += is_short_edge(edge.source, edge.target);
-    }
-    return short_edges;
-}
-
-/* Counts out-degrees, and marks the targets as present; a source is known by its degree. */
-static void survey_edges(graph_build *build) {
-    barge_context *context = build->context;
-    const int threads = barge_team(context, build->pages.edges);
-    const barge_range own = keys_of_rank(build, barge_rank(context));
-    build->first_own_key = own.first;
-    build->own_keys = own.end - own.first;
-    build->cursors = barge_allocate_zeroed(context, build->own_keys, sizeof *build->cursors);
-    barge_present_allocate(build, threads);
-    if (barge_failed(context)) return;
-    uint64_t short_edges = 0;
-#pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(+ : short_edges)
-    for (size_t bin = 0; bin < STORE_BINS; bin++) {
-        if (barge_failed(context)) continue;
-        uint64_t *seen = barge_present_of_worker(build, omp_get_thread_num());
-        for (size_t i = build->pages.bin_starts[bin]; i < build->pages.bin_starts[bin + 1]; i++)
-            short_edges += survey_page(build, i, seen);
-    }
-    barge_present_merge(build, threads);
-    build->graph->has_locality = shows_locality(short_edges, build->pages.edges);
-}
-
-/* Lists the ids that this rank has edges to and others own. Before sparse ids are surveyed, all are present. */
-static void list_ghost_ids(graph_build *build) {
-    barge_context *context = build->context;
-    const int ranks = barge_ranks(context);
-    const barge_range own = keys_of_rank(build, barge_rank(context));
-    const uint64_t most_ghosts = barge_min(build->keys - (own.end - own.first), build->graph->arcs);
-    build->ghost_keys = barge_allocate(context, most_ghosts + 1, sizeof(uint64_t));
-    build->ghost_counts = barge_allocate_zeroed(context, (size_t)ranks, sizeof(uint64_t));
-    build->wanted_counts = barge_allocate(context, (size_t)ranks, sizeof(uint64_t));
-    if (barge_failed(context)) return;
-    uint64_t ghosts = 0;
-    for (int rank = 0; rank < ranks; rank++) {
-        if (rank == barge_rank(context)) continue;
-        const barge_range keys = keys_of_rank(build, rank);
-        const uint64_t before = ghosts;
-        /* Each is written, and only one that is present moves the list on, which spares a branch. */
-        for (uint64_t key = keys.first; key < keys.end; key++) {
-            build->ghost_keys[ghosts] = id_of_key(build, key);
-            ghosts += !build->present || barge_bits_test(build->present, key);
-        }
-        build->ghost_counts[rank] = ghosts - before;
-    }
-    build->ghosts = ghosts;
-}
-
-static void append_declared_ids(graph_build *build) {
-    const page_list *pages = &build->declared_pages;
-    if (pages->edges == 0) return;
-    uint64_t *ids = barge_allocate(build->context, build->wanted + pages->edges, sizeof *ids);
-    if (!ids) return;
-    uint64_t *next = mempcpy(ids, build->wanted_keys, build->wanted * sizeof *ids);
-    for (size_t i = 0; i < pages->count; i++)
-        for (size_t j = 0; j < pages->pages[i]->count; j++)
-            *next++ = page_edge(&build->declared, pages->pages[i], j).source;
-    barge_free(build->wanted_keys);
-    build->wanted_keys = ids;
-    build->declared_count = pages->edges;
-}
-
-/* How many `wanted_keys` there are: the own vertices that may have no edge on this rank. */
-static uint64_t announced(const graph_build *build) { return build->wanted + build->declared_count; }
-
-/* Tells the owners, for whom a vertex with no local edge is news. Both lists hold ids when it returns. */
-static barge_status exchange_boundary(graph_build *build) {
-    barge_context *context = build->context;
-    if (!barge_failed(context)) list_ghost_ids(build);
-    void *wanted = NULL;
-    BARGE_TRY(barge_alltoallv(context, build->ghost_keys, build->ghost_counts, sizeof(uint64_t), &wanted,
-                              build->wanted_counts));
-    build->wanted_keys = wanted;
-    for (int rank = 0; rank < barge_ranks(context); rank++) build->wanted += build->wanted_counts[rank];
-    append_declared_ids(build);
-    return BARGE_OK;
-}
-
-static void mark_wanted_keys(const graph_build *build) {
-    const uint64_t count = announced(build);
-    for (uint64_t i = 0; i < count; i++) barge_bits_set(build->present, build->wanted_keys[i]);
-}
-
-barge_status barge_build_dense_boundary(graph_build *build) {
-    BARGE_TRY(exchange_boundary(build));
-    for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] -= build->key_base;
-    for (uint64_t i = 0; i < announced(build); i++) build->wanted_keys[i] -= build->key_base;
-    mark_wanted_keys(build);
-    return BARGE_OK;
+/* Bins then start at whole words of `present`. */
+static void take_ids_as_keys(graph_build *build) {
+    build->key_base = (uint32_t)(build->lowest_id >> FEWEST_BIN_BITS << FEWEST_BIN_BITS);
+    build->keys = build->highest_id - build->key_base + 1;
 }
 
 static barge_status find_dense_keys(graph_build *build) {
-    build->key_base = (uint32_t)build->lowest_id;
-    build->keys = build->highest_id - build->lowest_id + 1;
-    survey_edges(build);
+    take_ids_as_keys(build);
+    barge_build_degrees(build);
+    const uint64_t ids = build->highest_id - build->lowest_id + 1;
+    if (!barge_failed(build->context) && barge_build_count_vertices(build, all_keys(build)) < ids)
+        barge_build_mark_ends(build, false);
     return barge_build_dense_boundary(build);
 }
 
-static void number_page(const graph_build *build, id_table *table, size_t index) {
-    edge_page *stored = build->pages.pages[index];
-    union {
-        barge_edge edges[MOST_PAGE_EDGES];
-        uint64_t ids[2 * MOST_PAGE_EDGES];
-    } page;
-    barge_page_read(&build->store, stored, page.edges);
-    barge_id_table_number(table, page.ids, 2 * (size_t)stored->count);
-    half_edge *numbers = (half_edge *)page_low_halves(stored);
-    for (size_t i = 0; i < stored->count; i++)
-        numbers[i] = (half_edge){.source = (uint32_t)page.edges[i].source, .target = (uint32_t)page.edges[i].target};
-    stored->wide = false;
+/* For when the pages have been stored again by key, and every key is a vertex. */
+static void survey_new_keys(graph_build *build) {
+    if (barge_failed(build->context) || !barge_store_take(&build->store, &build->pages)) return;
+    barge_build_degrees(build);
+    if (!barge_failed(build->context)) barge_bits_set_range(build->present, 0, build->keys);
 }
 
-/* Replaces the ids in the pages by their numbers, in waves between which the table can grow. A wave could add a quarter
- * to the table at most, so that the room made for it is not much too large. */
-static bool number_pages(const graph_build *build, id_table *table) {
-    const size_t ids_per_page = 2 * build->store.page_edges;
-    size_t first = 0;
-    while (first < build->pages.count) {
-        if (barge_failed(build->context)) return false;
-        const size_t wave = barge_max(table->count / 4 / ids_per_page, FEWEST_WAVE_PAGES);
-        const size_t end = barge_min(first + wave, build->pages.count);
-        if (!barge_id_table_reserve(table, barge_min((end - first) * ids_per_page, 2 * build->pages.edges)))
-            return false;
-#pragma omp parallel for schedule(dynamic, 4) num_threads(barge_team(build->context, build->pages.edges))
-        for (size_t i = first; i < end; i++) number_page(build, table, i);
-        first = end;
+/* Replaces the keys of the boundary, as `rewrite` does with ids. */
+static void rewrite_boundary(const graph_build *build, id_rewriter *rewrite, void *user) {
+    uint64_t *const lists[] = {build->ghost_keys, build->wanted_keys};
+    const uint64_t counts[] = {build->ghosts, build->announced};
+    for (size_t list = 0; list < 2; list++) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(build->context, counts[list]))
+        for (uint64_t first = 0; first < counts[list]; first += MOST_PAGE_EDGES)
+            rewrite(lists[list] + first, barge_min(counts[list] - first, MOST_PAGE_EDGES), user);
     }
-    return true;
+}
+
+typedef struct counted_bits {
+    const uint64_t *bits;
+    const uint32_t *before; /* per word */
+    uint64_t first_id;      /* of the first bit */
+} counted_bits;
+
+BARGE_VECTORIZED static void count_marks_before(uint64_t *ids, size_t count, void *user) {
+    const counted_bits marks = *(const counted_bits *)user;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = ids[i] - marks.first_id;
+        const uint64_t word = index / BARGE_WORD_BITS;
+        ids[i] = marks.before[word] + barge_count_bits(marks.bits[word] & (barge_bit(index) - 1));
+    }
+}
+
+BARGE_VECTORIZED static uint32_t count_words(const uint64_t *bits, size_t words, uint32_t *before) {
+    uint32_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+        before[word] = count;
+        count += barge_count_bits(bits[word]);
+    }
+    return count;
+}
+
+/* Closes the gaps between the keys that are vertices. */
+static void compact_keys(graph_build *build) {
+    barge_context *context = build->context;
+    const size_t words = barge_bits_words(build->keys);
+    BARGE_SCOPED uint32_t *before = barge_allocate(context, words, sizeof *before);
+    if (barge_failed(context)) return;
+    uint64_t *ids = barge_allocate(context, count_words(build->present, words, before), sizeof *ids);
+    if (!ids) return;
+    const uint64_t keys = barge_build_list_ids(build, all_keys(build), ids);
+
+    counted_bits marks = {.bits = build->present, .before = before};
+    rewrite_boundary(build, count_marks_before, &marks);
+    marks.first_id = build->key_base;
+    barge_store_rewrite(&build->pages, all_pages(&build->pages), &build->store, count_marks_before, &marks);
+    build->id_of_key = ids;
+    build->keys = keys;
+    build->key_base = 0;
+}
+
+static barge_status find_scattered_keys(graph_build *build) {
+    take_ids_as_keys(build);
+    build->present = barge_allocate_zeroed(build->context, barge_bits_words(build->keys), sizeof *build->present);
+    barge_build_mark_ends(build, true);
+    BARGE_TRY(barge_build_dense_boundary(build));
+    compact_keys(build);
+    survey_new_keys(build);
+    return BARGE_OK;
+}
+
+static void number_in_table(uint64_t *ids, size_t count, void *table) { barge_id_table_number(table, ids, count); }
+
+/* Moves the edges to `numbered`, with numbers for ids, in waves between which the table can grow. A wave could add a
+ * quarter to the table at most, so that the room made for it is not much too large. */
+static bool number_pages(const graph_build *build, id_table *table, edge_store *numbered) {
+    const page_list *list = &build->pages;
+    barge_range wave = {0};
+    while (wave.end < list->count && !barge_failed(build->context)) {
+        const uint64_t most_ids = barge_max(barge_id_table_count(table) / 4, FEWEST_WAVE_IDS);
+        uint64_t ids = 0;
+        for (wave.first = wave.end; wave.end < list->count && ids < most_ids; wave.end++)
+            ids += 2 * (uint64_t)list->pages[wave.end].count;
+        if (barge_id_table_reserve(table, ids)) barge_store_rewrite(list, wave, numbered, number_in_table, table);
+    }
+    return !barge_failed(build->context);
 }
 
 static bool number_ids(id_table *table, uint64_t *ids, size_t count) {
-    for (size_t first = 0; first < count; first += IDS_AT_A_TIME) {
-        const size_t run = barge_min(count - first, IDS_AT_A_TIME);
-        if (!barge_id_table_reserve(table, run)) return false;
-        barge_id_table_number(table, ids + first, run);
+    size_t first = 0;
+    while (first < count) {
+        const size_t end = barge_min(first + barge_max(barge_id_table_count(table) / 4, IDS_AT_A_TIME), count);
+        if (!barge_id_table_reserve(table, end - first)) return false;
+#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, end - first))
+        for (size_t run = first; run < end; run += MOST_PAGE_EDGES)
+            barge_id_table_number(table, ids + run, barge_min(end - run, MOST_PAGE_EDGES));
+        first = end;
     }
     return true;
 }
@@ -222,43 +152,57 @@ static void sort_ids(graph_build *build, const id_table *table, uint32_t **key_o
                    barge_rank(build->context));
 }
 
-/* Leaves numbers in the pages and in the boundary's lists, unless this rank has a failure to report. */
-static barge_status number_sparse_ids(graph_build *build, uint32_t **key_of_number) {
-    __attribute__((cleanup(barge_id_table_release))) id_table table = {.context = build->context};
-    if (number_pages(build, &table)) sort_ids(build, &table, key_of_number);
-    BARGE_TRY(exchange_boundary(build));
-    if (!number_ids(&table, build->ghost_keys, build->ghosts)) return BARGE_OK;
-    if (!number_ids(&table, build->wanted_keys, announced(build))) return BARGE_OK;
+/* Leaves numbers in `numbered` and in the boundary's lists, unless this rank has a failure to report. */
+static barge_status number_sparse_ids(graph_build *build, edge_store *numbered, uint32_t **key_of_number) {
+    barge_context *context = build->context;
+    __attribute__((cleanup(barge_id_table_release))) id_table table = {.context = context};
+    if (number_pages(build, &table, numbered)) sort_ids(build, &table, key_of_number);
+    build->present = barge_allocate_zeroed(context, barge_bits_words(build->keys), sizeof *build->present);
+    if (build->present) barge_bits_set_range(build->present, 0, build->keys);
+    BARGE_TRY(barge_build_exchange_boundary(build));
+    if (barge_failed(context) || !number_ids(&table, build->ghost_keys, build->ghosts)) return BARGE_OK;
+    const size_t known = barge_id_table_count(&table);
+    if (!number_ids(&table, build->wanted_keys, build->announced)) return BARGE_OK;
     /* Some of those that were announced may be new. */
-    if (announced(build) > 0) sort_ids(build, &table, key_of_number);
+    if (barge_id_table_count(&table) > known) sort_ids(build, &table, key_of_number);
     return BARGE_OK;
 }
 
-static barge_status replace_ids_by_keys(graph_build *build) {
+static void look_up_keys(uint64_t *numbers, size_t count, void *user) {
+    const uint32_t *key_of_number = user;
+    for (size_t i = 0; i < count; i++) numbers[i] = key_of_number[numbers[i]];
+}
+
+static barge_status replace_sparse_ids(graph_build *build) {
+    barge_context *context = build->context;
+    /* Numbers depend on timing, so the edges can be binned only once they have keys. */
+    __attribute__((cleanup(barge_store_release))) edge_store numbered;
+    barge_store_init(&numbered, context, &build->pool, (store_kind){.weighted = build->pages.weighted});
     BARGE_SCOPED uint32_t *key_of_number = NULL;
-    BARGE_TRY(number_sparse_ids(build, &key_of_number));
-    if (barge_failed(build->context) || !key_of_number) return BARGE_OK;
-    for (uint64_t i = 0; i < build->ghosts; i++) build->ghost_keys[i] = key_of_number[build->ghost_keys[i]];
-    for (uint64_t i = 0; i < announced(build); i++) build->wanted_keys[i] = key_of_number[build->wanted_keys[i]];
-    /* The edges are stored anew, since they have to be binned by key. */
-    barge_store_renumber(&build->store, &build->pages, &build->store, (number_table){.narrow = key_of_number});
+    BARGE_TRY(number_sparse_ids(build, &numbered, &key_of_number));
+    if (barge_failed(context) || !barge_store_take(&numbered, &build->pages)) return BARGE_OK;
+    rewrite_boundary(build, look_up_keys, key_of_number);
+    barge_store_rewrite(&build->pages, all_pages(&build->pages), &build->store, look_up_keys, key_of_number);
     return BARGE_OK;
 }
 
 static barge_status find_sparse_keys(graph_build *build) {
-    BARGE_TRY(replace_ids_by_keys(build));
-    if (barge_failed(build->context) || !barge_store_take(&build->store, &build->pages)) return BARGE_OK;
-    survey_edges(build);
-    if (!barge_failed(build->context)) mark_wanted_keys(build);
+    build->graph->summary.hashed_ids = true;
+    BARGE_TRY(replace_sparse_ids(build));
+    survey_new_keys(build);
     return BARGE_OK;
 }
 
 barge_status barge_build_keys(graph_build *build) {
     const uint64_t width = build->highest_id - build->lowest_id;
-    const bool is_dense =
-        build->highest_id < most_keys && is_dense_range(width, build->pages.edges, build->declared_pages.edges);
-    build->graph->arcs = build->pages.edges;
-    build->graph->summary.hashed_ids = !is_dense;
-    BARGE_TRY(is_dense ? find_dense_keys(build) : find_sparse_keys(build));
-    return barge_agree(build->context, "barge_builder_finish");
+    const uint64_t edges = build->pages.edges;
+    const uint64_t declared = build->declared_pages.edges;
+    const uint64_t ranks = (uint64_t)barge_ranks(build->context);
+    const uint64_t ids_per_edge = barge_min(SCATTERED_IDS_PER_EDGE_AND_RANK * ranks, MOST_SCATTERED_IDS_PER_EDGE);
+    const bool is_narrow = build->highest_id < most_keys;
+    build->graph->arcs = edges;
+    if (is_narrow && is_dense_range(width, edges, declared)) return find_dense_keys(build);
+    if (is_narrow && width < ids_per_edge * (edges + declared) + FEW_IDS * BARGE_WORD_BITS)
+        return find_scattered_keys(build);
+    return find_sparse_keys(build);
 }

@@ -24,16 +24,15 @@ typedef struct naming {
 static void name_page(int worker, uint64_t index, void *user) {
     const naming *work = user;
     graph_build *build = work->build;
-    edge_page *page = build->pages.pages[index];
-    const double *weights = page_weights(work->store, page);
+    const page_reader page = reader_of(&build->pages, index);
     const bool holds_edges = work->store == &build->store, has_sides = build->graph->summary.bipartite;
-    for (size_t first = 0; first < page->count; first += BATCH_EDGES) {
+    for (size_t first = 0; first < page.count; first += BATCH_EDGES) {
         if (barge_failed(build->context)) break;
-        const size_t count = barge_min(page->count - first, BATCH_EDGES);
+        const size_t count = barge_min(page.count - first, BATCH_EDGES);
         char digits[2 * BATCH_EDGES][BARGE_INTEGER_DIGITS];
         barge_text ends[2 * BATCH_EDGES];
         for (size_t i = 0; i < count; i++) {
-            const barge_edge edge = page_edge(work->store, page, first + i);
+            const barge_edge edge = edge_at(&page, first + i);
             ends[2 * i] = in_decimal(id_as_given(build->graph, edge.source), digits[2 * i]);
             ends[2 * i + 1] = in_decimal(id_as_given(build->graph, edge.target), digits[2 * i + 1]);
         }
@@ -43,16 +42,18 @@ static void name_page(int worker, uint64_t index, void *user) {
         } named;
         if (!barge_name_table_intern(build->name_table, worker, ends, 2 * count, named.numbers)) break;
         for (size_t i = 0; has_sides && i < count; i++) {
-            const barge_edge edge = page_edge(work->store, page, first + i);
+            const barge_edge edge = edge_at(&page, first + i);
             named.edges[i].source = id_on_side(named.edges[i].source, barge_side_of(edge.source));
             named.edges[i].target = id_on_side(named.edges[i].target, barge_side_of(edge.target));
         }
+        double weights[BATCH_EDGES];
+        for (size_t i = 0; build->pages.weighted && i < count; i++) weights[i] = weight_at(&page, first + i);
         if (holds_edges)
-            barge_store_append(&build->named, worker, named.edges, weights ? weights + first : NULL, count);
+            barge_store_append(&build->named, worker, named.edges, weights, count);
         else if (has_sides)
             barge_store_append(&build->declared_names, worker, named.edges, NULL, count);
     }
-    barge_store_recycle(work->store, worker, page);
+    barge_page_discard(&build->pages, index);
 }
 
 /* Moves what was given as integers over to the names. Returns whether there was any. */
@@ -190,9 +191,14 @@ static barge_status number_names(graph_build *build, uint64_t *ids) {
     return BARGE_OK;
 }
 
-static void renumber(graph_build *build, edge_store *from, edge_store *into, const uint64_t *ids) {
+static void look_up_ids(uint64_t *numbers, size_t count, void *user) {
+    const uint64_t *ids = user;
+    for (size_t i = 0; i < count; i++) numbers[i] = ids[numbers[i]];
+}
+
+static void renumber(graph_build *build, edge_store *from, edge_store *into, uint64_t *ids) {
     if (barge_store_take(from, &build->pages))
-        barge_store_renumber(from, &build->pages, into, (number_table){.wide = ids});
+        barge_store_rewrite(&build->pages, all_pages(&build->pages), into, look_up_ids, ids);
     barge_store_release(from);
 }
 

@@ -189,7 +189,7 @@ static barge_status partition(barge_graph *graph, barge_partitioner_fn *partitio
 
 barge_status barge_graph_arrange(barge_graph **graph, barge_arrangement wanted) {
     if (wanted.partitioner) {
-        SCOPED_GRAPH barge_graph *moved = NULL;
+        BARGE_SCOPED_GRAPH barge_graph *moved = NULL;
         BARGE_TRY(partition(*graph, wanted.partitioner, wanted.partitioner_user, &moved));
         if (moved) {
             barge_graph_destroy(*graph);
@@ -210,7 +210,7 @@ barge_status barge_graph_partition(barge_graph *graph, barge_partitioner_fn *par
         return barge_agree(graph->context, __func__);
     }
     const barge_arrangement as_before = {.layouts = graph_has(graph, BARGE_TILES) ? BARGE_TILES : BARGE_OUT_ROWS};
-    SCOPED_GRAPH barge_graph *moved = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *moved = NULL;
     BARGE_TRY(partition(graph, partitioner, user, &moved));
     if (!moved) return BARGE_OK;
     BARGE_TRY(barge_graph_arrange(&moved, as_before));
@@ -230,7 +230,7 @@ barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrange
     }
     *created = NULL;
     BARGE_TRY(barge_agree(graph->context, __func__));
-    SCOPED_GRAPH barge_graph *made = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *made = NULL;
     BARGE_TRY(rebuild(graph, NULL, NULL, edit, &made));
     BARGE_TRY(barge_graph_arrange(&made, arrangement));
     *created = take_graph(&made);
@@ -239,7 +239,7 @@ barge_status barge_graph_copy(barge_graph *graph, barge_edit edit, barge_arrange
 
 barge_status barge_graph_induce(barge_graph *graph, const bool *kept, barge_arrangement arrangement,
                                 barge_graph **created) {
-    SCOPED_GRAPH barge_graph *made = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *made = NULL;
     BARGE_TRY(rebuild(graph, NULL, kept, (barge_edit){0}, &made));
     BARGE_TRY(barge_graph_arrange(&made, arrangement));
     *created = take_graph(&made);

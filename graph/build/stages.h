@@ -1,7 +1,7 @@
 /* The stages that turn stored edges into a graph, in the order in which they run.
  *
  * On the way a vertex goes from its id, by way of a key, to its slot or ghost. A key is a number below 2^32 that stands
- * for an id on this rank, in the ids' order. Where ids are dense it is just the id less the lowest one.
+ * for an id on this rank, in the ids' order. Where ids are dense it is just the id less a base.
  *
  * Stages that return a status are collective. The others are local, and record their failure. */
 #ifndef BARGE_BUILD_STAGES_H
@@ -15,9 +15,27 @@
 
 #include <stdatomic.h>
 
+enum { DEGREE_CLASSES = 33 }; /* one for each number of bits */
+
+/* For each class of one bin's vertices: first how many slots and edges it has, and then where they start. */
+typedef struct class_places {
+    uint32_t slots[DEGREE_CLASSES];
+    uint64_t edges[DEGREE_CLASSES];
+} class_places;
+
+/* The pages of one bin that one thread takes, which are usually all of them. */
+typedef struct bin_part {
+    size_t bin;
+    barge_range pages;
+    uint64_t edges;
+    bool is_first;          /* of its bin */
+    uint32_t *edges_before; /* if not: for each of the bin's keys, its edges in the earlier parts */
+} bin_part;
+
 typedef struct graph_build {
     barge_context *context;
     barge_graph *graph;
+    slab_pool pool;
     edge_store store;
     page_list pages;
     edge_store declared; /* vertices, as loops */
@@ -38,17 +56,25 @@ typedef struct graph_build {
     uint64_t keys;
     uint32_t key_base;
     uint64_t *id_of_key; /* null for dense ids */
-    uint64_t *present;   /* a bit for each key that is a vertex, though one with out-edges here may lack it */
-    uint64_t first_own_key, own_keys;
-    uint64_t *cursors; /* per own key: its out-degree, and then where its next edge goes */
+    uint64_t *present;   /* a bit for each key that is a vertex */
+    barge_range own_keys;
+
+    /* The own keys are cut into bins, as the pages' sources are. */
+    unsigned bin_bits;
+    size_t bin_count;
+    bin_part *parts;
+    size_t part_count;
+    class_places *class_starts; /* per bin */
+    unsigned top_class;
 
     /* The boundary: keys that others own, and own keys that others have edges to, both in rank order. */
     uint64_t *ghost_keys, *ghost_counts;
     uint64_t *wanted_keys, *wanted_counts;
     uint64_t ghosts, wanted;
-    uint64_t declared_count; /* own vertices that were declared; they follow the wanted in `wanted_keys` */
+    uint64_t announced; /* the `wanted_keys`, with the own vertices that were declared after them */
 
-    uint32_t *target_of_key; /* a slot or a ghost */
+    /* One table, which holds out-degrees until the vertices are numbered, and then slots or ghosts. */
+    uint32_t *degree_of_key, *target_of_key;
 } graph_build;
 
 /* If there are names, gives them ids, and stores their edges by those. */
@@ -57,7 +83,7 @@ barge_status barge_build_name_ids(graph_build *build);
 /* Chooses the ranks' first ids, unless they are given, and sends every edge to its source's owner. */
 barge_status barge_build_distribute(graph_build *build, const uint64_t *first_ids);
 
-/* Finds the keys, their out-degrees, and the boundary. */
+/* Finds the keys, their out-degrees, and the boundary. It may leave a failure for the next collective. */
 barge_status barge_build_keys(graph_build *build);
 
 /* Gives the own keys their slots. */
@@ -69,7 +95,7 @@ barge_status barge_build_ghosts(graph_build *build);
 /* Brings each slot its name. */
 barge_status barge_build_names(graph_build *build);
 
-/* Sorts the edges by source slot. */
+/* Sorts the edges by source slot, and consumes the pages. */
 void barge_build_csr(graph_build *build);
 
 /* Frees all but the graph. */
@@ -85,18 +111,42 @@ collapsed_counts barge_graph_collapse(barge_graph *graph, barge_repeats rule);
 /* Takes a graph from CSR to what was asked for. It may replace the graph, which the caller destroys on failure. */
 barge_status barge_graph_arrange(barge_graph **graph, barge_arrangement wanted);
 
-/* The rest serves the other ways to a graph: from a caller's CSR, and from another graph. */
+/* The rest are the stages' own parts, and serve the other ways to a graph: from a caller's CSR, and from another graph.
+ */
 
-/* Each worker marks keys in a bit set of its own. The first is `present`, into which the others are then merged. */
-void barge_present_allocate(graph_build *build, int workers);
-uint64_t *barge_present_of_worker(const graph_build *build, int worker);
-void barge_present_merge(const graph_build *build, int workers);
+/* Replaces `pages` by those of the edges that this rank owns, by way of `store`. */
+barge_status barge_build_send_to_owners(const graph_build *build, edge_store *store, page_list *pages);
 
-/* Finds the boundary for dense keys, given which are `present`. */
+/* For `keys` that are set: finds the own ones, cuts them into bins, and allocates `present` and `degree_of_key`. */
+void barge_build_tables(graph_build *build, unsigned fewest_bin_bits);
+
+/* Does that, counts the pages' out-degrees, and marks their sources as present. */
+void barge_build_degrees(graph_build *build);
+
+/* Marks the pages' targets as present, and perhaps their sources. */
+void barge_build_mark_ends(graph_build *build, bool marks_sources);
+
+/* Records that one of `keys` has too many edges. */
+void barge_build_refuse_degree(const graph_build *build, barge_range keys);
+
+barge_range barge_build_keys_of_rank(const graph_build *build, int rank);
+
+/* Both return how many of `keys` are present. The second lists their ids, on all threads. */
+uint64_t barge_build_count_vertices(const graph_build *build, barge_range keys);
+uint64_t barge_build_list_ids(const graph_build *build, barge_range keys, uint64_t *ids);
+
+/* Tells the owners which of their vertices are `present` here. It leaves ids in the boundary's lists. */
+barge_status barge_build_exchange_boundary(graph_build *build);
+
+/* The same for keys that are ids. It leaves keys in the lists, and marks what was announced as present. */
 barge_status barge_build_dense_boundary(graph_build *build);
 
-/* Allocates the CSR's edges, and a tally that becomes the graph's. */
-span_tally barge_build_begin_csr(barge_graph *graph);
+/* Once there are slots: sets where in the CSR the edges of each of a bin's vertices start, from the bin's first key. */
+void barge_build_edge_starts(const graph_build *build, size_t bin, uint64_t *starts);
+
+/* Allocates the CSR's edges, and a tally that becomes the graph's. The caller frees `bytes_given_up` while it fills
+ * them. */
+span_tally barge_build_begin_csr(barge_graph *graph, uint64_t bytes_given_up);
 
 /* barge_builder_finish as far as the CSR, for a graph whose ids are places: each rank owns all those from its own first
  * up to the next. */
@@ -110,9 +160,11 @@ void barge_graph_adopt(barge_graph *graph, uint64_t first_place, const uint64_t 
 /* Leaves room for the gaps before ghosts, which start at whole spans. */
 static const uint64_t most_keys = UINT32_MAX - 4 * BARGE_SPAN_SLOTS;
 
+enum { FEW_IDS = 4096 }; /* a table of so many is never too large */
+
 /* Whether tables for all ids in a range would grow only with a rank's own edges and vertices. */
 static inline bool is_dense_range(uint64_t width, uint64_t edges, uint64_t vertices) {
-    return width < 4 * edges + 2 * vertices + 4096;
+    return width < 4 * edges + 2 * vertices + FEW_IDS;
 }
 
 /* An edge is short if its ends could share a Gauss-Seidel block. The difference wraps round, to spare a comparison. */
@@ -132,5 +184,25 @@ static inline barge_text in_decimal(uint64_t id, char *digits) {
 static inline uint64_t id_of_key(const graph_build *build, uint64_t key) {
     return build->id_of_key ? build->id_of_key[key] : build->key_base + key;
 }
+
+static inline barge_range keys_of_bin(const graph_build *build, size_t bin) {
+    const uint64_t base = build->key_base;
+    const uint64_t number = ((base + build->own_keys.first) >> build->bin_bits) + bin;
+    return (barge_range){.first = barge_max(number << build->bin_bits, base + build->own_keys.first) - base,
+                         .end = barge_min((number + 1) << build->bin_bits, base + build->own_keys.end) - base};
+}
+
+/* The bits in a word of `present` that stand for some of `keys`. */
+static inline uint64_t vertices_in_word(const graph_build *build, barge_range keys, uint64_t word) {
+    uint64_t bits = build->present[word];
+    if (word == keys.first / BARGE_WORD_BITS) bits &= ~(barge_bit(keys.first) - 1);
+    if (word == keys.end / BARGE_WORD_BITS) bits &= barge_bit(keys.end) - 1;
+    return bits;
+}
+
+/* Runs the next statement for each of `keys` that is a vertex, with that as the new uint64_t `key`. */
+#define EACH_VERTEX(key, build, keys)                                                                                  \
+    for (uint64_t word_ = (keys).first / BARGE_WORD_BITS; word_ * BARGE_WORD_BITS < (keys).end; word_++)               \
+    BARGE_EACH_BIT(key, vertices_in_word(build, keys, word_), word_ *BARGE_WORD_BITS)
 
 #endif

@@ -70,7 +70,7 @@ static barge_status partition_level(coarse_level *fine, level_goal goal, uint32_
                    "this graph does not shrink enough for METIS; partition it by range");
 
     __attribute__((cleanup(barge_clusters_release))) clustering made = {0};
-    SCOPED_GRAPH barge_graph *coarse = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *coarse = NULL;
     BARGE_TRY(coarsen(fine, !is_small, &made, &coarse));
     return partition_clusters(fine, &made, coarse, goal, owners);
 }

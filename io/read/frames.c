@@ -166,7 +166,7 @@ static barge_status restrict_to_vertices(frame_job *job, barge_graph **graph) {
     BARGE_TRY(parse(job, &job->inputs[VERTICES], &(uint64_t){0}));
     barge_builder *builder = all->builder;
     all->builder = NULL;
-    SCOPED_GRAPH barge_graph *declared = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *declared = NULL;
     BARGE_TRY(barge_builder_finish(builder, &declared));
     if (declared->summary.named) return barge_restrict_graph(all, declared->names.items, declared->slots, graph);
 
@@ -219,7 +219,7 @@ static barge_status read_frames(frame_job *job, barge_graph **created, barge_id_
 
     barge_builder *builder = all->builder;
     all->builder = NULL;
-    SCOPED_GRAPH barge_graph *graph = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *graph = NULL;
     BARGE_TRY(barge_builder_finish(builder, &graph));
     if (all->options.only_declared) BARGE_TRY(restrict_to_vertices(job, &graph));
     /* Ids that leave no bit for the side have become names. */

@@ -216,8 +216,6 @@ static void open_file(stored_file *file, const char *path, uint64_t fingerprint,
         barge_fail(file->context, BARGE_ERROR_INPUT, "%s: there are no edges in it", file->source.name);
 }
 
-static void destroy_graph(barge_graph **graph) { barge_graph_destroy(*graph); }
-
 barge_status barge_stored_read(barge_context *context, const char *path, uint64_t fingerprint,
                                const barge_read_options *options, barge_graph **created, barge_read_report *report) {
     __attribute__((cleanup(close_file))) stored_file file = {.context = context};
@@ -236,7 +234,7 @@ barge_status barge_stored_read(barge_context *context, const char *path, uint64_
     const bool is_edited = edit.reverse || edit.undirected || edit.drop_loops || edit.repeats;
 
     const barge_arrangement for_copying = {.layouts = BARGE_OUT_ROWS};
-    __attribute__((cleanup(destroy_graph))) barge_graph *loaded = NULL;
+    BARGE_SCOPED_GRAPH barge_graph *loaded = NULL;
     BARGE_TRY(load(&file, weighted, is_edited ? for_copying : options->arrangement, &loaded));
     if (loaded) loaded->summary.bipartite = has(&file, IS_BIPARTITE);
     report->rows = barge_graph_summarize(loaded).edges;
