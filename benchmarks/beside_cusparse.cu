@@ -2,20 +2,12 @@
  *
  * cuSPARSE works in single precision, by the fastest of its algorithms. It gets the fewest steps that come within 1e-6
  * of Barge's scores, and checks no residual; building its matrix is not timed. Both solves end in the host's memory. */
-#include "runtime/runtime.h"
-#include "sort/sort.h"
+#include "cusparse_peer.h"
 
-#include <barge/barge.h>
 #include <barge/detail/gpu_sweep.h>
 #include <barge/detail/numbers.h>
 
-#include <cusparse.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-enum { REPEATS = 5, SWEEPS = 20, MOST_STEPS = 120, THREADS = 256, BLOCKS = 1024 };
-
-#define MUST(call) ((call) == 0 ? (void)0 : (fprintf(stderr, "line %d: %s failed\n", __LINE__, #call), exit(1)))
+enum { SWEEPS = 20 };
 
 typedef float plain_message;
 BARGE_FN float plain_identity(void) { return 0; }
@@ -28,24 +20,6 @@ BARGE_FN void add_up_span(barge_span span, void *user BARGE_UNUSED) {
     span.totals->sum[0] = *(const float *)span.combined;
 }
 BARGE_PASS_KERNEL(add_up, add_up_span)
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Sets `seconds` to the median time of the statement, after a warm-up. */
-#define TIME(seconds, statement)                                                                                       \
-    do {                                                                                                               \
-        double times[1 + REPEATS];                                                                                     \
-        for (int repeat = 0; repeat <= REPEATS; repeat++) {                                                            \
-            const double started = barge_seconds();                                                                    \
-            statement;                                                                                                 \
-            MUST(cudaDeviceSynchronize());                                                                             \
-            times[repeat] = barge_seconds() - started;                                                                 \
-        }                                                                                                              \
-        qsort(times + 1, REPEATS, sizeof *times, compare_doubles);                                                     \
-        seconds = times[1 + REPEATS / 2];                                                                              \
-    } while (0)
 
 static void time_barge(barge_graph *graph, double *scores) {
     barge_context *context = barge_graph_context(graph);
@@ -75,76 +49,20 @@ static void time_barge(barge_graph *graph, double *scores) {
     MUST(barge_pagerank(graph, NULL, scores, NULL));
 }
 
-typedef struct peer {
-    barge_context *context;
-    uint32_t count, *places; /* per slot */
-    int *starts, *sources;
-    float *fractions, *x, *y, *fetched;
-    uint8_t *dangles;
+typedef struct peer : peer_matrix {
+    float *x, *y, *fetched;
     double *dangling; /* before each step */
     cusparseHandle_t handle;
-    cusparseSpMatDescr_t matrix;
     cusparseDnVecDescr_t of_x, of_y;
     cusparseSpMVAlg_t algorithm;
     void *scratch;
 } peer;
 
-static void number_vertices(peer *with, const barge_graph *graph, bool by_degree) {
-    barge_pair *order = (barge_pair *)barge_allocate(with->context, with->count, sizeof *order);
-    for (uint32_t slot = 0; slot < with->count; slot++) {
-        order[slot].key = by_degree ? ~(uint64_t)barge_graph_out_degrees(graph)[slot] : barge_graph_ids(graph)[slot];
-        order[slot].value = slot;
-    }
-    barge_sort(with->context, order, with->count, with->count);
-    with->places = (uint32_t *)barge_allocate(with->context, with->count, sizeof *with->places);
-    for (uint32_t place = 0; place < with->count; place++) with->places[order[place].value] = place;
-    barge_free(order);
-}
-
-static int compare_ints(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-static void upload_matrix(peer *with, barge_graph *graph) {
-    barge_context *context = with->context;
-    barge_adjacency in;
-    MUST(barge_graph_in_adjacency(graph, &in));
-    const size_t count = with->count, edges = in.starts[count];
-    MUST(edges > INT32_MAX);
-    int *starts = (int *)barge_allocate_zeroed(context, count + 1, sizeof(int)),
-        *sources = (int *)barge_allocate(context, edges, sizeof(int));
-    float *fractions = (float *)barge_allocate(context, edges, sizeof(float));
-    uint32_t *degrees = (uint32_t *)barge_allocate(context, count, sizeof *degrees);
-    uint8_t *dangles = (uint8_t *)barge_allocate(context, count, 1);
-    MUST(barge_agree(context, __func__));
-    for (size_t slot = 0; slot < count; slot++) {
-        starts[with->places[slot] + 1] = (int)(in.starts[slot + 1] - in.starts[slot]);
-        dangles[with->places[slot]] = (degrees[with->places[slot]] = barge_graph_out_degrees(graph)[slot]) == 0;
-    }
-    for (size_t place = 0; place < count; place++) starts[place + 1] += starts[place];
-#pragma omp parallel for schedule(dynamic, 1024)
-    for (size_t slot = 0; slot < count; slot++) {
-        const size_t first = (size_t)starts[with->places[slot]], length = in.starts[slot + 1] - in.starts[slot];
-        for (size_t i = 0; i < length; i++) sources[first + i] = (int)with->places[in.targets[in.starts[slot] + i]];
-        qsort(sources + first, length, sizeof *sources, compare_ints);
-        for (size_t i = first; i < first + length; i++) fractions[i] = 1.0F / (float)degrees[sources[i]];
-    }
-    with->starts = (int *)barge_gpu_copy_of(context, starts, count + 1, sizeof *starts);
-    with->sources = (int *)barge_gpu_copy_of(context, sources, edges, sizeof *sources);
-    with->fractions = (float *)barge_gpu_copy_of(context, fractions, edges, sizeof *fractions);
-    with->dangles = (uint8_t *)barge_gpu_copy_of(context, dangles, count, 1);
-    void *arrays[] = {starts, sources, fractions, degrees, dangles};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free(arrays[i]);
-}
-
-static const float damping = 0.85F, nothing = 0;
-
-static void use_algorithm(peer *with, cusparseSpMVAlg_t algorithm, uint64_t edges) {
+static void use_algorithm(peer *with, cusparseSpMVAlg_t algorithm) {
     size_t bytes = 0;
-    if (with->matrix) MUST(cusparseDestroySpMat(with->matrix));
-    MUST(cusparseCreateCsr(&with->matrix, with->count, with->count, (int64_t)edges, with->starts, with->sources,
-                           with->fractions, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                           CUDA_R_32F));
+    describe_matrix(with);
 #define PRODUCT                                                                                                        \
-    with->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &damping, with->matrix, with->of_x, &nothing, with->of_y,          \
+    with->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &damping, with->described, with->of_x, &nothing, with->of_y,       \
         CUDA_R_32F, with->algorithm
     with->algorithm = algorithm;
     MUST(cusparseSpMV_bufferSize(PRODUCT, &bytes));
@@ -193,11 +111,7 @@ static int count_steps(const peer *with, const double *scores) {
 
 static void time_peer(barge_graph *graph, const double *scores, bool by_degree) {
     barge_context *context = barge_graph_context(graph);
-    peer state = {}, *with = &state;
-    with->context = context;
-    with->count = barge_graph_slots(graph);
-    number_vertices(with, graph, by_degree);
-    upload_matrix(with, graph);
+    peer state = {make_matrix(graph, by_degree)}, *with = &state;
     with->x = (float *)barge_gpu_allocate(context, with->count, sizeof(float));
     with->y = (float *)barge_gpu_allocate(context, with->count, sizeof(float));
     with->dangling = (double *)barge_gpu_allocate(context, MOST_STEPS + 2, sizeof(double));
@@ -210,40 +124,26 @@ static void time_peer(barge_graph *graph, const double *scores, bool by_degree) 
     const cusparseSpMVAlg_t algorithms[] = {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2};
     double seconds[2], solve = 0;
     for (int i = 0; i < 2; i++) {
-        use_algorithm(with, algorithms[i], barge_graph_own_arcs(graph));
+        use_algorithm(with, algorithms[i]);
         TIME(seconds[i], for (int sweep = 0; sweep < SWEEPS; sweep++) MUST(cusparseSpMV(PRODUCT, with->scratch)));
     }
-    use_algorithm(with, algorithms[seconds[1] < seconds[0]], barge_graph_own_arcs(graph));
+    use_algorithm(with, algorithms[seconds[1] < seconds[0]]);
     const int steps = count_steps(with, scores);
     TIME(solve, take_steps(with, 0, steps));
     printf("%s: product %.9f steps %d iteration %.6f\n", by_degree ? "by degree" : "as given",
            fmin(seconds[0], seconds[1]) / SWEEPS, steps, solve);
-    void *arrays[] = {with->starts, with->sources, with->fractions, with->x,
-                      with->y,      with->dangles, with->dangling,  with->scratch};
+    void *arrays[] = {with->x, with->y, with->dangling, with->scratch};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_gpu_free(context, arrays[i]);
-    barge_free(with->places);
+    release_matrix(with);
     barge_free(with->fetched);
 }
 
-static barge_status compare(barge_context *context, void *path) {
-    barge_read_options options = {};
-    options.arrangement.layouts = BARGE_OUT_ROWS;
-    barge_graph *graph = NULL;
-    const barge_status status = barge_graph_read(context, (const char **)path, 1, &options, &graph, NULL);
-    if (status != BARGE_OK) return status;
-    double *scores = (double *)barge_allocate(context, barge_graph_slots(graph), sizeof *scores);
+static void compare(barge_graph *graph) {
+    double *scores = (double *)barge_allocate(barge_graph_context(graph), barge_graph_slots(graph), sizeof *scores);
     time_barge(graph, scores);
     time_peer(graph, scores, false);
     time_peer(graph, scores, true);
     barge_free(scores);
-    barge_graph_destroy(graph);
-    return BARGE_OK;
 }
 
-int main(int count, char **arguments) {
-    barge_context_options options = {};
-    options.device = BARGE_DEVICE_GPU;
-    if (count == 2) return barge_run(&options, compare, &arguments[1], barge_print_error) != BARGE_OK;
-    fputs("usage: beside_cusparse FILE\n", stderr);
-    return 2;
-}
+int main(int count, char **arguments) { return run_comparison(count, arguments, compare); }

@@ -29,8 +29,8 @@ enum {
 /* The last rounds cost the most, so they end once the bound should be this part of the tolerance. */
 #define LAST_ROUND_AIM 0.9
 
-/* A query may do this part of a pass over the edges on trial. It earns more work only once its bound has fallen by so
- * many digits. */
+/* A query may do this part of a pass over the edges on trial, or of twice its budget if that is less. It earns
+ * more work only once its bound has fallen by so many digits. */
 #define TRIAL_PART (1.0 / 64)
 #define UNPAID_DIGITS 0.5
 
@@ -165,7 +165,9 @@ BARGE_FN bool list_group(barge_pusher *pusher, uint32_t target) {
     return true;
 }
 
-static double trial_of(const barge_pusher *pusher) { return LEAST_TRIAL + pusher->pass_cost * TRIAL_PART; }
+static double trial_of(const barge_pusher *pusher) {
+    return LEAST_TRIAL + fmin(pusher->pass_cost, 2 * pusher->budget) * TRIAL_PART;
+}
 
 bool barge_pusher_seed(barge_pusher *pusher, uint32_t slot, double weight) {
     if (!pusher->places[slot / GROUP_SLOTS] && !list_group(pusher, slot)) return false;

@@ -1,4 +1,4 @@
-/* Rankings one at a time, by barge_pagerank. It takes any weights and the least tolerances, and runs on a GPU. To prove
+/* Rankings one at a time, by barge_pagerank. It takes any weights and the least tolerances, in little memory. To prove
  * an order early, it is given a loose tolerance first, and then goes on from its scores to tighter ones. */
 #include "batch.h"
 #include "queries.h"
@@ -56,14 +56,13 @@ static void release_ranking(single_ranking *single) { barge_top_release(&single-
 barge_status barge_pagerank_until_order(barge_graph *graph, const barge_pagerank_options *options,
                                         barge_wanted_rows wanted, double *scores, barge_pagerank_report *report,
                                         bool *is_proved) {
-    __attribute__((cleanup(release_ranking))) single_ranking single = {
-        .graph = graph,
-        .options = barge_pagerank_with_defaults(options),
-        .until_order = true,
-        .may_push = true,
-        .scores = scores,
-        .rows = {.values = scores, .stride = 1, .factor = 1, .radius = INFINITY, .only = wanted.only},
-        .top = barge_top_create(graph, wanted.top)};
+    __attribute__((cleanup(release_ranking))) single_ranking single = {.graph = graph,
+                                                                       .options = barge_pagerank_with_defaults(options),
+                                                                       .until_order = true,
+                                                                       .may_push = true,
+                                                                       .scores = scores,
+                                                                       .rows = {.values = scores, .only = wanted.only},
+                                                                       .top = barge_top_create(graph, wanted.top)};
     BARGE_TRY(rank(&single));
     *report = single.report;
     *is_proved = single.is_proved;
@@ -91,7 +90,7 @@ barge_status barge_answer_alone(const query_batch *batch) {
 
     BARGE_SCOPED double *scores = barge_allocate(context, batch->slots, sizeof *scores);
     BARGE_SCOPED double *teleport = barge_allocate(context, batch->slots, sizeof *teleport);
-    BARGE_SCOPED bool *marks = barge_allocate_zeroed(context, batch->edges.target_count, sizeof *marks);
+    BARGE_SCOPED bool *marks = barge_allocate_zeroed(context, batch->slots, sizeof *marks);
     __attribute__((cleanup(release_ranking)))
     single_ranking single = {.graph = batch->graph,
                              .options = {.damping = options->damping,
@@ -102,18 +101,14 @@ barge_status barge_answer_alone(const query_batch *batch) {
                                          .dangling_uniform = options->dangling_uniform},
                              .until_order = options->until_order,
                              .scores = scores,
-                             .rows = {.values = scores,
-                                      .stride = 1,
-                                      .factor = 1,
-                                      .radius = INFINITY,
-                                      .only = options->only,
-                                      .is_excluded = marks},
+                             .rows = {.values = scores, .only = options->only, .is_excluded = marks},
                              .top = barge_top_create(batch->graph, options->top)};
     BARGE_TRY(barge_agree(context, "barge_pagerank_many"));
     for (; query < batch->queries.count; query++) {
         if (!is_open(batch, query)) continue;
         spread_seeds(batch, query, teleport);
-        BARGE_TRY(barge_batch_find_excluded(batch, query, marks));
+        if (options->exclude != BARGE_EXCLUDE_NOTHING) memset(marks, 0, batch->slots * sizeof *marks);
+        BARGE_TRY(barge_batch_visit_excluded(batch, query, barge_set_mark, marks));
         BARGE_TRY(rank(&single));
         const barge_query_report report = {.error_bound = single.report.error_bound,
                                            .iterations = single.report.iterations};

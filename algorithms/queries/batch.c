@@ -9,7 +9,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 /* Weights are added in runs of this many, and then the runs, so that dense seeds lose little to rounding. */
 enum { SUMMED_RUN = 512 };
@@ -84,46 +83,75 @@ int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t byte
     return useful > 1 ? (int)barge_clamp(barge_memory_available() / 2 / (1 + bytes), 1, useful) : 1;
 }
 
-void barge_batch_mark_excluded(const query_batch *batch, size_t query, bool *marks, bool mark) {
+void barge_set_mark(uint32_t target, void *marks) { ((bool *)marks)[target] = true; }
+
+void barge_batch_visit_own_excluded(const query_batch *batch, size_t query, target_fn *visit, void *user) {
     if (batch->options.exclude == BARGE_EXCLUDE_NOTHING) return;
     const seed_list list = seeds_of(batch, query);
     const barge_adjacency *edges = &batch->edges;
     for (size_t i = 0; i < list.count; i++) {
         if (own_weight(&list, i) == 0) continue;
         const uint32_t slot = list.seeds[i].slot;
-        marks[slot] = mark;
+        visit(slot, user);
         if (batch->options.exclude != BARGE_EXCLUDE_NEIGHBORS) continue;
         for (uint64_t edge = edges->starts[slot]; edge < edges->starts[slot + 1]; edge++)
-            marks[edges->targets[edge]] = mark;
+            visit(edges->targets[edge], user);
     }
 }
 
-barge_status barge_batch_find_excluded(const query_batch *batch, size_t query, bool *marks) {
-    if (batch->options.exclude == BARGE_EXCLUDE_NOTHING) return BARGE_OK;
-    barge_context *context = batch->context;
-    const barge_adjacency *edges = &batch->edges;
-    memset(marks, 0, edges->target_count * sizeof *marks);
-    barge_batch_mark_excluded(batch, query, marks, true);
-    const size_t ranks = (size_t)barge_ranks(context);
-    if (ranks == 1 || batch->options.exclude != BARGE_EXCLUDE_NEIGHBORS) return BARGE_OK;
+/* Sorts excluded ghosts by their owners: one visit counts them, and the next lists them. */
+typedef struct excluded_ghosts {
+    const barge_adjacency *edges;
+    target_fn *visit; /* for the slots */
+    void *user;
+    uint64_t *places; /* per rank */
+    uint32_t *slots;  /* on their owners */
+} excluded_ghosts;
 
-    /* Ghosts are numbered in order of their owners, as the exchange needs. */
-    BARGE_SCOPED uint32_t *slots = barge_allocate(context, edges->target_count - edges->first_ghost, sizeof *slots);
-    BARGE_SCOPED uint64_t *counts = barge_allocate_zeroed(context, 2 * ranks, sizeof *counts);
-    BARGE_TRY(barge_agree(context, "excluding neighbours"));
-    size_t sent = 0;
-    for (uint32_t ghost = edges->first_ghost; ghost < edges->target_count; ghost++) {
-        if (!marks[ghost]) continue;
-        const barge_address address = barge_target_neighbor(edges, ghost).address;
-        slots[sent++] = address.slot;
-        counts[address.rank]++;
+static void count_ghost(uint32_t target, void *user) {
+    const excluded_ghosts *ghosts = user;
+    if (target < ghosts->edges->first_ghost)
+        ghosts->visit(target, ghosts->user);
+    else
+        ghosts->places[barge_target_neighbor(ghosts->edges, target).address.rank]++;
+}
+
+static void list_ghost(uint32_t target, void *user) {
+    const excluded_ghosts *ghosts = user;
+    if (target < ghosts->edges->first_ghost) return;
+    const barge_address address = barge_target_neighbor(ghosts->edges, target).address;
+    ghosts->slots[ghosts->places[address.rank]++] = address.slot;
+}
+
+barge_status barge_batch_visit_excluded(const query_batch *batch, size_t query, target_fn *visit, void *user) {
+    barge_context *context = batch->context;
+    const size_t ranks = (size_t)barge_ranks(context);
+    if (ranks == 1 || batch->options.exclude != BARGE_EXCLUDE_NEIGHBORS) {
+        barge_batch_visit_own_excluded(batch, query, visit, user);
+        return BARGE_OK;
     }
+    BARGE_SCOPED uint64_t *counts = barge_allocate_zeroed(context, ranks, sizeof *counts);
+    BARGE_SCOPED uint64_t *places = barge_allocate(context, ranks, sizeof *places);
+    BARGE_TRY(barge_agree(context, "excluding neighbours"));
+    excluded_ghosts ghosts = {.edges = &batch->edges, .visit = visit, .user = user, .places = counts};
+    barge_batch_visit_own_excluded(batch, query, count_ghost, &ghosts);
+    uint64_t sent = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        places[rank] = sent;
+        sent += counts[rank];
+    }
+    BARGE_SCOPED uint32_t *slots = barge_allocate(context, sent, sizeof *slots);
+    BARGE_TRY(barge_agree(context, "excluding neighbours"));
+    ghosts.places = places;
+    ghosts.slots = slots;
+    barge_batch_visit_own_excluded(batch, query, list_ghost, &ghosts);
+
     BARGE_SCOPED void *received = NULL;
-    uint64_t *received_counts = counts + ranks;
+    uint64_t *received_counts = places;
     BARGE_TRY(barge_alltoallv(context, slots, counts, sizeof *slots, &received, received_counts));
     const uint32_t *slot = received;
     for (size_t rank = 0; rank < ranks; rank++)
-        for (uint64_t i = 0; i < received_counts[rank]; i++) marks[*slot++] = true;
+        for (uint64_t i = 0; i < received_counts[rank]; i++) visit(*slot++, user);
     return BARGE_OK;
 }
 

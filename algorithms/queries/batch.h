@@ -58,12 +58,16 @@ barge_status barge_batch_survey(query_batch *batch);
 /* Local. The threads for so many pieces of work, if each thread needs these bytes of its own. */
 int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t bytes);
 
-/* Local. Sets the marks of what the query excludes to `mark`. There is one for each target number. */
-void barge_batch_mark_excluded(const query_batch *batch, size_t query, bool *marks, bool mark);
+typedef void target_fn(uint32_t target, void *user);
 
-/* Collective, but on one rank any thread may call it. Marks just the slots that the query excludes, because of any
- * rank's seeds. */
-barge_status barge_batch_find_excluded(const query_batch *batch, size_t query, bool *marks);
+/* A target_fn for an array of bool. */
+void barge_set_mark(uint32_t target, void *marks);
+
+/* Local. Visits the slots and ghosts that the query excludes because of this rank's seeds, some more than once. */
+void barge_batch_visit_own_excluded(const query_batch *batch, size_t query, target_fn *visit, void *user);
+
+/* Collective, but on one rank any thread may call it. The same for just the slots, because of any rank's seeds. */
+barge_status barge_batch_visit_excluded(const query_batch *batch, size_t query, target_fn *visit, void *user);
 
 /* Local. Closes a query with these sorted rows. The report needs its bound, its iterations and its method. */
 void barge_batch_answer(const query_batch *batch, size_t query, const top_rows *top, barge_query_report report);

@@ -1,146 +1,216 @@
+/* The memory of a set of lanes, and how its passes run: on one thread, on all, or on a GPU. */
 #include "lane_set.h"
 
-#include "push/push.h"
+#include "gpu/gpu.h"
+#include "runtime/runtime.h"
+#include "sweep/sweep.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
-#include <barge/memory.h>
 
 #include <float.h>
-#include <math.h>
 
-static const double unit_roundoff = DBL_EPSILON / 2;
+/* With out-weights within this factor of 1, no float overflows, and underflow loses less than a double's rounding. */
+#define MOST_OUT_WEIGHT 1e15
 
-/* The roundings in a step besides those of its long sums, relative to scores that sum to 1: 8 in evaluating T, 1 in the
- * change, 1 in the products with the weights, 4 in turning scores into shares and back, and 2 in scaling the seeds. A
- * step in place has 8 more in adding the change, and 4 in the factor of its scores. */
-enum { STEP_ROUNDINGS = 28 };
+/* What a GPU needs for an edge, without and with a weight, while it sorts them. */
+enum { GPU_EDGE_BYTES = 20, GPU_WEIGHTED_EDGE_BYTES = 28 };
 
-barge_status barge_lane_graph_measure(lane_graph *graph, const query_batch *batch, bool *suits) {
-    graph->batch = batch;
-    graph->is_weighted = barge_graph_summarize(batch->graph).weighted;
+static uint32_t lanes_of(const lane_graph *graph) { return graph->method == LANES_ON_GPU ? GPU_LANES : CPU_LANES; }
+
+static uint32_t top_of(const query_batch *batch) { return (uint32_t)barge_min(batch->options.top, batch->slots); }
+
+uint64_t barge_lane_set_bytes(const lane_graph *graph) {
+    const uint64_t corrections = graph->method == LANES_IN_PLACE ? 1 : 2;
+    const uint64_t for_lane = (corrections + 1) * sizeof(float) + 2 * sizeof(double);
+    return graph->batch->slots * (lanes_of(graph) * for_lane + 2 * sizeof(lane_mask));
+}
+
+/* Each of the two sweepers has a value for every slot and ghost, and about as many arrive as there are ghosts. */
+static bool has_room_on_gpu(const lane_graph *graph) {
+    const query_batch *batch = graph->batch;
+    const bool is_weighted = barge_graph_summarize(batch->graph).weighted;
+    const uint64_t edges = batch->edges.starts[batch->slots] * (is_weighted ? GPU_WEIGHTED_EDGE_BYTES : GPU_EDGE_BYTES);
+    const uint64_t values = 2 * (uint64_t)batch->edges.target_count - batch->slots;
+    const uint64_t others = 2 * values * sizeof(float) + top_of(batch) * sizeof(lane_row) + batch->slots;
+    return edges + barge_lane_set_bytes(graph) + GPU_LANES * others <= barge_gpu_free_bytes(batch->context);
+}
+
+barge_status barge_lane_graph_measure(lane_graph *graph, bool *suits) {
+    const query_batch *batch = graph->batch;
+    const bool is_weighted = barge_graph_summarize(batch->graph).weighted;
     BARGE_TRY(barge_graph_degrees(batch->graph, &graph->degrees));
-    enum { MOST_TERMS, HAS_EXTREMES, MEASURES };
-    double measures[MEASURES] = {[HAS_EXTREMES] = graph->is_weighted && !(batch->edges.lightest >= 0)};
+    graph->terms = barge_allocate(batch->context, batch->slots, sizeof *graph->terms);
+    BARGE_TRY(barge_agree(batch->context, "barge_pagerank_many"));
+    uint64_t most_terms = 0, most_in = 0;
+    bool is_unfit =
+        (is_weighted && !(batch->edges.lightest >= 0)) || (graph->method == LANES_ON_GPU && !has_room_on_gpu(graph));
+#pragma omp parallel for schedule(static) reduction(max                                                                \
+                                                    : most_terms, most_in) reduction(|                                 \
+                                                                                     : is_unfit)                       \
+    num_threads(barge_team(batch->context, batch->slots))
     for (uint32_t slot = 0; slot < batch->slots; slot++) {
-        const double terms = terms_of(graph, slot);
-        if (terms > measures[MOST_TERMS]) measures[MOST_TERMS] = terms;
-        if (!barge_is_moderate(graph->degrees.out_weights[slot])) measures[HAS_EXTREMES] = 1;
+        const uint64_t terms = graph->degrees.in[slot] + (is_weighted ? graph->degrees.out[slot] : 0);
+        const double divisor = divisor_of(graph->degrees.out_weights[slot]);
+        graph->terms[slot] = (float)terms;
+        most_terms = barge_max(most_terms, terms);
+        most_in = barge_max(most_in, graph->degrees.in[slot]);
+        is_unfit |= !(divisor > 1 / MOST_OUT_WEIGHT && divisor < MOST_OUT_WEIGHT);
     }
-    BARGE_TRY(barge_reduce(batch->context, measures, MEASURES, BARGE_DOUBLE, BARGE_MAX));
-    graph->most_terms = measures[MOST_TERMS];
+    enum { MOST_TERMS, MOST_IN, IS_UNFIT, MEASURES };
+    uint64_t measures[MEASURES] = {[MOST_TERMS] = most_terms, [MOST_IN] = most_in, [IS_UNFIT] = is_unfit};
+    BARGE_TRY(barge_reduce(batch->context, measures, MEASURES, BARGE_UINT64, BARGE_MAX));
+    graph->most_terms = (double)measures[MOST_TERMS];
+    graph->most_in = (double)measures[MOST_IN];
     /* The bound neglects the square of this. */
-    const double relative_rounding = graph->most_terms * unit_roundoff / (1 - batch->options.damping);
-    *suits = measures[HAS_EXTREMES] == 0 && relative_rounding < 1e-4;
+    const double relative_rounding = graph->most_terms * (DBL_EPSILON / 2) / (1 - batch->options.damping);
+    *suits = !measures[IS_UNFIT] && relative_rounding < 1e-4;
     return BARGE_OK;
 }
 
-lane_set barge_lane_set_create(const lane_graph *graph) {
+void barge_lane_graph_release(lane_graph *graph) {
+    barge_free(graph->terms);
+    barge_free(graph->in_weights);
+    barge_free(graph->vertices);
+}
+
+static bool is_on_gpu(const lane_set *set) { return set->graph->method == LANES_ON_GPU; }
+
+static void *allocate_zeroed(const lane_set *set, size_t count, size_t size) {
+    barge_context *context = set->graph->batch->context;
+    if (!is_on_gpu(set)) return barge_allocate_zeroed(context, count, size);
+    void *memory = barge_gpu_allocate(context, count, size);
+    barge_gpu_clear(context, memory, count * size);
+    return memory;
+}
+
+static const void *for_processor(const lane_set *set, const void *per_slot, size_t size) {
+    const query_batch *batch = set->graph->batch;
+    return is_on_gpu(set) ? barge_gpu_copy_of(batch->context, per_slot, batch->slots, size) : per_slot;
+}
+
+static void allocate_arrays(lane_set *set) {
+    const lane_graph *graph = set->graph;
     const query_batch *batch = graph->batch;
-    lane_set set = {.graph = graph};
-    set.shares = barge_allocate_zeroed(batch->context, batch->slots, sizeof *set.shares);
-    set.teleports = barge_allocate_zeroed(batch->context, batch->slots, sizeof *set.teleports);
-    set.seeded_lanes = barge_allocate_zeroed(batch->context, spans_of(&set), sizeof *set.seeded_lanes);
-    return set;
+    lane_job *job = &set->work.job;
+    const size_t values = (size_t)job->slots * job->lanes;
+    job->out_weights = for_processor(set, graph->degrees.out_weights, sizeof(double));
+    job->terms = for_processor(set, graph->terms, sizeof(float));
+    job->ids = for_processor(set, barge_graph_ids(batch->graph), sizeof(uint64_t));
+    job->only = for_processor(set, batch->options.only, sizeof(bool));
+    job->seeded = allocate_zeroed(set, job->slots, sizeof(lane_mask));
+    job->excluded = allocate_zeroed(set, job->slots, sizeof(lane_mask));
+    job->corrections[0] = allocate_zeroed(set, values, sizeof(float));
+    job->corrections[1] =
+        graph->method == LANES_IN_PLACE ? job->corrections[0] : allocate_zeroed(set, values, sizeof(float));
+    job->residuals = allocate_zeroed(set, values, sizeof(float));
+    for (size_t half = 0; half < 2; half++) job->bases[half] = allocate_zeroed(set, values / 2, sizeof(double));
+    job->teleports = allocate_zeroed(set, values, sizeof(double));
+    job->span_sums = allocate_zeroed(set, (size_t)job->spans * job->lanes, sizeof(lane_sums));
+    job->span_bests = allocate_zeroed(set, (size_t)job->spans * job->lanes, sizeof(lane_best));
+    if (!is_on_gpu(set)) return;
+    const size_t rows = job->lanes * ((size_t)job->top + 1);
+    job->sums = allocate_zeroed(set, job->lanes, sizeof(lane_sums));
+    job->rows = allocate_zeroed(set, rows, sizeof(lane_row));
+    job->seeds = allocate_zeroed(set, SENT_SEEDS, sizeof(lane_seed));
+    set->rows = barge_allocate(batch->context, rows, sizeof(lane_row));
+    set->seeds = barge_allocate(batch->context, SENT_SEEDS, sizeof(lane_seed));
+    set->teleports = barge_allocate_zeroed(batch->context, job->slots, sizeof(double));
+}
+
+barge_status barge_lane_set_create(const lane_graph *graph, lane_set *set) {
+    const query_batch *batch = graph->batch;
+    const lane_job job = {.slots = batch->slots,
+                          .spans = (uint32_t)barge_divide_up(batch->slots, BARGE_SPAN_SLOTS),
+                          .lanes = lanes_of(graph),
+                          .damping = batch->options.damping,
+                          .top = top_of(batch)};
+    *set = (lane_set){.graph = graph, .work = {.job = job}};
+    set->passes = is_on_gpu(set) ? &barge_lanes_on_gpu : &barge_lanes_on_cpu;
+    if (graph->method == LANES_IN_PLACE) {
+        allocate_arrays(set);
+        return barge_failed(batch->context) ? BARGE_ERROR_MEMORY : BARGE_OK;
+    }
+    const __auto_type create_sweeper = is_on_gpu(set) ? barge_sweeper_create_on_gpu : barge_sweeper_create;
+    BARGE_TRY(create_sweeper(batch->graph, set->passes->floats, &set->floats));
+    BARGE_TRY(create_sweeper(batch->graph, set->passes->doubles, &set->doubles));
+    allocate_arrays(set);
+    return barge_agree(batch->context, "barge_pagerank_many");
 }
 
 void barge_lane_set_release(lane_set *set) {
-    barge_sweeper_destroy(set->sweeper);
-    barge_free(set->shares);
-    barge_free(set->older_shares);
+    if (!set->graph) return;
+    barge_context *context = set->graph->batch->context;
+    const lane_job *job = &set->work.job;
+    barge_sweeper_destroy(set->floats);
+    barge_sweeper_destroy(set->doubles);
+    const float *older = set->graph->method == LANES_IN_PLACE ? NULL : job->corrections[1];
+    const void *arrays[] = {job->seeded,   job->excluded, job->corrections[0], older,          job->residuals,
+                            job->bases[0], job->bases[1], job->teleports,      job->span_sums, job->span_bests};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) barge_free_on(context, is_on_gpu(set), arrays[i]);
+    if (!is_on_gpu(set)) return;
+    const void *on_gpu[] = {job->out_weights, job->terms, job->ids, job->only, job->sums, job->rows, job->seeds};
+    for (size_t i = 0; i < sizeof on_gpu / sizeof *on_gpu; i++) barge_free_on(context, true, on_gpu[i]);
+    barge_free(set->rows);
+    barge_free(set->seeds);
     barge_free(set->teleports);
-    barge_free(set->seeded_lanes);
-    barge_free(set->span_totals);
 }
 
-void barge_lane_set_load(lane_set *set, size_t lane, size_t query) {
-    const query_batch *batch = set->graph->batch;
-    const uint8_t bit = (uint8_t)(1U << lane);
-    for (size_t span = 0; span < spans_of(set); span++) {
-        if (!(set->seeded_lanes[span] & bit)) continue;
-        set->seeded_lanes[span] ^= bit;
-        const size_t end = barge_min((span + 1) * BARGE_SPAN_SLOTS, batch->slots);
-        for (size_t slot = span * BARGE_SPAN_SLOTS; slot < end; slot++) set->teleports[slot].of[lane] = 0;
-    }
-    const seed_list list = seeds_of(batch, query);
-    const seed_facts facts = batch->facts[query];
-    const double scale = 1 / facts.total;
-    double sizes = 0; /* of the sums, since a repeated seed is rounded each time */
-    for (size_t i = 0; i < list.count; i++) {
-        const double weight = own_weight(&list, i);
-        if (weight == 0) continue;
-        const uint32_t slot = list.seeds[i].slot;
-        set->teleports[slot].of[lane] += weight / facts.largest * scale;
-        sizes += set->teleports[slot].of[lane];
-        if (!(set->seeded_lanes[slot / BARGE_SPAN_SLOTS] & bit)) set->seeded_lanes[slot / BARGE_SPAN_SLOTS] |= bit;
-    }
-    set->teleport_roundings.of[lane] = 1 + facts.roundings + sizes;
-    set->starting_lanes |= bit;
+void barge_lanes_launch(const lane_set *set, barge_kernel_fn *kernel, uint64_t blocks) {
+    const barge_launch launch = {.job = &set->work.job,
+                                 .user = &set->work.factors,
+                                 .job_bytes = sizeof set->work.job,
+                                 .user_bytes = sizeof set->work.factors,
+                                 .shared_bytes = LANE_SHARED_BYTES};
+    barge_gpu_launch(set->graph->batch->context, kernel, blocks, &launch);
 }
 
-lane_totals barge_lane_set_start(const lane_set *set, size_t span) {
-    const size_t first = span * BARGE_SPAN_SLOTS;
-    const size_t end = barge_min(first + BARGE_SPAN_SLOTS, set->graph->batch->slots);
-    lane_totals totals = {0};
-    for (size_t lane = 0; lane < LANES; lane++) {
-        if (!(set->starting_lanes >> lane & 1)) continue;
-        if (!(set->seeded_lanes[span] >> lane & 1)) {
-            for (size_t slot = first; slot < end; slot++) set->shares[slot].of[lane] = 0;
-            continue;
-        }
-        for (size_t slot = first; slot < end; slot++) {
-            const double out_weight = set->graph->degrees.out_weights[slot];
-            const double score = set->teleports[slot].of[lane];
-            set->shares[slot].of[lane] = out_weight > 0 ? score / out_weight : score;
-            if (out_weight == 0) totals.dangling.of[lane] += score;
-        }
+barge_status barge_lanes_visit(lane_set *set, const barge_pass *pass) {
+    const lane_job *job = &set->work.job;
+    if (set->graph->method == LANES_SHARED) return barge_visit(set->floats, pass->on_cpu, &set->work, NULL);
+    if (is_on_gpu(set)) {
+        barge_lanes_launch(set, pass->on_gpu, job->spans);
+        return BARGE_OK;
     }
-    return totals;
+    for (uint32_t first = 0; first < job->slots; first += BARGE_SPAN_SLOTS) {
+        const uint32_t count = (uint32_t)barge_min(job->slots - first, BARGE_SPAN_SLOTS);
+        pass->on_cpu((barge_span){.first_slot = first, .count = count}, &set->work);
+    }
+    return BARGE_OK;
 }
 
-void barge_lane_totals_fold(void *into, const void *from, size_t count, void *user BARGE_UNUSED) {
-    lane_totals *all = into;
-    for (const lane_totals *part = from; part < (const lane_totals *)from + count; part++) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            all->total.of[lane] += part->total.of[lane];
-            all->dangling.of[lane] += part->dangling.of[lane];
-            all->change.of[lane] += part->change.of[lane];
-            all->energy.of[lane] += part->energy.of[lane];
-            all->load.of[lane] += part->load.of[lane];
-            if (part->peak.of[lane] > all->peak.of[lane]) all->peak.of[lane] = part->peak.of[lane];
-        }
+barge_status barge_lanes_sweep(lane_set *set, bool is_exact) {
+    if (set->graph->method == LANES_IN_PLACE) {
+        barge_sweep_in_place(set, is_exact);
+        return BARGE_OK;
     }
+    lane_job *job = &set->work.job;
+    barge_sweeper *sweeper = is_exact ? set->doubles : set->floats;
+    const void *values = is_exact ? (const void *)job->bases[job->half] : job->corrections[job->current];
+    const barge_pass *update = is_exact ? &set->passes->exact_step : &set->passes->step;
+    if (!is_on_gpu(set)) return barge_sweep(sweeper, values, update->on_cpu, &set->work, NULL);
+    BARGE_TRY(barge_gather_on_gpu(sweeper, values, &job->combined));
+    return barge_lanes_visit(set, update);
 }
 
-/* A sum of n terms errs by at most 1.01 n roundoffs of the sum of their sizes. The load has that for the sums at the
- * vertices, but for the error in the scores. The margin covers the rounding of the changes' own sum, of the out-weights
- * in the radii, and of these formulas. */
-lane_result barge_lane_result(const lane_set *set, size_t lane, const lane_values *shares, double factor,
-                              double reach) {
-    const query_batch *batch = set->graph->batch;
-    const barge_graph_summary graph = barge_graph_summarize(batch->graph);
-    const double damping = batch->options.damping;
-    const double margin = 1 + 1e-6 + 8 * set->graph->most_terms * unit_roundoff / (1 - damping);
-    const double error_for_change = factor * reach / (1 - damping) * margin;
-    /* No iterate that the step has read or written is further from the answer than this. */
-    const double most_error = 4 * factor * set->totals.change.of[lane] / (1 - damping);
+static void fold_ranks(void *into, const void *from, size_t count, void *user BARGE_UNUSED) {
+    for (size_t i = 0; i < count; i++) fold_sums((lane_sums *)into + i, (const lane_sums *)from + i);
+}
 
-    const double ranks = barge_ranks(batch->context);
-    const double dangling_terms = BARGE_SPAN_SLOTS + (double)graph.vertices / BARGE_SPAN_SLOTS + 3 * ranks;
-    const double roundings = (STEP_ROUNDINGS + dangling_terms + set->teleport_roundings.of[lane]) * (1 + most_error) +
-                             factor * set->totals.load.of[lane] + set->graph->most_terms * most_error;
-    const double rounding = 1.01 * roundings * unit_roundoff / (1 - damping) * margin;
-
-    /* The common factor is positive while the dangling scores are too near the truth to cancel the teleports. */
-    const bool has_radii = graph.undirected && !batch->options.dangling_uniform && most_error < 1 - damping;
-    const ranking scores = {.values = (const double *)shares + lane,
-                            .stride = LANES,
-                            .factor = factor,
-                            .scales = set->graph->degrees.out_weights,
-                            .radius = has_radii ? rounding : INFINITY,
-                            .radius_rate = error_for_change * set->totals.peak.of[lane],
-                            .only = batch->options.only};
-    return (lane_result){.scores = scores,
-                         .error_bound = error_for_change * set->totals.change.of[lane] + rounding,
-                         .rounding = rounding};
+barge_status barge_lanes_add_up(lane_set *set) {
+    barge_context *context = set->graph->batch->context;
+    const lane_job *job = &set->work.job;
+    lane_sums sums[MOST_LANES] = {0};
+    if (is_on_gpu(set)) {
+        barge_lanes_launch(set, set->passes->add_spans, job->lanes);
+        barge_gpu_download(context, sums, job->sums, job->lanes * sizeof *sums);
+    } else {
+        FOR_LANES (index, job->chosen)
+            for (size_t span = 0; span < job->spans; span++)
+                fold_sums(&sums[index], &job->span_sums[(size_t)index * job->spans + span]);
+    }
+    if (set->graph->method != LANES_IN_PLACE)
+        BARGE_TRY(barge_reduce_with(context, sums, job->lanes, sizeof *sums, fold_ranks, NULL));
+    FOR_LANES (index, job->chosen) set->lanes[index].sums = sums[index];
+    return BARGE_OK;
 }

@@ -1,8 +1,9 @@
-/* Answers queries that spread over the graph, by sweeping several at once. A lane whose query is done gets the next
- * one, so a slow query holds up no other. Lanes do not mix, so a result does not depend on the queries beside it.
+/* Answers queries that spread over the graph, by sweeping many at once. A lane whose query is done gets the next one,
+ * so a slow query holds up no other. A lane that needs an exact step waits, unchanged, for others to share it. Lanes do
+ * not mix, so a result does not depend on the queries beside it.
  *
  * Where steps in place suit the graph, each thread has a set of lanes of its own. Otherwise all share one. */
-#include "lane_set.h"
+#include "relaxation.h"
 
 #include "runtime/runtime.h"
 
@@ -12,216 +13,233 @@
 #include <math.h>
 
 enum {
-    /* Fewer queries than this are faster one by one, in single precision and without a second layout of the edges. */
+    /* Fewer queries than this are faster one by one, in narrow sweeps and without a second layout of the edges. */
     LEAST_QUERIES = 3,
-    /* Steps in place are for graphs whose shares, 16 MB at this size, stay in the last cache; or, if they have
-     * locality, for those in which a set of lanes for each thread takes up to 512 MB. */
+    /* Steps in place are for graphs whose corrections, 16 MB at this size, stay in the last cache; or, if they have
+     * locality, for those in which a set of lanes for each thread takes about 1 GB. */
     MOST_CACHED_VERTICES = 1 << 18,
-    MOST_VERTICES_IN_PLACE = 1 << 22
+    MOST_VERTICES_IN_PLACE = 1 << 22,
+    /* A query is left to barge_pagerank once so many exact steps have found it no better than the one before did. */
+    MOST_SETBACKS = 3
 };
 
-/* A query whose rounding is more than this part of the tolerance needs barge_pagerank's exact sums. */
+/* If rounding is more than this part of the tolerance, a query needs more precision: an exact step for that of single
+ * precision, and barge_pagerank's exact sums for that of double precision. */
 #define MOST_ROUNDING_IN_TOLERANCE 0.5
+#define AIMED_ROUNDING_IN_TOLERANCE 0.25
 
-/* A rate is measured once a weight has been in use for so many steps. In a directed graph it says little while the
- * scores are still spreading, which takes the second number of steps. */
-enum { STEPS_BEFORE_MEASURING = 2, STEPS_TO_SPREAD = 6 };
+/* Changes below this part of a correction are soon lost in its rounding. Below the second part, that blurs the rate. */
+#define LEAST_CHANGE 1e-6
+#define LEAST_CLEAR_CHANGE 1e-5
 
-/* The weight of shared steps is raised if the rate is worse than this power of the one that it should give. */
-#define EXPECTED_PACE 0.75
-
-/* A directed graph that converges faster than this is like a random one, in which weights gain nothing. */
-#define LEAST_DIRECTED_RATE 0.5
-
-/* In a directed graph, steps in place are best over-relaxed by about this part of what suits an undirected one. */
-#define DIRECTED_PART 0.6
-
-typedef struct lane_state {
-    bool is_busy;
-    size_t query;
-    uint64_t steps, steps_at_weight;
-    double weight, most_weight; /* of over-relaxation: for the next step, and ever */
-    double size;                /* of the last step's changes */
-    double next_check;          /* the bound at which to look at the order */
-} lane_state;
+typedef struct lane_query {
+    uint64_t steps;
+    relaxation relaxation;
+    double size, rate;   /* of the last step's changes, or 0 if unknown; and how much a step last shrank them */
+    double next_check;   /* the bound at which to look at the order */
+    double exact_change; /* at the last exact step */
+    int setbacks;
+} lane_query;
 
 typedef struct lane_run {
     const query_batch *batch;
-    bool is_in_place;
     size_t *next_query; /* shared by the threads */
     lane_set set;
-    lane_state lanes[LANES];
+    lane_mask idle, running, waiting;
+    uint32_t waited[2]; /* for each half: the steps that its lanes have missed since its last exact one */
+    size_t queries[MOST_LANES];
+    lane_query lanes[MOST_LANES];
     top_rows top;
-    bool *marks; /* per target, if anything is excluded */
 } lane_run;
-
-/* Local; it records its failures. */
-static void equip_run(lane_run *run, const lane_graph *graph) {
-    const query_batch *batch = run->batch;
-    run->set = barge_lane_set_create(graph);
-    run->top = barge_top_create(batch->graph, batch->options.top);
-    if (batch->options.exclude != BARGE_EXCLUDE_NOTHING)
-        run->marks = barge_allocate(batch->context, batch->edges.target_count, sizeof *run->marks);
-}
 
 static void release_run(lane_run *run) {
     barge_lane_set_release(&run->set);
     barge_top_release(&run->top);
-    barge_free(run->marks);
 }
 
-/* Young's formula, for plain synchronous steps of this rate. */
-static double best_weight(double plain_rate) { return 2 / (1 + sqrt(1 - plain_rate * plain_rate)); }
+static void move_lane(lane_run *run, uint32_t index, lane_mask *to) {
+    const lane_mask others = ~(1U << index);
+    run->idle &= others;
+    run->running &= others;
+    run->waiting &= others;
+    *to |= 1U << index;
+}
 
-static void fill_lane(lane_run *run, size_t index) {
+static barge_status fill_lanes(lane_run *run) {
     const query_batch *batch = run->batch;
-    size_t query = 0;
-    do {
-        query = __atomic_fetch_add(run->next_query, 1, __ATOMIC_RELAXED);
-    } while (query < batch->queries.count && !is_open(batch, query));
-    if (query >= batch->queries.count) return;
-    run->lanes[index] = (lane_state){.is_busy = true,
-                                     .query = query,
-                                     .weight = 1,
-                                     .most_weight = best_weight(batch->options.damping),
-                                     .next_check = batch->options.until_order ? FIRST_ORDER_CHECK : 0};
-    barge_lane_set_load(&run->set, index, query);
-    barge_progress(batch->context, "Sweeping", (double)query / (double)batch->queries.count);
-}
-
-/* Returns whether any lane is busy. */
-static bool fill_lanes(lane_run *run) {
-    bool has_work = false;
-    for (size_t i = 0; i < LANES; i++) {
-        if (!run->lanes[i].is_busy) fill_lane(run, i);
-        run->set.weights.of[i] = run->lanes[i].is_busy ? run->lanes[i].weight : 1;
-        has_work |= run->lanes[i].is_busy;
+    lane_mask started = 0;
+    FOR_LANES (index, run->idle) {
+        size_t query = 0;
+        do {
+            query = __atomic_fetch_add(run->next_query, 1, __ATOMIC_RELAXED);
+        } while (query < batch->queries.count && !is_open(batch, query));
+        if (query >= batch->queries.count) break;
+        run->queries[index] = query;
+        run->lanes[index] = (lane_query){.relaxation = barge_relaxation_start(batch->options.damping),
+                                         .rate = 1,
+                                         .next_check = batch->options.until_order ? FIRST_ORDER_CHECK : 0,
+                                         .exact_change = INFINITY};
+        move_lane(run, index, &run->running);
+        started |= 1U << index;
+        barge_progress(batch->context, "Sweeping", (double)query / (double)batch->queries.count);
     }
-    return has_work;
+    return started ? barge_lanes_start(&run->set, started, run->queries) : BARGE_OK;
 }
 
-/* The best weight follows from the rate that plain steps would have, which is inferred from the rate that is seen. This
- * is the adaptive procedure of Hageman and Young, "Applied Iterative Methods" (1981). */
-static double weight_of_shared_steps(double weight, double rate, double damping) {
-    if (!(rate > pow(weight - 1, EXPECTED_PACE / 2))) return weight;
-    return best_weight(fmin((rate * rate + weight - 1) / (weight * rate), damping));
-}
+/* What an exact step would have proved. */
+static double hoped_bound(const lane_result *result) { return result->error_bound - result->single_rounding; }
 
-/* With the weight w, the rate is at least w - 1. So steps stay plain while they are faster than that. */
-static double weight_of_steps_in_place(double rate, double damping, bool is_undirected) {
-    const double excess = best_weight(damping) - 1;
-    return rate > excess ? 1 + excess * (is_undirected ? 1 : DIRECTED_PART) : 1;
-}
-
-static void adapt_weight(lane_run *run, size_t index) {
-    lane_state *lane = &run->lanes[index];
-    const double damping = run->batch->options.damping;
-    const bool is_undirected = barge_graph_summarize(run->batch->graph).undirected;
-    const lane_totals *totals = &run->set.totals;
-    const double size = is_undirected && !run->is_in_place ? sqrt(totals->energy.of[index]) : totals->change.of[index];
-    const double rate = size / lane->size;
-    lane->size = size;
-    lane->steps_at_weight++;
-    if (lane->steps_at_weight < STEPS_BEFORE_MEASURING || (!is_undirected && lane->steps < STEPS_TO_SPREAD)) return;
-    if (!is_undirected && lane->weight == 1 && rate < LEAST_DIRECTED_RATE) return;
-
-    /* Around directed cycles a weight may do harm. A step that is slower than any plain one lowers it, for good. */
-    if (!is_undirected && rate > damping && lane->weight > 1) lane->most_weight = (1 + lane->weight) / 2;
-    const double wanted = run->is_in_place ? weight_of_steps_in_place(rate, damping, is_undirected)
-                                           : weight_of_shared_steps(lane->weight, rate, damping);
-    const double weight = fmin(fmax(wanted, lane->weight), lane->most_weight);
-    if (weight != lane->weight) lane->steps_at_weight = 0;
-    lane->weight = weight;
-}
-
-/* Steps in place are on one rank, and make no collective call. */
-static barge_status select_rows(lane_run *run, size_t query, ranking scores) {
-    const query_batch *batch = run->batch;
-    scores.is_excluded = run->marks;
-    BARGE_TRY(barge_batch_find_excluded(batch, query, run->marks));
-    if (!run->is_in_place) return barge_top_select(batch->graph, &scores, &run->top);
-    barge_top_select_here(batch->graph, &scores, &run->top);
+/* Answers the lane's query if its bound or its order is good enough. If only rounding is in the way, it waits. */
+static barge_status review_rows(lane_run *run, uint32_t index) {
+    const lane_result *result = &run->set.lanes[index].result;
+    lane_query *query = &run->lanes[index];
+    BARGE_TRY(barge_lanes_take_rows(&run->set, index, &run->top));
+    const bool has_hope = barge_top_is_proved(&run->top, hoped_bound(result), &query->next_check);
+    barge_top_widen(&run->top, result->single_rounding);
+    double unused = 0;
+    if (result->error_bound <= run->batch->options.tolerance ||
+        barge_top_is_proved(&run->top, result->error_bound, &unused)) {
+        const barge_query_report report = {.error_bound = result->error_bound, .iterations = query->steps};
+        barge_batch_answer(run->batch, run->queries[index], &run->top, report);
+        move_lane(run, index, &run->idle);
+    } else if (has_hope) {
+        query->next_check = 2 * hoped_bound(result);
+        move_lane(run, index, &run->waiting);
+    }
     return BARGE_OK;
 }
 
-/* After a step: answers the lane's query, or leaves it open for the next method, or lets it go on. */
-static barge_status review_lane(lane_run *run, size_t index) {
+/* Adapts the weight, and lets the lane wait if an exact step should come next. */
+static void review_single_step(lane_run *run, uint32_t index) {
+    const lane_graph *graph = run->set.graph;
+    const double tolerance = run->batch->options.tolerance;
+    lane *own = &run->set.lanes[index];
+    lane_query *query = &run->lanes[index];
+    const bool has_energy = barge_graph_summarize(run->batch->graph).undirected && graph->method != LANES_IN_PLACE;
+    const double size = has_energy ? sqrt(own->sums.energy) : own->sums.change;
+    const bool has_rate = query->size > 0;
+    if (has_rate) query->rate = size / query->size;
+    query->size = size;
+    if (has_rate && own->sums.change > LEAST_CLEAR_CHANGE * own->sums.size)
+        barge_relaxation_adapt(&query->relaxation, graph, query->steps, query->rate);
+    own->weight = query->relaxation.weight;
+
+    const lane_result *result = &own->result;
+    const bool is_blurred = result->single_rounding + result->lasting_rounding > MOST_ROUNDING_IN_TOLERANCE * tolerance;
+    const bool is_spent = own->sums.change <= LEAST_CHANGE * own->sums.size;
+    const bool is_nearly_done = hoped_bound(result) * fmin(query->rate, 1) <= tolerance;
+    const bool has_stalled = has_rate && query->rate >= 1 && hoped_bound(result) <= 4 * result->single_rounding;
+    /* The next correction will be about as large as this step's changes. Sooner is better than later, since a step's
+     * rounding leaves a residual of its own, which takes further steps. */
+    const bool is_within_reach =
+        result->single_rounding * own->sums.change <=
+        AIMED_ROUNDING_IN_TOLERANCE * tolerance * own->sums.size * (1 - fmin(query->rate, run->batch->options.damping));
+    if ((is_blurred && (is_spent || is_nearly_done || is_within_reach)) || has_stalled)
+        move_lane(run, index, &run->waiting);
+}
+
+/* Leaves the query open for the next method if lanes cannot answer it. */
+static void review_exact_step(lane_run *run, uint32_t index) {
+    const lane *own = &run->set.lanes[index];
+    lane_query *query = &run->lanes[index];
+    if (!(own->sums.change < query->exact_change)) query->setbacks++;
+    query->exact_change = own->sums.change;
+    query->size = 0;
+    /* The rounding is judged once the scores, on which it depends, have about their final sizes. */
+    const bool is_hopeless = own->result.error_bound < FIRST_ORDER_CHECK &&
+                             own->result.lasting_rounding > MOST_ROUNDING_IN_TOLERANCE * run->batch->options.tolerance;
+    if (is_hopeless || query->setbacks >= MOST_SETBACKS) move_lane(run, index, &run->idle);
+}
+
+static barge_status step(lane_run *run, lane_mask lanes, bool is_exact) {
     const barge_queries_options *options = &run->batch->options;
-    lane_state *lane = &run->lanes[index];
-    lane->steps++;
-    const lane_result result =
-        run->is_in_place ? barge_step_in_place_result(&run->set, index) : barge_shared_step_result(&run->set, index);
-    const bool is_converged = result.error_bound <= options->tolerance;
-    if (is_converged || result.error_bound <= lane->next_check) {
-        BARGE_TRY(select_rows(run, lane->query, result.scores));
-        if (is_converged || barge_top_is_proved(&run->top, result.error_bound, &lane->next_check)) {
-            const barge_query_report report = {.error_bound = result.error_bound, .iterations = lane->steps};
-            barge_batch_answer(run->batch, lane->query, &run->top, report);
-            lane->is_busy = false;
-            return BARGE_OK;
+    BARGE_TRY(is_exact ? barge_lanes_step_exactly(&run->set, lanes) : barge_lanes_step(&run->set, lanes));
+    lane_mask asking = 0;
+    FOR_LANES (index, lanes) {
+        const lane_result *result = &run->set.lanes[index].result;
+        run->lanes[index].steps++;
+        move_lane(run, index, &run->running);
+        const bool is_due = options->until_order && hoped_bound(result) <= run->lanes[index].next_check;
+        if (is_due || result->error_bound <= options->tolerance) asking |= 1U << index;
+    }
+    if (asking) BARGE_TRY(barge_lanes_find_rows(&run->set, asking));
+    FOR_LANES (index, asking) BARGE_TRY(review_rows(run, index));
+    FOR_LANES (index, lanes & ~run->idle) {
+        if (is_exact)
+            review_exact_step(run, index);
+        else
+            review_single_step(run, index);
+        const bool has_diverged = !isfinite(run->set.lanes[index].sums.change);
+        if (has_diverged || run->lanes[index].steps >= options->max_iterations) move_lane(run, index, &run->idle);
+    }
+    return BARGE_OK;
+}
+
+/* Uses at most so many lanes. A half takes its exact step once waiting has cost as much as a sweep would. */
+static barge_status run_lanes(lane_run *run, const lane_graph *graph, uint64_t most_lanes) {
+    run->top = barge_top_create(run->batch->graph, run->batch->options.top);
+    BARGE_TRY(barge_lane_set_create(graph, &run->set));
+    const uint32_t lanes = run->set.work.job.lanes;
+    const lane_mask first_half = (1U << lanes / 2) - 1;
+    const lane_mask halves[] = {first_half, first_half << lanes / 2};
+    run->idle = (lane_mask)((UINT64_C(1) << barge_min(most_lanes, lanes)) - 1);
+    for (;;) {
+        BARGE_TRY(fill_lanes(run));
+        if (!run->running && !run->waiting) return BARGE_OK;
+        if (graph->method == LANES_IN_PLACE && barge_failed(run->batch->context)) return BARGE_OK;
+        if (run->running) {
+            for (size_t half = 0; half < 2; half++)
+                run->waited[half] += (uint32_t)__builtin_popcount(run->waiting & halves[half]);
+            BARGE_TRY(step(run, run->running, false));
+        }
+        for (size_t half = 0; half < 2; half++) {
+            const lane_mask waiting = run->waiting & halves[half];
+            const uint32_t cost_of_waiting = run->waited[half] + (uint32_t)__builtin_popcount(waiting);
+            if (!waiting || ((run->running & halves[half]) && cost_of_waiting < lanes)) continue;
+            run->waited[half] = 0;
+            BARGE_TRY(step(run, waiting, true));
         }
     }
-    /* The rounding is judged once the scores, on which it depends, have about their final sizes. */
-    const bool is_hopeless =
-        result.error_bound < FIRST_ORDER_CHECK && result.rounding > MOST_ROUNDING_IN_TOLERANCE * options->tolerance;
-    if (is_hopeless || lane->steps >= options->max_iterations) lane->is_busy = false;
-    adapt_weight(run, index);
-    return BARGE_OK;
-}
-
-static barge_status review_lanes(lane_run *run) {
-    for (size_t i = 0; i < LANES; i++)
-        if (run->lanes[i].is_busy) BARGE_TRY(review_lane(run, i));
-    return BARGE_OK;
 }
 
 static barge_status sweep_together(const lane_graph *graph) {
     size_t next_query = 0;
     __attribute__((cleanup(release_run))) lane_run run = {.batch = graph->batch, .next_query = &next_query};
-    equip_run(&run, graph);
-    BARGE_TRY(barge_shared_steps_prepare(&run.set));
-    while (fill_lanes(&run)) {
-        BARGE_TRY(barge_shared_step(&run.set));
-        BARGE_TRY(review_lanes(&run));
-    }
-    return BARGE_OK;
+    return run_lanes(&run, graph, MOST_LANES);
 }
 
 static barge_status sweep_in_place(lane_graph *graph, size_t open) {
     const query_batch *batch = graph->batch;
     BARGE_TRY(barge_steps_in_place_prepare(graph));
     size_t next_query = 0;
-#pragma omp parallel num_threads(                                                                                      \
-    barge_batch_threads(batch, barge_divide_up(open, LANES), 2 * sizeof(lane_values) * batch->slots))
+    const int threads = barge_batch_threads(batch, barge_divide_up(open, CPU_LANES / 2), barge_lane_set_bytes(graph));
+#pragma omp parallel num_threads(threads)
     {
-        lane_run run = {.batch = batch, .is_in_place = true, .next_query = &next_query};
-        equip_run(&run, graph);
-        while (!barge_failed(batch->context) && fill_lanes(&run)) {
-            barge_step_in_place(&run.set);
-            review_lanes(&run);
-        }
+        lane_run run = {.batch = batch, .next_query = &next_query};
+        run_lanes(&run, graph, barge_divide_up(open, (uint64_t)threads));
         release_run(&run);
     }
     return barge_agree(batch->context, "barge_pagerank_many");
 }
 
-static bool suits_steps_in_place(const query_batch *batch) {
+static lane_method choose_method(const query_batch *batch) {
+    if (barge_has_gpu(batch->context)) return LANES_ON_GPU;
     const barge_graph_summary graph = barge_graph_summarize(batch->graph);
     const uint64_t most_vertices = graph.has_locality ? MOST_VERTICES_IN_PLACE : MOST_CACHED_VERTICES;
-    return barge_ranks(batch->context) == 1 && !batch->options.dangling_uniform && graph.vertices <= most_vertices;
+    const bool suits_in_place =
+        barge_ranks(batch->context) == 1 && !batch->options.dangling_uniform && graph.vertices <= most_vertices;
+    return suits_in_place ? LANES_IN_PLACE : LANES_SHARED;
 }
-
-static void release_graph(lane_graph *graph) { barge_free(graph->boosts); }
 
 barge_status barge_answer_in_lanes(const query_batch *batch) {
     size_t open = 0;
     for (size_t query = 0; query < batch->queries.count; query++) open += is_open(batch, query);
-    /* A GPU sweeps one vector faster than the CPU sweeps eight. */
-    if (open < LEAST_QUERIES || barge_has_gpu(batch->context)) return BARGE_OK;
+    if (open < LEAST_QUERIES) return BARGE_OK;
 
-    __attribute__((cleanup(release_graph))) lane_graph graph = {0};
+    __attribute__((cleanup(barge_lane_graph_release)))
+    lane_graph graph = {.batch = batch, .method = choose_method(batch)};
     bool suits = false;
-    BARGE_TRY(barge_lane_graph_measure(&graph, batch, &suits));
+    BARGE_TRY(barge_lane_graph_measure(&graph, &suits));
     if (!suits) return BARGE_OK;
-    return suits_steps_in_place(batch) ? sweep_in_place(&graph, open) : sweep_together(&graph);
+    return graph.method == LANES_IN_PLACE ? sweep_in_place(&graph, open) : sweep_together(&graph);
 }

@@ -7,11 +7,14 @@
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
+#include <barge/gpu.h>
 
 #include <math.h>
 
-/* What a query's share of the wide sweeps costs for each tenfold fall of its error, in pushes over all edges. */
+/* What a query's share of the wide sweeps costs for each tenfold fall of its error, in pushes over all edges. A GPU's
+ * sweeps are so much faster that only the most local queries are left to the host's threads. */
 #define BUDGET 1.0
+#define BUDGET_BESIDE_A_GPU (1.0 / 32)
 
 enum {
     /* Vertices that no push has reached score 0, and fill a query's rows in order of id. So many more of the lowest ids
@@ -70,16 +73,18 @@ static bool fill_rows(local_worker *worker) {
     return top->count == top->capacity || are_all_vertices;
 }
 
+static void clear_mark(uint32_t target, void *marks) { ((bool *)marks)[target] = false; }
+
 static bool select_rows(local_worker *worker, size_t query) {
     top_rows *top = &worker->top;
     barge_top_clear(top);
     /* This stands for the vertices that were not reached. */
     top->next_score = 0;
     top->next_limit = INFINITY;
-    barge_batch_mark_excluded(worker->batch, query, worker->marks, true);
+    barge_batch_visit_own_excluded(worker->batch, query, barge_set_mark, worker->marks);
     barge_pusher_visit(worker->pusher, offer_score, worker);
     const bool is_complete = fill_rows(worker);
-    barge_batch_mark_excluded(worker->batch, query, worker->marks, false);
+    barge_batch_visit_own_excluded(worker->batch, query, clear_mark, worker->marks);
     barge_top_sort(top);
     return is_complete;
 }
@@ -95,7 +100,7 @@ static bool plant_seeds(const local_worker *worker, size_t query) {
     const query_batch *batch = worker->batch;
     if (batch->facts[query].owners != 1) return false;
     const seed_list list = seeds_of(batch, query);
-    barge_pusher_begin(worker->pusher, BUDGET);
+    barge_pusher_begin(worker->pusher, barge_has_gpu(batch->context) ? BUDGET_BESIDE_A_GPU : BUDGET);
     bool has_seeds = false;
     for (size_t i = 0; i < list.count; i++) {
         const double weight = own_weight(&list, i);
@@ -149,7 +154,7 @@ barge_status barge_answer_locally(const query_batch *batch) {
         return BARGE_OK;
     __attribute__((cleanup(barge_top_release))) top_rows fillers =
         barge_top_create(batch->graph, batch->options.top + SPARE_FILLERS);
-    BARGE_TRY(barge_top_select(batch->graph, &(ranking){.radius = INFINITY, .only = batch->options.only}, &fillers));
+    BARGE_TRY(barge_top_select(batch->graph, &(ranking){.only = batch->options.only}, &fillers));
 #pragma omp parallel num_threads(barge_batch_threads(batch, batch->queries.count, barge_pusher_bytes(&batch->edges)))
     {
         local_worker worker = {.batch = batch, .fillers = &fillers};

@@ -3,7 +3,8 @@
  *
  *   top.h         a ranking's highest rows, and when their order is proved;
  *   batch.h       the checked queries, and the three methods that answer them in turn;
- *   lane_set.h    steps of eight PageRank vectors at once, and their error bounds. */
+ *   lane_set.h    steps of many PageRank vectors at once, and their error bounds;
+ *   lane_passes.h the loops over vertices in those steps, from one source for CPU and GPU. */
 #ifndef BARGE_QUERIES_MODULE_H
 #define BARGE_QUERIES_MODULE_H
 

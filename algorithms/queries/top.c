@@ -44,9 +44,14 @@ static void sift_down(candidate *heap, size_t count, candidate moved) {
     heap[at] = moved;
 }
 
-static void leave_out(top_rows *top, double score, double limit) {
+void barge_top_leave_out(top_rows *top, double score, double limit) {
     if (score > top->next_score) top->next_score = score;
     if (limit > top->next_limit) top->next_limit = limit;
+}
+
+void barge_top_widen(top_rows *top, double more) {
+    for (size_t i = 0; i < top->count; i++) top->kept[i].radius += more;
+    if (top->next_score > -INFINITY) top->next_limit += more;
 }
 
 void barge_top_offer(top_rows *top, candidate offered) {
@@ -60,7 +65,7 @@ void barge_top_offer(top_rows *top, candidate offered) {
     const bool is_kept = is_below(&heap[0], &offered);
     const candidate dropped = is_kept ? heap[0] : offered;
     if (is_kept) sift_down(heap, top->count, offered);
-    leave_out(top, dropped.row.score, dropped.row.score + dropped.radius);
+    barge_top_leave_out(top, dropped.row.score, dropped.row.score + dropped.radius);
 }
 
 void barge_top_sort(top_rows *top) {
@@ -95,15 +100,13 @@ static void offer_slots(const barge_graph *graph, const ranking *scores, barge_r
     const uint64_t *ids = barge_graph_ids(graph);
     const uint32_t rank = (uint32_t)barge_rank(barge_graph_context(graph));
     for (uint64_t slot = slots.first; slot < slots.end; slot++) {
-        const double scale = scores->scales && scores->scales[slot] > 0 ? scores->scales[slot] : 1;
-        const double value = scores->values ? scores->values[slot * scores->stride] * scale * scores->factor : 0;
+        const double value = scores->values ? scores->values[slot] : 0;
         /* No exact score is negative, so this only lowers the error. */
         const double score = value > 0 ? value : 0;
-        const double radius = scores->radius + scores->radius_rate * scale;
-        if (score < top->next_score && score + radius <= top->next_limit) continue;
+        if (score < top->next_score) continue;
         if ((scores->only && !scores->only[slot]) || (scores->is_excluded && scores->is_excluded[slot])) continue;
         const barge_ranked row = {.id = ids[slot], .address = {.rank = rank, .slot = (uint32_t)slot}, .score = score};
-        barge_top_offer(top, (candidate){.row = row, .radius = radius});
+        barge_top_offer(top, (candidate){.row = row, .radius = INFINITY});
     }
 }
 
@@ -115,8 +118,14 @@ static barge_status merge_ranks(barge_context *context, top_rows *top) {
     BARGE_SCOPED void *received = NULL;
     BARGE_TRY(barge_allgather(context, top->kept, top->count * sizeof *top->kept, &received, NULL));
     barge_top_clear(top);
-    leave_out(top, next[0], next[1]);
+    barge_top_leave_out(top, next[0], next[1]);
     for (uint64_t i = 0; i < count; i++) barge_top_offer(top, ((const candidate *)received)[i]);
+    return BARGE_OK;
+}
+
+barge_status barge_top_finish(barge_context *context, top_rows *top) {
+    if (barge_ranks(context) > 1) BARGE_TRY(merge_ranks(context, top));
+    barge_top_sort(top);
     return BARGE_OK;
 }
 
@@ -137,16 +146,8 @@ barge_status barge_top_select(const barge_graph *graph, const ranking *scores, t
 #pragma omp ordered
         {
             for (size_t i = 0; i < own.count; i++) barge_top_offer(top, own.kept[i]);
-            leave_out(top, own.next_score, own.next_limit);
+            barge_top_leave_out(top, own.next_score, own.next_limit);
         }
     }
-    if (barge_ranks(context) > 1) BARGE_TRY(merge_ranks(context, top));
-    barge_top_sort(top);
-    return BARGE_OK;
-}
-
-void barge_top_select_here(const barge_graph *graph, const ranking *scores, top_rows *top) {
-    barge_top_clear(top);
-    offer_slots(graph, scores, (barge_range){.first = 0, .end = barge_graph_slots(graph)}, top);
-    barge_top_sort(top);
+    return barge_top_finish(context, top);
 }

@@ -30,26 +30,27 @@ void barge_top_clear(top_rows *top);
 void barge_top_offer(top_rows *top, candidate offered);
 void barge_top_sort(top_rows *top);
 
+/* Local. Notes vertices that get no row, by their highest score and their highest with its radius added. */
+void barge_top_leave_out(top_rows *top, double score, double limit);
+
+/* Local. Adds to every radius. */
+void barge_top_widen(top_rows *top, double more);
+
 /* Local, for sorted rows whose scores have this bound. Whether they are proved; if not, `*next_check` gets the bound at
  * which to look again. */
 bool barge_top_is_proved(const top_rows *top, double error_bound, double *next_check);
 
-/* Scores for all of this rank's slots. That of slot s is `values[s * stride]`, times the factor, and times its scale
- * if there are scales. */
+/* Collective, but on one rank any thread may call it. Merges all ranks' rows, and sorts them. */
+barge_status barge_top_finish(barge_context *context, top_rows *top);
+
+/* Scores for all of this rank's slots, without radii. */
 typedef struct ranking {
-    const double *values; /* null if all scores are 0 */
-    size_t stride;
-    double factor;
-    const double *scales;       /* one of 0 counts as 1 */
-    double radius, radius_rate; /* a score's radius is the first, plus the second times its scale */
-    const bool *only;           /* may be null */
-    const bool *is_excluded;    /* likewise */
+    const double *values;    /* null if all scores are 0 */
+    const bool *only;        /* may be null */
+    const bool *is_excluded; /* likewise */
 } ranking;
 
 /* Collective. Fills `top` with the highest rows of all ranks, sorted. */
 barge_status barge_top_select(const barge_graph *graph, const ranking *scores, top_rows *top);
-
-/* Local. The same on the calling thread alone, for a job of one rank. */
-void barge_top_select_here(const barge_graph *graph, const ranking *scores, top_rows *top);
 
 #endif

@@ -11,6 +11,7 @@ from .tables import print_table
 
 SWEEP_GRAPHS = ["kron-22", "kron-24", "kron-26", "uniform-22", "uniform-24"]
 GRAPHS = [*SWEEP_GRAPHS, "cnr-2000", "road-FLA", "cite-22"]
+QUERY_GRAPHS = ["kron-22", "uniform-22", "cnr-2000", "road-FLA", "cite-22"]
 
 
 def time_whole_job(pagerank: Path, graph: Path, device: str, runs: int) -> tuple[float, float, dict[str, int]]:
@@ -39,7 +40,7 @@ def print_with_means(title: str, header: list[str], rows: dict[str, list[float]]
 def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], runs: int) -> None:
     """The benchmark program checks Barge's scores against cuSPARSE's."""
     sweeps: dict[str, list[float]] = {}
-    solves, wholes, layouts = {}, {}, []
+    solves, queries, wholes, layouts = {}, {}, {}, []
     for name in graphs:
         graph = prepare(name)
         number = run(binaries / "benchmarks/beside_cusparse", graph).number
@@ -47,6 +48,9 @@ def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str],
         if name in SWEEP_GRAPHS or not sweeps:
             sweeps[name] = [number(r"sweep (\S+)"), *(number(rf"{order}: product (\S+)") for order in orders)]
         solves[name] = [number(r"solve (\S+)"), *(number(rf"{order}: .* iteration (\S+)") for order in orders)]
+        if name in QUERY_GRAPHS or not queries:
+            of_queries = run(binaries / "benchmarks/beside_spmm", graph).number
+            queries[name] = [of_queries(rf"{tool}: .* query (\S+)") for tool in ["barge", *orders]]
         on_gpu, highest, report = time_whole_job(binaries / "pagerank", graph, "gpu", runs)
         on_cpu, expected, _ = time_whole_job(binaries / "pagerank", graph, "cpu", runs)
         if not abs(highest - expected) <= 2e-6:
@@ -58,5 +62,6 @@ def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str],
     peers = ["Barge", "cuSPARSE", "cuSPARSE by degree"]
     print_with_means("One sweep", peers, sweeps)
     print_with_means("Solve to 1e-6", peers, solves)
+    print_with_means("Each of many queries to 1e-6", peers, queries)
     print_with_means("Whole job to 1e-6", ["GPU", "CPU"], wholes)
     print_table("Layout and device memory", ["Graph", "Layout, ms", "Peak, MiB", "Limit, MiB"], layouts)

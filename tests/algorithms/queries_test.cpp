@@ -1,7 +1,11 @@
+// These run on the CPU, on real GPUs and on the simulator.
+#include "support/environment.h"
 #include "support/graphs.h"
 #include "support/world.h"
 
 #include "queries/queries.h"
+
+#include <barge/detail/launch.h>
 
 #include <algorithm>
 #include <cmath>
@@ -181,18 +185,20 @@ Graph graph_of(const Context &context, const Problem &problem) {
     return make_graph(context, problem.edges, problem.undirected, problem.weights);
 }
 
-// Each sweep on several ranks is a few reductions, so those get fewer cases.
+// Each sweep on several ranks is a few reductions, and a simulated GPU is slow, so those get fewer cases.
+bool is_quick(const Context &context) { return context.ranks == 1 && !barge_has_gpu(context); }
+
 TEST(Queries, NoTrueErrorExceedsItsBound) {
     const Context context(2);
     std::vector<std::pair<double, double>> settings = {{0.5, 1e-10}, {0.85, 1e-3}};
-    if (context.ranks == 1) settings.insert(settings.end(), {{0, 1e-10}, {0.85, 1e-10}, {0.95, 1e-6}, {0.6, 3e-14}});
+    if (is_quick(context)) settings.insert(settings.end(), {{0, 1e-10}, {0.85, 1e-10}, {0.95, 1e-6}, {0.6, 3e-14}});
     size_t local = 0, swept = 0, seed = 0;
     for (const auto &[damping, tolerance] : settings) {
         for (const Problem &problem : problems(++seed)) {
             SCOPED_TRACE(testing::Message() << problem.edges.size() << " edges, seed " << seed);
             const size_t n = problem.vertices();
             const std::vector<Seeds> queries = random_queries(n, 11, seed);
-            barge_queries_options options = with(n, damping, tolerance);
+            barge_queries_options options = with(barge_has_gpu(context) ? 60 : n, damping, tolerance);
             options.dangling_uniform = (seed + problem.undirected) % 5 == 3;
             const std::vector<Answer> answers = ask(graph_of(context, problem), queries, options);
             for (size_t query = 0; query < queries.size(); query++) {
@@ -200,7 +206,7 @@ TEST(Queries, NoTrueErrorExceedsItsBound) {
                 EXPECT_LE(answers[query].report.error_bound, tolerance);
                 expect_right_rows(answers[query],
                                   solve(problem, queries[query], options, answers[query].report.error_bound),
-                                  std::vector(n, true), n);
+                                  std::vector(n, true), options.top);
                 (answers[query].report.stayed_local ? local : swept)++;
             }
         }
@@ -212,7 +218,7 @@ TEST(Queries, NoTrueErrorExceedsItsBound) {
 TEST(Queries, TakeExtremeWeights) {
     const Context context(2);
     const Edges edges = band_edges(40, 1);
-    for (const double scale : {1e-310, 1e308}) {
+    for (const double scale : {1e-310, 1e-30, 1e-14, 1e13, 1e308}) {
         const Problem problem = {edges, false, weights_with_zeros(edges.size(), scale)};
         const size_t n = problem.vertices();
         const std::vector<Seeds> queries = random_queries(n, 4, 1);
@@ -243,7 +249,7 @@ TEST(Queries, AProvedOrderIsNeverWrong) {
     const Context context(2);
     size_t early = 0, tied = 0, seed = 0;
     std::vector<double> differences = {0, 1e-7};
-    if (context.ranks == 1) differences.insert(differences.end(), {1e-2, -1e-4, -1e-9, 1e-12});
+    if (is_quick(context)) differences.insert(differences.end(), {1e-2, -1e-4, -1e-9, 1e-12});
     for (const double difference : differences) {
         for (const Problem &half : problems(++seed)) {
             SCOPED_TRACE(testing::Message() << half.edges.size() << " edges, seed " << seed);
@@ -251,7 +257,7 @@ TEST(Queries, AProvedOrderIsNeverWrong) {
             const size_t n = problem.vertices();
             std::vector<Seeds> queries = random_queries(n, 6, seed);
             queries.push_back({{n - 1, 1}});
-            barge_queries_options options = with(2 + seed % 5, context.ranks == 1 ? 0.8 : 0.5, 1e-10);
+            barge_queries_options options = with(2 + seed % 5, is_quick(context) ? 0.8 : 0.5, 1e-10);
             options.until_order = true;
             const std::vector<Answer> answers = ask(graph_of(context, problem), queries, options);
             for (size_t query = 0; query < queries.size(); query++) {
@@ -305,6 +311,58 @@ TEST(Queries, TiesAndZerosComeInOrderOfId) {
     EXPECT_EQ(ids_of(answers[0]), (std::vector<uint64_t>{9, 5, 6, 7, 1}));
     EXPECT_EQ(ids_of(answers[1]), (std::vector<uint64_t>{6, 1, 2, 3, 5}));
     EXPECT_EQ(answers[1].rows[1].score, 0);
+}
+
+// The last vertex has leaves in several spans, whose scores tie.
+TEST(Queries, LanesAreRefilledAndRowsComeFromAllSpans) {
+    const Context context(2);
+    Problem problem = {renumbered(skewed_edges(400, 1500, 5))};
+    const uint64_t first_leaf = problem.vertices(), hub = first_leaf + 1100;
+    for (uint64_t leaf = hub; leaf-- > first_leaf;) problem.edges.push_back({hub, leaf});
+    std::vector<Seeds> queries = random_queries(first_leaf, 45, 5);
+    queries.push_back({{hub, 1}});
+    const Graph graph = graph_of(context, problem);
+    barge_queries_options options = with(6, 0.3, 1e-10);
+    options.exclude = BARGE_EXCLUDE_SEEDS;
+    options.dangling_uniform = true; // so that none is pushed
+    const std::vector<Answer> answers = ask(graph, queries, options);
+    for (size_t query = 0; query < queries.size(); query++) {
+        std::vector<bool> allowed(hub + 1, true);
+        for (const auto &[id, weight] : queries[query]) allowed[id] = allowed[id] && weight == 0;
+        EXPECT_LE(answers[query].report.error_bound, options.tolerance);
+        expect_right_rows(answers[query], solve(problem, queries[query], options, answers[query].report.error_bound),
+                          allowed, options.top);
+    }
+    std::vector<uint64_t> lowest_leaves(3);
+    std::iota(lowest_leaves.begin(), lowest_leaves.end(), first_leaf);
+    const auto only = std::make_unique<bool[]>(barge_graph_slots(graph.get()) + 1);
+    for (size_t slot = 0; slot < barge_graph_slots(graph.get()); slot++)
+        only[slot] = barge_graph_ids(graph.get())[slot] >= first_leaf;
+    options.only = only.get();
+    options.top = lowest_leaves.size();
+    for (const Answer &answer : ask(graph, std::vector<Seeds>(3, {{hub, 1}}), options))
+        EXPECT_EQ(ids_of(answer), lowest_leaves);
+}
+
+TEST(Queries, AGpuTakesThemTogetherIfItHasRoom) {
+    if (!barge_has_gpu(Context())) GTEST_SKIP() << "needs a GPU";
+    const Problem problem = {renumbered(uniform_edges(3000, 12000, 8))};
+    const std::vector<Seeds> queries = random_queries(problem.vertices(), 3, 8);
+    const barge_queries_options options = with(3, 0.2, 1e-12);
+    for (const bool has_room : {true, false}) {
+        // Only the simulator heeds this.
+        const Environment memory(Variables{{"SIMULATOR_BYTES", has_room ? "100000000" : "1000000"}});
+        const Context context(2);
+        const Graph graph = graph_of(context, problem);
+        const std::vector<Answer> answers = ask(graph, queries, options);
+        for (size_t query = 0; query < queries.size(); query++)
+            expect_right_rows(answers[query],
+                              solve(problem, queries[query], options, answers[query].report.error_bound),
+                              std::vector(problem.vertices(), true), options.top);
+        if (has_room) {
+            EXPECT_GT(barge_gpu_describe(context).peak_bytes, 1000U * barge_graph_slots(graph.get()));
+        }
+    }
 }
 
 TEST(Queries, AnswersDependNeitherOnThreadsNorOnTheirOrder) {

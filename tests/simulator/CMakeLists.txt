@@ -8,7 +8,8 @@ endfunction()
 
 add_library(simulated_cuda SHARED runtime.cpp)
 add_library(simulated_nccl SHARED nccl.cpp)
-add_library(simulated_kernels OBJECT graph_kernels.cpp harmonic_kernels.cpp katz_kernels.cpp vector_kernels.cpp pagerank_kernels.cpp search_kernels.cpp)
+add_library(simulated_kernels OBJECT graph_kernels.cpp harmonic_kernels.cpp katz_kernels.cpp vector_kernels.cpp pagerank_kernels.cpp
+    queries_kernels.cpp search_kernels.cpp)
 add_library(simulated_programs OBJECT test_kernels.cpp)
 foreach(target simulated_cuda simulated_nccl simulated_kernels simulated_programs)
     barge_use_cuda_headers(${target})

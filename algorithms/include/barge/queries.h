@@ -72,9 +72,10 @@ typedef struct barge_query_report {
  * without a weight above 0; MEMORY; DEVICE; and NOT_CONVERGED, after which all queries hold what they reached.
  *
  * Cost: the graph gets BARGE_OUT_ROWS. A query that stays near its seeds, and on their rank, costs only what it
- * touches; for those each thread takes 8 bytes a vertex and up to 60 MB. The others share their sweeps, eight at a
- * time, in another copy of the edges and 220 bytes a vertex; on one rank, a graph that is small or has
- * locality takes 128 bytes a vertex for each thread instead. Each query takes 32 bytes besides its results. */
+ * touches; for those each thread takes 8 bytes a vertex and up to 60 MB. The others share their sweeps, 16 at a time,
+ * in another copy of the edges and up to 500 bytes a vertex; on one rank, a graph that is small or has locality takes
+ * up to 400 for each thread instead. A GPU sweeps 32 at a time, in 1,200 bytes a vertex. Each query takes 32 bytes
+ * besides its results. */
 BARGE_API barge_status barge_pagerank_many(barge_graph *graph, const barge_queries *queries,
                                            const barge_queries_options *options, barge_ranked *rows,
                                            barge_query_report *reports);

@@ -1,0 +1,3 @@
+#include "as_cuda.h"
+
+#include "../../algorithms/queries/lane_passes_gpu.cu" // NOLINT(bugprone-suspicious-include)
