@@ -1,55 +1,149 @@
 /* A counting sort of the edges by source slot, which also gives targets their final numbers. Each part of a bin knows
  * where its sources' edges go, so threads need no atomics. Bins are taken in order, and so the CSR grows into the
  * memory that their pages give up. */
+#include "fresh_array.h"
 #include "runtime/runtime.h"
 #include "stages.h"
 
 #include <barge/detail/check.h>
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 #include <omp.h>
 
-/* A target's number is usually out of cache, so it is asked for this many edges ahead. */
-enum { LOOK_AHEAD = 48 };
+/* What one thread has while it places a bin's edges. */
+typedef struct placing {
+    const graph_build *build;
+    const fresh_array *targets, *weights;
+    const span_tally *tally;
+    int thread;
+    uint64_t *cursors;   /* for the bin's keys */
+    size_t first_source; /* which has the first cursor */
+} placing;
 
-/* It is inlined so that `weighted` is a constant in its loop. `cursors` are for the keys from `first_key`. */
-static inline __attribute__((always_inline)) void place_page(const graph_build *build, size_t index, bool weighted,
-                                                             uint64_t first_key, uint64_t *restrict cursors,
-                                                             uint64_t *restrict into_span) {
-    const page_reader page = reader_of(&build->pages, index);
-    const uint32_t *restrict target_of_key = build->target_of_key;
-    uint32_t *restrict targets = build->graph->out.targets;
-    double *restrict weights = build->graph->out.weights;
-    const uint32_t base = build->key_base;
-    const uint32_t first = page.first_source - base - (uint32_t)first_key;
+/* The targets' numbers, as a loop wants them. Functions that take it are inlined, so that `looks_up` is a constant. */
+typedef struct target_numbers {
+    bool looks_up;
+    size_t base;
+    const uint32_t *table;
+} target_numbers;
+
+static inline target_numbers numbers_of(const graph_build *build, bool looks_up) {
+    return (target_numbers){.looks_up = looks_up,
+                            .base = build->key_base + (looks_up ? 0 : build->key_of_first_slot),
+                            .table = build->target_of_key};
+}
+
+static inline size_t number_of(target_numbers numbers, size_t target) {
+    return numbers.looks_up ? numbers.table[target - numbers.base] : target - numbers.base;
+}
+
+/* Both a target's number and an edge's place are usually out of cache, so a first loop asks for them. */
+static inline __attribute__((always_inline)) void scatter_page(const placing *work, const page_reader *page,
+                                                               target_numbers numbers, bool weighted) {
+    uint32_t *restrict targets = work->build->graph->out.targets;
+    double *restrict weights = work->build->graph->out.weights;
+    uint64_t *restrict cursors = work->cursors;
+    const size_t first = page->first_source - work->first_source;
+    const span_counter counter = counter_of_thread(work->tally, work->thread, 0);
     uint64_t places[MOST_PAGE_EDGES];
-    uint32_t numbers[MOST_PAGE_EDGES];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < page.count; i++) numbers[i] = target_of_key[target_at(&page, i) - base];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < page.count; i++) {
-        prefetch_following(&page, i);
-        places[i] = cursors[first + source_offset_at(&page, i)]++;
-        __builtin_prefetch(&targets[places[i]], 1);
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < page.count; i++) {
-        targets[places[i]] = numbers[i];
-        if (weighted) weights[places[i]] = weight_at(&page, i);
-        into_span[numbers[i] / BARGE_SPAN_SLOTS]++;
+    uint32_t ids[MOST_PAGE_EDGES];
+    size_t count = 0;
+    FOR_EACH_RECORD(record, page, {
+        const uint64_t place = cursors[first + source_offset_in(page, record)]++;
+        const size_t target = target_in(page, record);
+        __builtin_prefetch(&targets[place], 1);
+        if (numbers.looks_up) __builtin_prefetch(&numbers.table[target - numbers.base], 0, 2);
+        places[count] = place;
+        ids[count++] = (uint32_t)target;
+    });
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        const size_t number = number_of(numbers, ids[i]);
+        targets[places[i]] = (uint32_t)number;
+        if (weighted) weights[places[i]] = weight_at(page, i);
+        count_edge_into(counter, number);
     }
 }
 
-static void place_part(const graph_build *build, const bin_part *part, uint64_t *cursors, uint64_t *into_span) {
+/* Whether a page's edges follow each other in the CSR as they do in the page, as they mostly do from a sorted file. If
+ * so, sets where they go, and moves the cursors on. Sources within the page then have no edges elsewhere. */
+static bool claim_run(const placing *work, const page_reader *page, uint64_t *place) {
+    const size_t lowest = source_offset_in(page, page->records);
+    const size_t highest = source_offset_in(page, page->end - page->stride);
+    size_t of_highest = 0;
+    while (of_highest < page->count && source_offset_in(page, page->end - (of_highest + 1) * page->stride) == highest)
+        of_highest++;
+    uint64_t *first_cursor = &work->cursors[page->first_source + lowest - work->first_source];
+    uint64_t *last_cursor = &work->cursors[page->first_source + highest - work->first_source];
+    *place = *first_cursor;
+    if (*last_cursor + of_highest != *place + page->count) return false;
+
+    size_t previous = 0;
+    bool descends = false;
+    FOR_EACH_RECORD(record, page, {
+        descends |= source_offset_in(page, record) < previous;
+        previous = source_offset_in(page, record);
+    });
+    if (descends) return false;
+    /* The first source has filled its room, unless it is also the last. */
+    *last_cursor += of_highest;
+    return true;
+}
+
+static inline __attribute__((always_inline)) void copy_page(const placing *work, const page_reader *page,
+                                                            target_numbers numbers, uint64_t place) {
+    uint32_t *restrict targets = work->build->graph->out.targets + place;
+    double *restrict weights = work->build->graph->out.weights;
+    size_t count = 0;
+    FOR_EACH_RECORD(record, page, targets[count++] = (uint32_t)number_of(numbers, target_in(page, record)));
+    for (size_t i = 0; weights && i < count; i++) weights[place + i] = weight_at(page, i);
+
+    span_counter counters[COUNTERS_PER_THREAD];
+    for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
+        counters[which] = counter_of_thread(work->tally, work->thread, which);
+    size_t i = 0;
+    for (; i + COUNTERS_PER_THREAD <= count; i += COUNTERS_PER_THREAD)
+        for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
+            count_edge_into(counters[which], targets[i + which]);
+    for (; i < count; i++) count_edge_into(counters[0], targets[i]);
+}
+
+static inline __attribute__((always_inline)) void place_page(const placing *work, size_t index,
+                                                             target_numbers numbers) {
+    const graph_build *build = work->build;
+    const page_reader page = reader_of(&build->pages, index);
+    uint64_t place;
+    if (build->top_class == 0 && claim_run(work, &page, &place))
+        copy_page(work, &page, numbers, place);
+    else if (build->pages.weighted)
+        scatter_page(work, &page, numbers, true);
+    else
+        scatter_page(work, &page, numbers, false);
+}
+
+/* A bin has a run of edges in each class. */
+static void touch_runs(const placing *work, size_t bin) {
+    const graph_build *build = work->build;
+    barge_range runs[DEGREE_CLASSES];
+    for (unsigned bits = 0; bits <= build->top_class; bits++) runs[bits] = barge_build_edges_of_class(build, bin, bits);
+    barge_fresh_touch(work->targets, runs, build->top_class + 1);
+    if (build->pages.weighted) barge_fresh_touch(work->weights, runs, build->top_class + 1);
+}
+
+static void place_part(placing work, const bin_part *part) {
+    const graph_build *build = work.build;
     const barge_range keys = keys_of_bin(build, part->bin);
-    barge_build_edge_starts(build, part->bin, cursors);
+    work.first_source = build->key_base + keys.first;
+    touch_runs(&work, part->bin);
+    barge_build_edge_starts(build, part->bin, work.cursors);
     if (!part->is_first)
-        for (size_t i = 0; i < keys.end - keys.first; i++) cursors[i] += part->edges_before[i];
+        for (size_t i = 0; i < keys.end - keys.first; i++) work.cursors[i] += part->edges_before[i];
     for (size_t index = part->pages.first; index < part->pages.end; index++) {
-        if (build->pages.weighted)
-            place_page(build, index, true, keys.first, cursors, into_span);
+        if (build->slots_follow_keys)
+            place_page(&work, index, numbers_of(build, false));
         else
-            place_page(build, index, false, keys.first, cursors, into_span);
+            place_page(&work, index, numbers_of(build, true));
         barge_page_discard(&build->pages, index);
     }
     barge_pool_empty(build->pages.pool);
@@ -58,7 +152,7 @@ static void place_part(const graph_build *build, const bin_part *part, uint64_t 
 span_tally barge_build_begin_csr(barge_graph *graph, uint64_t bytes_given_up) {
     barge_context *context = graph->context;
     const span_tally tally = barge_tally_start(graph, target_count(graph));
-    graph->edges_into_span = tally.counts;
+    graph->edges_into_span = tally.totals;
     graph->out.targets = barge_allocate_instead(context, graph->arcs, sizeof(uint32_t), bytes_given_up);
     if (graph->summary.weighted)
         graph->out.weights = barge_allocate_instead(context, graph->arcs, sizeof(double), bytes_given_up);
@@ -71,16 +165,25 @@ void barge_build_csr(graph_build *build) {
     BARGE_ASSERT(build->pages.edges == build->graph->arcs);
     const uint64_t page_bytes = build->pages.edges * record_bytes(FEWEST_ID_BYTES, build->pages.weighted);
     const span_tally tally = barge_build_begin_csr(build->graph, page_bytes);
-    if (barge_failed(context)) return;
+    const graph_csr *out = &build->graph->out;
+    SCOPED_FRESH fresh_array targets =
+        barge_fresh_array(context, out->targets, build->graph->arcs, sizeof *out->targets);
+    SCOPED_FRESH fresh_array weights =
+        barge_fresh_array(context, out->weights, build->graph->arcs, sizeof *out->weights);
     const size_t most_keys_in_bin =
         barge_min((uint64_t)1 << build->bin_bits, build->own_keys.end - build->own_keys.first);
 #pragma omp parallel num_threads(tally.threads)
     {
         BARGE_SCOPED uint64_t *cursors = barge_allocate(context, most_keys_in_bin, sizeof *cursors);
-        uint64_t *into_span = tally_of_thread(&tally, omp_get_thread_num());
+        const placing work = {.build = build,
+                              .targets = &targets,
+                              .weights = &weights,
+                              .tally = &tally,
+                              .thread = omp_get_thread_num(),
+                              .cursors = cursors};
 #pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < build->part_count; i++)
-            if (cursors && !barge_failed(context)) place_part(build, &build->parts[i], cursors, into_span);
+            if (cursors && !barge_failed(context)) place_part(work, &build->parts[i]);
     }
     barge_tally_finish(tally);
 }

@@ -15,14 +15,11 @@ enum {
     FEWEST_PAGE_BYTES = 1024,
     PAGE_SIZES = 3,
     FIRST_PAGE_ROOM = 64,
+    RUN_EDGES = 128, /* that are packed by vector instructions, and then scattered */
     WRITE_AHEAD = 64 /* bytes */
 };
 
 _Static_assert(FEWEST_PAGE_BYTES << (PAGE_SIZES - 1) == MOST_PAGE_BYTES, "the sizes end with the largest");
-
-typedef struct bin_cursor {
-    char *next, *end;
-} bin_cursor;
 
 /* From the lowest to the highest, which is below it if there are none. */
 typedef struct id_range {
@@ -32,10 +29,10 @@ typedef struct id_range {
 static const id_range no_ids = {.lowest = UINT64_MAX, .highest = 0};
 
 struct store_worker {
-    _Alignas(64) bin_cursor cursors[ALL_BINS];
-    size_t open_pages[ALL_BINS];    /* their places in `pages` */
-    uint8_t pages_so_far[ALL_BINS]; /* counted until they have their full size */
-    unsigned bin_bits, id_bytes;    /* of the narrow pages that are open */
+    _Alignas(64) char *nexts[ALL_BINS], *ends[ALL_BINS]; /* of the open pages */
+    size_t open_pages[ALL_BINS];                         /* their places in `pages` */
+    uint8_t pages_so_far[ALL_BINS];                      /* counted until they have their full size */
+    unsigned bin_bits, id_bytes;                         /* of the narrow pages that are open */
     id_range ids, narrow_sources;
     uint64_t edges;
     edge_page *pages; /* in the order in which they were opened */
@@ -116,7 +113,8 @@ __attribute__((noinline)) static bool open_page(edge_store *store, store_worker 
                                                       .count = (uint16_t)count,
                                                       .source_bits = (uint8_t)source_bits,
                                                       .id_bytes = (uint8_t)id_bytes};
-    worker->cursors[bin] = (bin_cursor){.next = records, .end = records + count * stride};
+    worker->nexts[bin] = records;
+    worker->ends[bin] = records + count * stride;
     if (bytes < MOST_PAGE_BYTES) worker->pages_so_far[bin]++;
     return true;
 }
@@ -124,11 +122,12 @@ __attribute__((noinline)) static bool open_page(edge_store *store, store_worker 
 /* Closes the pages of the bins below `end`. */
 static void close_pages(const edge_store *store, store_worker *worker, size_t end) {
     for (size_t bin = 0; bin < end; bin++) {
-        if (!worker->cursors[bin].next) continue;
+        if (!worker->nexts[bin]) continue;
         edge_page *page = &worker->pages[worker->open_pages[bin]];
-        const size_t bytes = (size_t)(worker->cursors[bin].next - page->records);
+        const size_t bytes = (size_t)(worker->nexts[bin] - page->records);
         page->count = (uint16_t)(bytes / record_bytes(page->id_bytes, store->kind.weighted));
-        worker->cursors[bin] = (bin_cursor){0};
+        worker->nexts[bin] = NULL;
+        worker->ends[bin] = NULL;
         worker->pages_so_far[bin] = 0;
     }
 }
@@ -151,30 +150,46 @@ static void fit_format(edge_store *store, store_worker *worker, uint64_t highest
 static inline __attribute__((always_inline)) bool append_to_bin(edge_store *store, store_worker *worker, size_t bin,
                                                                 record_format format, const barge_edge *edges,
                                                                 const double *weights, size_t count) {
-    bin_cursor *cursor = &worker->cursors[bin];
     size_t i = 0;
     while (i < count) {
-        if (cursor->next == cursor->end && !open_page(store, worker, bin, edges[i].source)) return false;
-        char *next = cursor->next;
-        for (const char *end = cursor->end; i < count && next != end; i++)
+        if (worker->nexts[bin] == worker->ends[bin] && !open_page(store, worker, bin, edges[i].source)) return false;
+        char *next = worker->nexts[bin];
+        for (const char *end = worker->ends[bin]; i < count && next != end; i++)
             next = write_record(next, format, edges[i], weights, i);
-        cursor->next = next;
+        worker->nexts[bin] = next;
     }
     return true;
+}
+
+BARGE_VECTORIZED static void pack_edges(record_format format, const barge_edge *edges, size_t count,
+                                        uint64_t *restrict words, uint64_t *restrict bins) {
+    for (size_t i = 0; i < count; i++) {
+        words[i] = packed_ids(format, edges[i]);
+        bins[i] = (edges[i].source >> format.source_bits) % STORE_BINS;
+    }
 }
 
 static inline __attribute__((always_inline)) bool scatter_to_bins(edge_store *store, store_worker *worker,
                                                                   record_format format, const barge_edge *edges,
                                                                   const double *weights, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const barge_edge edge = edges[i];
-        const size_t bin = (edge.source >> format.source_bits) % STORE_BINS;
-        bin_cursor *cursor = &worker->cursors[bin];
-        if (__builtin_expect(cursor->next == cursor->end, 0) && !open_page(store, worker, bin, edge.source))
-            return false;
-        char *place = cursor->next;
-        __builtin_prefetch(place + WRITE_AHEAD, 1);
-        cursor->next = write_record(place, format, edge, weights, i);
+    const size_t stride = record_bytes(format.id_bytes, format.weighted);
+    for (size_t first = 0; first < count; first += RUN_EDGES) {
+        const size_t run = barge_min(count - first, RUN_EDGES);
+        uint64_t words[RUN_EDGES];
+        uint64_t bins[RUN_EDGES];
+        pack_edges(format, edges + first, run, words, bins);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < run; i++) {
+            const size_t bin = bins[i];
+            if (__builtin_expect(worker->nexts[bin] == worker->ends[bin], 0) &&
+                !open_page(store, worker, bin, edges[first + i].source))
+                return false;
+            char *place = worker->nexts[bin];
+            worker->nexts[bin] = place + stride;
+            __builtin_prefetch(place + WRITE_AHEAD, 1);
+            memcpy(place, &words[i], sizeof *words);
+            if (format.weighted) memcpy(place + format.id_bytes, &weights[first + i], sizeof *weights);
+        }
     }
     return true;
 }

@@ -125,7 +125,7 @@ static void count_loops(csr_build *work, const chunk *arcs) {
 static void place_arcs(csr_build *work, chunk *arcs) {
     const graph_build *build = &work->build;
     const graph_csr *out = &build->graph->out;
-    uint64_t *restrict into_span = tally_of_thread(&work->tally, omp_get_thread_num());
+    const span_counter counter = counter_of_thread(&work->tally, omp_get_thread_num(), 0);
     const uint32_t *restrict target_of_key = build->target_of_key;
     memset(arcs->targets + arcs->count, 0, LOOK_AHEAD * sizeof *arcs->targets);
     const uint64_t *keys = arcs->targets;
@@ -139,7 +139,7 @@ static void place_arcs(csr_build *work, chunk *arcs) {
             __builtin_prefetch(&target_of_key[keys[i + LOOK_AHEAD]]);
             const uint32_t target = target_of_key[keys[i]];
             *next++ = target;
-            into_span[target / BARGE_SPAN_SLOTS]++;
+            count_edge_into(counter, target);
         }
         if (out->weights)
             memcpy(out->weights + place, arcs->weights + own.first, (own.end - own.first) * sizeof *out->weights);
@@ -197,7 +197,7 @@ static barge_status build_directly(csr_build *work) {
     find_edge_starts(work);
     work->tally = barge_build_begin_csr(graph, 0);
     for_chunks(work, 1, true, place_arcs);
-    if (!barge_failed(context)) barge_tally_finish(work->tally);
+    barge_tally_finish(work->tally);
     return barge_graph_take_stock(graph);
 }
 

@@ -35,9 +35,7 @@ static void take_ids_as_keys(graph_build *build) {
 static barge_status find_dense_keys(graph_build *build) {
     take_ids_as_keys(build);
     barge_build_degrees(build);
-    const uint64_t ids = build->highest_id - build->lowest_id + 1;
-    if (!barge_failed(build->context) && barge_build_count_vertices(build, all_keys(build)) < ids)
-        barge_build_mark_ends(build, false);
+    barge_build_mark_ends(build, false);
     return barge_build_dense_boundary(build);
 }
 

@@ -1,9 +1,10 @@
 /* Gives a rank's vertices their slots.
  *
- * Ids that have locality, as in web and road graphs, keep their order. Otherwise vertices are grouped by out-degree,
- * highest first, so that the values most edges read share few cache lines. That is degree-based grouping (Faldu,
- * Diamond and Grot, "A Closer Look at Lightweight Graph Reordering", 2019): a stable counting sort into a few classes,
- * which keeps the order within each. Threads take a bin of keys at a time. */
+ * Ids that have locality, as in web and road graphs, keep their order, and so do those whose degrees are even.
+ * Otherwise vertices are grouped by out-degree, highest first, so that the values most edges read share few cache
+ * lines. That is degree-based grouping (Faldu, Diamond and Grot, "A Closer Look at Lightweight Graph Reordering",
+ * 2019): a stable counting sort into a few classes, which keeps the order within each. Threads take a bin of keys at a
+ * time. */
 #include "runtime/runtime.h"
 #include "stages.h"
 #include "util/util.h"
@@ -12,7 +13,12 @@
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-enum { FEWEST_HUBS = 16 * BARGE_SPAN_SLOTS }; /* in the top class; see choose_top_class */
+enum {
+    FEWEST_HUBS = 16 * BARGE_SPAN_SLOTS, /* in the top class; see choose_top_class */
+    /* Degrees are even if at most one in so FEW vertices, and edges, lie outside so many classes. */
+    EVEN_CLASSES = 3,
+    FEW = 8
+};
 
 /* A class holds the degrees with the same number of bits. This way of counting them has no branch for 0. */
 static inline unsigned class_of(uint32_t degree, unsigned top_class) {
@@ -72,16 +78,57 @@ void barge_build_edge_starts(const graph_build *build, size_t bin, uint64_t *sta
         find_edge_starts(build, bin, build->top_class, starts);
 }
 
+barge_range barge_build_edges_of_class(const graph_build *build, size_t bin, unsigned bits) {
+    const class_places *starts = build->class_starts;
+    uint64_t end = build->graph->arcs;
+    if (bin + 1 < build->bin_count)
+        end = starts[bin + 1].edges[bits];
+    else if (bits > 0)
+        end = starts[0].edges[bits - 1];
+    return (barge_range){.first = starts[bin].edges[bits], .end = end};
+}
+
+/* Whether a few neighbouring classes hold nearly all vertices and nearly all edges. */
+static bool has_even_degrees(const graph_build *build, const uint64_t *slots, const uint64_t *edges) {
+    uint64_t vertices = 0;
+    for (size_t bits = 0; bits < DEGREE_CLASSES; bits++) vertices += slots[bits];
+    for (size_t first = 1; first + EVEN_CLASSES <= DEGREE_CLASSES; first++) {
+        uint64_t other_vertices = vertices;
+        uint64_t other_edges = build->graph->arcs;
+        for (size_t bits = first; bits < first + EVEN_CLASSES; bits++) {
+            other_vertices -= slots[bits];
+            other_edges -= edges[bits];
+        }
+        if (other_vertices <= vertices / FEW && other_edges <= build->graph->arcs / FEW) return true;
+    }
+    return false;
+}
+
 /* The highest degrees share one class: sorted any finer, a few spans would hold most of the edges and could not be
- * shared among threads. With locality, all are in class 0. */
+ * shared among threads. Where the order is kept, all are in class 0. */
 static unsigned choose_top_class(const graph_build *build) {
+    uint64_t slots[DEGREE_CLASSES] = {0};
+    uint64_t edges[DEGREE_CLASSES] = {0};
+    for (size_t bin = 0; bin < build->bin_count; bin++) {
+        for (size_t bits = 0; bits < DEGREE_CLASSES; bits++) {
+            slots[bits] += build->class_starts[bin].slots[bits];
+            edges[bits] += build->class_starts[bin].edges[bits];
+        }
+    }
+    if (has_even_degrees(build, slots, edges)) return 0;
     unsigned top_class = DEGREE_CLASSES;
     uint64_t hubs = 0;
-    while (hubs < FEWEST_HUBS && top_class > 0) {
-        top_class--;
-        for (size_t bin = 0; bin < build->bin_count; bin++) hubs += build->class_starts[bin].slots[top_class];
-    }
+    while (hubs < FEWEST_HUBS && top_class > 0) hubs += slots[--top_class];
     return top_class;
+}
+
+/* If the vertices keep their order, leave no gap and have no ghosts, then no edge has to look its target up. */
+static void compare_slots_with_keys(graph_build *build) {
+    const barge_graph *graph = build->graph;
+    if (build->top_class > 0 || build->ghosts > 0 || graph->slots == 0) return;
+    BARGE_BISECT(build->key_of_first_slot, 0, build->keys, id_of_key(build, build->key_of_first_slot) < graph->ids[0]);
+    const uint64_t last_key = build->key_of_first_slot + graph->slots - 1;
+    build->slots_follow_keys = id_of_key(build, last_key) == graph->ids[graph->slots - 1];
 }
 
 /* Turns the classes' sizes into starting places, and returns the number of slots. */
@@ -140,4 +187,5 @@ void barge_build_slots(graph_build *build) {
     }
     build->target_of_key = build->degree_of_key;
     build->degree_of_key = NULL;
+    compare_slots_with_keys(build);
 }

@@ -5,10 +5,13 @@
 void barge_page_unpack(const page_list *list, size_t index, unpacked_page *unpacked) {
     const page_reader page = reader_of(list, index);
     unpacked->count = page.count;
-    for (size_t i = 0; i < page.count; i++) {
-        prefetch_following(&page, i);
-        unpacked->edges[i] = edge_at(&page, i);
-    }
+    barge_edge *next = unpacked->edges;
+    if (is_wide(&list->pages[index]))
+        FOR_EACH_RECORD(record, &page, memcpy(next++, record, sizeof *next));
+    else
+        FOR_EACH_RECORD(record, &page,
+                        *next++ = (barge_edge){.source = page.first_source + source_offset_in(&page, record),
+                                               .target = target_in(&page, record)});
     if (list->weighted)
         for (size_t i = 0; i < page.count; i++) unpacked->weights[i] = weight_at(&page, i);
 }

@@ -42,7 +42,7 @@ static barge_range find_staying_pages(const graph_build *build, const page_list 
 static inline __attribute__((always_inline)) barge_status
 send_each(const shipment *goods, barge_outbox *outbox, const page_reader *page, record_format format, size_t size) {
     for (size_t i = 0; i < page->count; i++) {
-        prefetch_following(page, i);
+        prefetch_following(page, page->records + i * page->stride);
         const barge_edge edge = edge_at(page, i);
         const double weight = format.weighted ? weight_at(page, i) : 0;
         char record[WIDE_ID_BYTES + sizeof weight];
@@ -59,7 +59,7 @@ static barge_status send_all(const shipment *goods, barge_outbox *outbox, page_r
     char records[2 * MOST_PAGE_BYTES + sizeof(uint64_t)]; /* which are at most twice as long as the page's own */
     char *next = records;
     for (size_t i = 0; i < page.count; i++) {
-        prefetch_following(&page, i);
+        prefetch_following(&page, page.records + i * page.stride);
         const double weight = format.weighted ? weight_at(&page, i) : 0;
         next = write_record(next, format, edge_at(&page, i), &weight, 0);
     }
@@ -89,14 +89,11 @@ static barge_status send_page(barge_outbox *outbox, uint64_t item, void *user) {
 static barge_status store_arrivals(barge_batch batch, void *user) {
     const shipment *goods = user;
     const size_t size = batch.framing.record_size;
-    char records[MOST_PAGE_BYTES + sizeof(uint64_t)]; /* a copy, since the last is read as a whole word */
-    edge_page page = {.records = records,
-                      .source_bits = (uint8_t)goods->format.source_bits,
-                      .id_bytes = (uint8_t)goods->format.id_bytes};
+    edge_page page = {.source_bits = (uint8_t)goods->format.source_bits, .id_bytes = (uint8_t)goods->format.id_bytes};
     const page_list list = {.pages = &page, .count = 1, .weighted = goods->format.weighted};
     while (batch.next < batch.end) {
         page.count = (uint16_t)(barge_min((size_t)(batch.end - batch.next), MOST_PAGE_BYTES) / size);
-        memcpy(records, batch.next, page.count * size);
+        page.records = batch.next;
         batch.next += page.count * size;
         unpacked_page arrived;
         barge_page_unpack(&list, 0, &arrived);

@@ -66,6 +66,8 @@ typedef struct graph_build {
     size_t part_count;
     class_places *class_starts; /* per bin */
     unsigned top_class;
+    bool slots_follow_keys; /* every target is a slot, which is its key less the next */
+    uint64_t key_of_first_slot;
 
     /* The boundary: keys that others own, and own keys that others have edges to, both in rank order. */
     uint64_t *ghost_keys, *ghost_counts;
@@ -143,6 +145,9 @@ barge_status barge_build_dense_boundary(graph_build *build);
 
 /* Once there are slots: sets where in the CSR the edges of each of a bin's vertices start, from the bin's first key. */
 void barge_build_edge_starts(const graph_build *build, size_t bin, uint64_t *starts);
+
+/* Where in the CSR the edges of a bin's vertices of one class are. */
+barge_range barge_build_edges_of_class(const graph_build *build, size_t bin, unsigned bits);
 
 /* Allocates the CSR's edges, and a tally that becomes the graph's. The caller frees `bytes_given_up` while it fills
  * them. */

@@ -2,7 +2,7 @@
  *
  * A bin's sources are its own, so threads count without atomics. A bin with too many edges for one thread, such as a
  * hub's, is cut into parts that count apart. Most vertices are sources, so those are marked first, from their degrees.
- * The targets then only have to be looked up in the one bit set, and not at all if no key is left. */
+ * The targets then only have to be looked up in the one bit set, and only until no key is left. */
 #include "runtime/runtime.h"
 #include "stages.h"
 
@@ -69,13 +69,9 @@ static void count_part(const graph_build *build, bin_part *part) {
     uint64_t edges = 0;
     for (size_t index = part->pages.first; index < part->pages.end; index++) {
         const page_reader page = reader_of(&build->pages, index);
-        const uint32_t first = page.first_source - build->key_base - (uint32_t)keys.first;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < page.count; i++) {
-            prefetch_following(&page, i);
-            BARGE_ASSERT(first + source_offset_at(&page, i) < keys.end - keys.first);
-            counts[first + source_offset_at(&page, i)]++;
-        }
+        /* The page's range may start before the rank's. */
+        const size_t first = (size_t)page.first_source - build->key_base - keys.first;
+        FOR_EACH_RECORD(record, &page, counts[first + source_offset_in(&page, record)]++);
         edges += page.count;
     }
     part->edges = edges;
@@ -124,8 +120,10 @@ static bool samples_show_locality(const page_list *list) {
     uint64_t short_edges = 0;
     for (size_t index = 0; index < list->count; index += stride) {
         const page_reader page = reader_of(list, index);
-        for (size_t i = 0; i < page.count; i++)
-            short_edges += is_short_edge(page.first_source + source_offset_at(&page, i), target_at(&page, i));
+        for (size_t i = 0; i < page.count; i++) {
+            const barge_edge edge = edge_at(&page, i);
+            short_edges += is_short_edge((uint32_t)edge.source, (uint32_t)edge.target);
+        }
         edges += page.count;
     }
     return shows_locality(short_edges, edges);
@@ -150,20 +148,64 @@ void barge_build_degrees(graph_build *build) {
     }
 }
 
-void barge_build_mark_ends(graph_build *build, bool marks_sources) {
-    if (barge_failed(build->context)) return;
+/* Marks the `ids`, which it overwrites, and returns how many marks were new. Those that are marked already are dropped
+ * first, by reads that do not wait for each other. */
+static uint64_t mark_ids(const graph_build *build, uint32_t *ids, size_t count) {
     uint64_t *present = build->present;
     const uint32_t base = build->key_base;
-#pragma omp parallel for schedule(dynamic, PAGES_MARKED_AT_A_TIME)                                                     \
-    num_threads(barge_team(build->context, build->pages.edges))
-    for (size_t index = 0; index < build->pages.count; index++) {
-        const page_reader page = reader_of(&build->pages, index);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < page.count; i++) {
-            prefetch_following(&page, i);
-            barge_bits_claim_atomic(present, target_at(&page, i) - base);
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t key = ids[i] - base;
+        ids[left] = key;
+        left += !barge_bits_test_atomic(present, key);
+    }
+    for (size_t i = 0; i < left; i++) __builtin_prefetch(&present[ids[i] / BARGE_WORD_BITS], 1);
+    uint64_t marked = 0;
+    for (size_t i = 0; i < left; i++) marked += barge_bits_claim_atomic(present, ids[i]);
+    return marked;
+}
+
+/* Marks those of a page's ends that are not in `known`, and returns how many marks were new. */
+static uint64_t mark_page(const graph_build *build, size_t index, const uint64_t *known, bool marks_sources) {
+    const page_reader page = reader_of(&build->pages, index);
+    const size_t first_word = build->key_base / BARGE_WORD_BITS;
+    uint32_t ids[2 * MOST_PAGE_EDGES];
+    size_t count = 0;
+    /* A run's targets are written, and move the list on unless all are known, which spares most branches. */
+    uint64_t all_known = 1;
+    size_t in_run = 0;
+    FOR_EACH_RECORD(record, &page, {
+        const size_t target = target_in(&page, record);
+        ids[count + in_run++] = (uint32_t)target;
+        all_known &= known[target / BARGE_WORD_BITS - first_word] >> target % BARGE_WORD_BITS;
+        if (in_run == RECORDS_IN_RUN) {
+            if (!all_known) count += RECORDS_IN_RUN;
+            all_known = 1;
+            in_run = 0;
         }
-        for (size_t i = 0; marks_sources && i < page.count; i++)
-            barge_bits_claim_atomic(present, page.first_source + source_offset_at(&page, i) - base);
+    });
+    count += in_run;
+    for (size_t i = 0; marks_sources && i < page.count; i++) ids[count++] = (uint32_t)edge_at(&page, i).source;
+    return mark_ids(build, ids, count);
+}
+
+void barge_build_mark_ends(graph_build *build, bool marks_sources) {
+    barge_context *context = build->context;
+    if (barge_failed(context)) return;
+    const uint64_t ids = build->highest_id - build->lowest_id + 1;
+    _Atomic uint64_t unmarked = ids - barge_build_count_vertices(build, (barge_range){.first = 0, .end = build->keys});
+    if (unmarked == 0) return;
+    /* A write takes its cache line from all other cores, so most targets are found in a copy that nobody writes. */
+    const size_t words = barge_bits_words(build->keys);
+    BARGE_SCOPED uint64_t *known = barge_allocate(context, words, sizeof *known);
+    if (!known) return;
+    memcpy(known, build->present, words * sizeof *known);
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, build->pages.edges))
+    for (size_t first = 0; first < build->pages.count; first += PAGES_MARKED_AT_A_TIME) {
+        if (unmarked == 0 || barge_failed(context)) continue;
+        uint64_t marked = 0;
+        for (size_t index = first; index < barge_min(first + PAGES_MARKED_AT_A_TIME, build->pages.count); index++)
+            marked += mark_page(build, index, known, marks_sources);
+        if (marked > 0) unmarked -= marked;
     }
 }

@@ -133,12 +133,12 @@ static void number_delegated_ghosts(const planning *work) {
 }
 
 static void renumber_run(uint32_t *restrict targets, uint64_t count, const uint32_t *restrict table,
-                         uint64_t *restrict into_span) {
+                         span_counter counter) {
     for (uint64_t i = 0; i < count; i++) {
         if (i + LOOK_AHEAD < count) __builtin_prefetch(&table[targets[i + LOOK_AHEAD]]);
         const uint32_t number = table[targets[i]];
         targets[i] = number;
-        into_span[number / BARGE_SPAN_SLOTS]++;
+        count_edge_into(counter, number);
     }
 }
 
@@ -148,10 +148,10 @@ static uint64_t *renumber(const planning *work, const uint32_t *numbers, const u
     const uint64_t *starts = graph->out.starts;
     uint32_t *targets = (uint32_t *)work->tiles->own.edges;
     const span_tally tally = barge_tally_start(graph, work->tiles->mirrors.first_targets[work->ranks]);
-    if (!tally.counts) return NULL;
+    if (!tally.totals) return barge_tally_finish(tally);
 #pragma omp parallel for schedule(dynamic) num_threads(tally.threads)
     for (uint64_t first = 0; first < graph->slots; first += BARGE_SPAN_SLOTS) {
-        uint64_t *into_span = tally_of_thread(&tally, omp_get_thread_num());
+        const span_counter counter = counter_of_thread(&tally, omp_get_thread_num(), 0);
         const uint64_t end = barge_min(first + BARGE_SPAN_SLOTS, graph->slots);
         /* Sources that use one table are taken together, so that the prefetching runs on from one to the next. */
         uint64_t slot = first;
@@ -160,7 +160,7 @@ static uint64_t *renumber(const planning *work, const uint32_t *numbers, const u
             const bool dominant = is_dominant(work, slot);
             while (slot < end && is_dominant(work, slot) == dominant) slot++;
             renumber_run(targets + first_edge, starts[slot] - first_edge, dominant ? dominant_numbers : numbers,
-                         into_span);
+                         counter);
         }
     }
     return barge_tally_finish(tally);

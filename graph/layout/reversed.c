@@ -21,8 +21,11 @@ static void count_edges(barge_graph *twin) {
     twin->arcs = out->starts[twin->slots];
     twin->out_degrees = barge_allocate(context, twin->slots, sizeof *twin->out_degrees);
     const span_tally tally = barge_tally_start(twin, target_count(twin));
-    twin->edges_into_span = tally.counts;
-    if (barge_failed(context)) return;
+    twin->edges_into_span = tally.totals;
+    if (barge_failed(context)) {
+        barge_tally_finish(tally);
+        return;
+    }
 #pragma omp parallel num_threads(tally.threads)
     {
 #pragma omp for schedule(static) nowait
@@ -33,9 +36,9 @@ static void count_edges(barge_graph *twin) {
                            (unsigned long long)twin->ids[slot]);
             twin->out_degrees[slot] = (uint32_t)degree;
         }
-        uint64_t *into_span = tally_of_thread(&tally, omp_get_thread_num());
+        const span_counter counter = counter_of_thread(&tally, omp_get_thread_num(), 0);
 #pragma omp for schedule(static) nowait
-        for (uint64_t edge = 0; edge < twin->arcs; edge++) into_span[out->targets[edge] / BARGE_SPAN_SLOTS]++;
+        for (uint64_t edge = 0; edge < twin->arcs; edge++) count_edge_into(counter, out->targets[edge]);
     }
     barge_tally_finish(tally);
 }

@@ -16,6 +16,7 @@ enum {
     FEWEST_STRIP_EDGES = 1 << 15, /* likewise */
     MOST_STRIP_EDGES = 1 << 20,   /* bounds each thread's scratch */
     SOURCE_RUN = 16,              /* the source offsets that one vector store writes */
+    LANES = 4,                    /* see tile_local_strip */
     WRITE_AHEAD = 16              /* the edges in a cache line */
 };
 
@@ -29,17 +30,14 @@ typedef struct tile_list {
     uint32_t count;
 } tile_list;
 
-/* The block that a span of targets belongs to, and that block's first target. */
-typedef struct span_place {
-    uint32_t block, block_start;
-} span_place;
-
 typedef struct tiling {
     const barge_graph *graph;
     const uint64_t *edges_into_span;
     graph_tiles *tiles;
-    tile_set *set;      /* their own */
-    span_place *places; /* per span */
+    tile_set *set; /* their own */
+    /* Per span. A target plus its span's shift is its block, times the greatest width, plus its offset in that. */
+    uint32_t *shifts;
+    unsigned width_bits;
     const strip *strips;
     tile_list *lists; /* per strip */
     size_t strip_count;
@@ -110,18 +108,18 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
     uint64_t shares = barge_max(threads * rounds_of_widest, pieces_for(graph->context) / groups);
 
     while (span < end_span) {
-        const span_place place = {.block = (uint32_t)work->set->block_count++,
-                                  .block_start = (uint32_t)(span * BARGE_SPAN_SLOTS)};
+        const size_t block = work->set->block_count++;
+        const uint32_t start = (uint32_t)(span * BARGE_SPAN_SLOTS);
+        check_target_count(graph->context, (block + 1) << work->width_bits);
         const uint64_t goal = barge_max(barge_divide_up(work_left, shares), LEAST_BLOCK_WORK);
         const size_t limit = barge_min(end_span, span + most_spans);
         uint64_t taken = 0;
         for (; span < limit && (taken < goal || span % unit != 0); span++) {
-            work->places[span] = place;
+            work->shifts[span] = (uint32_t)(block << work->width_bits) - start;
             taken += work_in(work, span);
         }
         const uint32_t end = (uint32_t)barge_min(span * BARGE_SPAN_SLOTS, end_target);
-        work->set->blocks[place.block] =
-            (barge_block){.first_slot = place.block_start, .width = end - place.block_start};
+        work->set->blocks[block] = (barge_block){.first_slot = start, .width = end - start};
         work_left -= taken;
         shares = barge_max(shares - 1, 1);
     }
@@ -164,10 +162,13 @@ static void cut_all_blocks(const tiling *work) {
 typedef struct strip_scratch {
     uint16_t *sources; /* from the strip's first */
     uint32_t *targets; /* with Gauss-Seidel blocks, each edge's block instead */
-    uint16_t *offsets; /* and then its target within that */
+    uint32_t *edges;   /* and then the edge itself */
     double *weights;
-    uint32_t *cursors; /* per block */
+    uint32_t *cursors; /* per block and lane */
 } strip_scratch;
+
+/* The bytes of a barge_tile_edge, so that it takes one store. */
+static inline uint32_t edge_word(uint16_t source, uint32_t target) { return target << 16 | source; }
 
 /* Writes each edge's source offset. They are written in whole runs, which spares a branch for most sources. */
 static void expand_sources(const barge_graph *graph, const strip *own, uint16_t *sources) {
@@ -185,18 +186,25 @@ static void expand_sources(const barge_graph *graph, const strip *own, uint16_t 
     }
 }
 
-/* Lists the strip's tiles, and turns the counts per block into places. */
-static bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors) {
+/* Lists the strip's tiles, and turns the counts per block and lane into places. */
+static inline bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors, size_t lanes) {
     size_t count = 0;
-    for (size_t block = 0; block < work->set->block_count; block++) count += cursors[block] > 0;
+    for (size_t block = 0; block < work->set->block_count; block++) {
+        uint32_t any = 0;
+        for (size_t lane = 0; lane < lanes; lane++) any |= cursors[block * lanes + lane];
+        count += any > 0;
+    }
     own->tiles = barge_allocate(work->graph->context, count, sizeof *own->tiles);
     if (!own->tiles) return false;
     uint32_t start = 0;
-    for (uint32_t block = 0; block < work->set->block_count; block++) {
-        const uint32_t edges = cursors[block];
-        if (edges > 0) own->tiles[own->count++] = (strip_tile){.block = block, .edge_count = edges};
-        cursors[block] = start;
-        start += edges;
+    for (uint32_t block = 0; own->count < count; block++) {
+        const uint32_t first = start;
+        for (size_t lane = 0; lane < lanes; lane++) {
+            const uint32_t edges = cursors[block * lanes + lane];
+            cursors[block * lanes + lane] = start;
+            start += edges;
+        }
+        if (start > first) own->tiles[own->count++] = (strip_tile){.block = block, .edge_count = start - first};
     }
     return true;
 }
@@ -204,13 +212,15 @@ static bool list_tiles(const tiling *work, tile_list *own, uint32_t *cursors) {
 /* Finds each edge's block and offset, where a short edge goes to a part of its target's Gauss-Seidel block. */
 BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own, const uint32_t *restrict targets,
                                             strip_scratch scratch) {
-    const span_place *restrict places = work->places;
+    const uint32_t *restrict shifts = work->shifts;
+    const unsigned width_bits = work->width_bits;
+    const uint32_t offset_mask = work->tiles->block_width - 1;
     const uint32_t first_source = own->first_source;
     const uint32_t slots = work->graph->slots;
     const uint32_t first_part = (uint32_t)work->tiles->first_gauss_seidel_part;
     const uint16_t *restrict sources = scratch.sources;
     uint32_t *restrict blocks = scratch.targets;
-    uint16_t *restrict offsets = scratch.offsets;
+    uint32_t *restrict edges = scratch.edges;
     const size_t count = own->edge_count;
     for (size_t i = 0; i < count; i++) {
         const uint32_t source = first_source + sources[i];
@@ -220,67 +230,105 @@ BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own
         /* ADJACENT, or else FORWARD, BACKWARD or LOOPS, without a branch. */
         const uint32_t kind = apart != 0 ? ADJACENT : (uint32_t)(target <= source) + (target == source);
         const uint32_t part = first_part + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) + kind;
-        const span_place far = places[target / BARGE_SPAN_SLOTS];
-        blocks[i] = is_short ? part : far.block;
-        offsets[i] = (uint16_t)(is_short ? target % BARGE_GAUSS_SEIDEL_SLOTS : target - far.block_start);
+        const uint32_t far = target + shifts[target / BARGE_SPAN_SLOTS];
+        blocks[i] = is_short ? part : far >> width_bits;
+        const uint32_t offset = is_short ? target % BARGE_GAUSS_SEIDEL_SLOTS : far & offset_mask;
+        edges[i] = edge_word(sources[i], offset);
     }
 }
 
-/* It is inlined so that `has_gauss_seidel` is a constant in its loops. */
+/* It is inlined so that the usual `width_bits` and `weighted` are constants in its loops. */
 static inline __attribute__((always_inline)) void tile_strip(const tiling *work, size_t index, strip_scratch scratch,
-                                                             bool has_gauss_seidel) {
+                                                             unsigned width_bits, bool weighted) {
     const strip *own = &work->strips[index];
     const size_t count = own->edge_count;
-    const span_place *restrict places = work->places;
+    const uint32_t *restrict shifts = work->shifts;
+    const uint32_t offset_mask = (1U << width_bits) - 1;
     const uint16_t *restrict sources = scratch.sources;
     uint32_t *restrict cursors = scratch.cursors;
     uint32_t *targets = scratch.targets;
     barge_tile_edge *edges = work->set->edges + own->first_edge;
-    double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
-    if (weights) memcpy(scratch.weights, weights, count * sizeof *weights);
-    memset(cursors, 0, work->set->block_count * sizeof *cursors);
-    expand_sources(work->graph, own, scratch.sources);
-
-    if (has_gauss_seidel) classify_edges(work, own, (const uint32_t *)edges, scratch);
+    double *weights = weighted ? work->set->weights + own->first_edge : NULL;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        if (!has_gauss_seidel) memcpy(&targets[i], &edges[i], sizeof *targets);
-        cursors[has_gauss_seidel ? targets[i] : places[targets[i] / BARGE_SPAN_SLOTS].block]++;
+        uint32_t target;
+        memcpy(&target, &edges[i], sizeof target);
+        target += shifts[target / BARGE_SPAN_SLOTS];
+        targets[i] = target;
+        cursors[target >> width_bits]++;
     }
-    if (!list_tiles(work, &work->lists[index], cursors)) return;
+    if (!list_tiles(work, &work->lists[index], cursors, 1)) return;
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint32_t target = targets[i];
-        const span_place place = has_gauss_seidel ? (span_place){.block = target} : places[target / BARGE_SPAN_SLOTS];
-        const uint16_t offset = has_gauss_seidel ? scratch.offsets[i] : (uint16_t)(target - place.block_start);
-        const uint32_t at = cursors[place.block]++;
+        const size_t at = cursors[target >> width_bits]++;
         __builtin_prefetch(&edges[at + WRITE_AHEAD], 1);
-        edges[at] = (barge_tile_edge){.source = sources[i], .target = offset};
+        const uint32_t edge = edge_word(sources[i], target & offset_mask);
+        memcpy(&edges[at], &edge, sizeof edge);
+        if (weighted) weights[at] = scratch.weights[i];
+    }
+}
+
+/* With locality, one edge after another goes to the same block, and each would wait for the cursor that the last has
+ * moved. So the strip is sorted as LANES consecutive runs side by side, with cursors of their own. */
+static void tile_local_strip(const tiling *work, size_t index, strip_scratch scratch) {
+    const strip *own = &work->strips[index];
+    const size_t count = own->edge_count;
+    const size_t run = count / LANES;
+    const uint32_t *restrict blocks = scratch.targets;
+    uint32_t *restrict cursors = scratch.cursors;
+    barge_tile_edge *restrict edges = work->set->edges + own->first_edge;
+    double *weights = work->set->weights ? work->set->weights + own->first_edge : NULL;
+    classify_edges(work, own, (const uint32_t *)edges, scratch);
+    for (size_t step = 0; step < run; step++)
+        for (size_t lane = 0; lane < LANES; lane++) cursors[(size_t)blocks[lane * run + step] * LANES + lane]++;
+    for (size_t i = LANES * run; i < count; i++) cursors[(size_t)blocks[i] * LANES + LANES - 1]++;
+    if (!list_tiles(work, &work->lists[index], cursors, LANES)) return;
+
+    for (size_t step = 0; step < run; step++) {
+        for (size_t lane = 0; lane < LANES; lane++) {
+            const size_t i = lane * run + step;
+            const uint32_t at = cursors[(size_t)blocks[i] * LANES + lane]++;
+            memcpy(&edges[at], &scratch.edges[i], sizeof *edges);
+            if (weights) weights[at] = scratch.weights[i];
+        }
+    }
+    for (size_t i = LANES * run; i < count; i++) {
+        const uint32_t at = cursors[(size_t)blocks[i] * LANES + LANES - 1]++;
+        memcpy(&edges[at], &scratch.edges[i], sizeof *edges);
         if (weights) weights[at] = scratch.weights[i];
     }
 }
 
 static void tile_strips(const tiling *work) {
     barge_context *context = work->graph->context;
-    const size_t edges = barge_min(work->strip_edges, work->graph->arcs);
+    const size_t room = barge_min(work->strip_edges, work->graph->arcs);
     const bool has_gauss_seidel = work->tiles->has_gauss_seidel;
+    const size_t cursor_count = work->set->block_count * (has_gauss_seidel ? LANES : 1);
 #pragma omp parallel num_threads(barge_team(context, work->graph->arcs))
     {
-        BARGE_SCOPED uint32_t *targets = barge_allocate(context, edges, sizeof *targets);
-        BARGE_SCOPED uint16_t *sources = barge_allocate(context, edges + SOURCE_RUN, sizeof *sources);
-        BARGE_SCOPED uint16_t *offsets = barge_allocate(context, has_gauss_seidel ? edges : 0, sizeof *offsets);
-        BARGE_SCOPED double *weights = barge_allocate(context, work->set->weights ? edges : 0, sizeof *weights);
-        BARGE_SCOPED uint32_t *cursors = barge_allocate(context, work->set->block_count, sizeof *cursors);
+        BARGE_SCOPED uint32_t *targets = barge_allocate(context, room, sizeof *targets);
+        BARGE_SCOPED uint16_t *sources = barge_allocate(context, room + SOURCE_RUN, sizeof *sources);
+        BARGE_SCOPED uint32_t *edges = barge_allocate(context, has_gauss_seidel ? room : 0, sizeof *edges);
+        BARGE_SCOPED double *weights = barge_allocate(context, work->set->weights ? room : 0, sizeof *weights);
+        BARGE_SCOPED uint32_t *cursors = barge_allocate(context, cursor_count, sizeof *cursors);
         const strip_scratch scratch = {
-            .sources = sources, .targets = targets, .offsets = offsets, .weights = weights, .cursors = cursors};
-#pragma omp for schedule(dynamic)
+            .sources = sources, .targets = targets, .edges = edges, .weights = weights, .cursors = cursors};
+#pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < work->strip_count; i++) {
             if (barge_failed(context)) continue;
+            const strip *own = &work->strips[i];
+            if (work->set->weights)
+                memcpy(weights, work->set->weights + own->first_edge, own->edge_count * sizeof *weights);
+            memset(cursors, 0, cursor_count * sizeof *cursors);
+            expand_sources(work->graph, own, sources);
             if (has_gauss_seidel)
-                tile_strip(work, i, scratch, true);
+                tile_local_strip(work, i, scratch);
+            else if (work->tiles->block_width == BLOCK_WIDTH && !work->set->weights)
+                tile_strip(work, i, scratch, __builtin_ctz(BLOCK_WIDTH), false);
             else
-                tile_strip(work, i, scratch, false);
+                tile_strip(work, i, scratch, work->width_bits, work->set->weights);
         }
     }
 }
@@ -324,7 +372,7 @@ void barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
     size_t strip_count = 0;
     BARGE_SCOPED strip *strips = barge_strips_cut(graph, BLOCK_WIDTH, strip_edges, &strip_count);
     BARGE_SCOPED tile_list *lists = barge_allocate_zeroed(context, strip_count, sizeof *lists);
-    BARGE_SCOPED span_place *places = barge_allocate(context, spans, sizeof *places);
+    BARGE_SCOPED uint32_t *shifts = barge_allocate(context, spans, sizeof *shifts);
     tiles->own.blocks = barge_allocate(context, spans + most_gauss_seidel_parts, sizeof(barge_block));
     if (barge_failed(context)) return;
 
@@ -332,7 +380,8 @@ void barge_tiles_cut(const barge_graph *graph, const uint64_t *edges_into_span, 
                          .edges_into_span = edges_into_span,
                          .tiles = tiles,
                          .set = &tiles->own,
-                         .places = places,
+                         .shifts = shifts,
+                         .width_bits = barge_bit_width(tiles->block_width) - 1,
                          .strips = strips,
                          .lists = lists,
                          .strip_count = strip_count,

@@ -33,6 +33,21 @@ TEST(Builder, SharesAHubsBinAmongThreads) {
     EXPECT_TRUE(HasArcs(make_graph(context, edges).get(), edges));
 }
 
+// Such pages are copied to the CSR whole, unless a source has more edges elsewhere or a few are out of order.
+TEST(Builder, KeepsEdgesThatAreSortedOrNearlySo) {
+    const Context context(2);
+    Edges sorted;
+    for (uint64_t source = 5; source < 6000; source++)
+        for (uint64_t i = 0; i < (source % 1000 == 0 ? 2500 : source % 13); i++)
+            sorted.push_back({source, source + i % 40});
+    Edges swapped = sorted;
+    for (size_t i = 0; i + 30 < swapped.size(); i += 1500) std::swap(swapped[i], swapped[i + 30]);
+    for (const Edges &edges : {sorted, swapped, joined(sorted, path_edges(3000))}) {
+        const std::vector<double> weights = small_weights(edges.size());
+        EXPECT_TRUE(HasArcs(make_graph(context, edges, false, weights).get(), edges, weights)) << edges.size();
+    }
+}
+
 TEST(Builder, HashesOnlyIdsThatAreTooSparseForABitSet) {
     const Context context;
     const Edges dense = uniform_edges(20000, 30000, 3);
