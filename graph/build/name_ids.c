@@ -10,11 +10,7 @@
 #include <barge/exchange.h>
 #include <barge/memory.h>
 
-enum {
-    SAMPLES_PER_RANK = 128, /* gives ranges that are even to about a tenth */
-    SAMPLE_BYTES = 127,     /* a name's start is enough to split by */
-    BATCH_EDGES = 256       /* few enough for their digits to fit the stack */
-};
+enum { BATCH_EDGES = 256 }; /* few enough for their digits to fit the stack */
 
 typedef struct naming {
     graph_build *build;
@@ -64,11 +60,6 @@ static bool name_integers(graph_build *build, edge_store *store) {
     return build->pages.edges > 0;
 }
 
-typedef struct sample {
-    char bytes[SAMPLE_BYTES];
-    uint8_t size;
-} sample;
-
 typedef struct name_ranges {
     const barge_text *names;
     barge_text *splitters; /* per rank: the first name of its range */
@@ -82,36 +73,12 @@ static uint32_t rank_of_name(size_t index, const void *user) {
     return next - 1;
 }
 
-static void choose_splitters(barge_context *context, const sample *samples, uint64_t count, const name_ranges *ranges) {
-    BARGE_SCOPED barge_text *texts = barge_allocate(context, count, sizeof *texts);
-    if (!texts || count == 0) return;
-    for (size_t i = 0; i < count; i++) texts[i] = (barge_text){.bytes = samples[i].bytes, .size = samples[i].size};
-    BARGE_SCOPED barge_pair *order = barge_sort_texts(context, texts, count);
-    if (!order) return;
-    for (size_t rank = 0; rank < ranges->ranks; rank++)
-        ranges->splitters[rank] = texts[order[barge_share_start(count, rank, ranges->ranks)].value];
-}
-
 /* Sends each name to the rank of its range, by `*path`. They arrive in `sorted_names`. */
 static barge_status send_names(graph_build *build, const barge_text *names, size_t count, route *path) {
     barge_context *context = build->context;
-    const uint32_t ranks = (uint32_t)barge_ranks(context);
-    BARGE_SCOPED barge_text *splitters = barge_allocate_zeroed(context, ranks, sizeof *splitters);
-
-    sample own[SAMPLES_PER_RANK] = {0};
-    const size_t taken = barge_min(count, SAMPLES_PER_RANK);
-    for (size_t i = 0; i < taken; i++) {
-        const barge_text name = names[barge_mix(i) % count];
-        own[i].size = (uint8_t)barge_min(name.size, SAMPLE_BYTES);
-        memcpy(own[i].bytes, name.bytes, own[i].size);
-    }
-    uint64_t total = taken;
-    BARGE_TRY(barge_reduce(context, &total, 1, BARGE_UINT64, BARGE_SUM));
-    BARGE_SCOPED void *samples = NULL;
-    BARGE_TRY(barge_allgather(context, own, taken * sizeof *own, &samples, NULL));
-
-    const name_ranges ranges = {.names = names, .splitters = splitters, .ranks = ranks};
-    choose_splitters(context, samples, total, &ranges);
+    __attribute__((cleanup(barge_text_list_release))) barge_text_list splitters;
+    BARGE_TRY(barge_text_splitters_find(context, names, count, &splitters));
+    const name_ranges ranges = {.names = names, .splitters = splitters.items, .ranks = (uint32_t)barge_ranks(context)};
     *path = barge_route_plan(context, count, rank_of_name, &ranges);
     return barge_route_ask_texts(path, names, &build->sorted_names);
 }
