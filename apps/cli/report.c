@@ -48,7 +48,7 @@ barge_status cli_job_report(const cli_job *job) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     enum { READ, BUILD, SOLVE, WRITE, TOTAL, MEMORY, THREADS, MAXIMA };
-    enum { BUILD_BYTES, SOLVE_BYTES, MESSAGES, SUMS };
+    enum { BUILD_BYTES, SOLVE_BYTES, WRITE_BYTES, MESSAGES, SUMS };
     const double now = barge_seconds();
     double most[MAXIMA] = {[READ] = job->read.read_seconds,        [BUILD] = job->read.build_seconds,
                            [SOLVE] = job->solve_seconds,           [WRITE] = now - job->phase_started,
@@ -62,6 +62,7 @@ barge_status cli_job_report(const cli_job *job) {
         if (phase <= PHASE_BUILD) sums[BUILD_BYTES] += used[phase].bytes;
     }
     sums[SOLVE_BYTES] = used[PHASE_SOLVE].bytes;
+    sums[WRITE_BYTES] = used[PHASE_WRITE].bytes;
     BARGE_TRY(barge_reduce(run->context, used, sizeof used / (sizeof(uint64_t)), BARGE_UINT64, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
@@ -86,9 +87,9 @@ barge_status cli_job_report(const cli_job *job) {
         json, " \"seconds\": {\"read\": %.6f, \"build\": %.6f, \"solve\": %.6f, \"write\": %.6f, \"total\": %.6f},\n",
         most[READ], most[BUILD], most[SOLVE], most[WRITE], most[TOTAL]);
     BARGE_APPEND(json,
-                 " \"exchange\": {\"build_bytes\": %" PRIu64 ", \"solve_bytes\": %" PRIu64 ", \"messages\": %" PRIu64
-                 "},\n",
-                 sums[BUILD_BYTES], sums[SOLVE_BYTES], sums[MESSAGES]);
+                 " \"exchange\": {\"build_bytes\": %" PRIu64 ", \"solve_bytes\": %" PRIu64 ", \"write_bytes\": %" PRIu64
+                 ", \"messages\": %" PRIu64 "},\n",
+                 sums[BUILD_BYTES], sums[SOLVE_BYTES], sums[WRITE_BYTES], sums[MESSAGES]);
     static const char *const phase_names[PHASES] = {"start", "read", "build", "solve", "write"};
     BARGE_APPEND(json, " \"busiest_rank\": {\n");
     for (barge_phase phase = 0; phase < PHASES; phase++)

@@ -73,9 +73,25 @@ static void discard(barge_output *output) {
     output->has_temporary = false;
 }
 
+/* Its paths are mostly empty room, which need not travel. */
+static barge_status share_target(barge_context *context, output_target *target) {
+    enum { PATHS = 3 };
+    char *const paths[PATHS] = {target->name, target->final_path, target->older_path};
+    char packed[sizeof *target];
+    char *end = mempcpy(packed, target, offsetof(output_target, name));
+    for (size_t i = 0; i < PATHS; i++) end = stpcpy(end, paths[i]) + 1;
+    uint64_t bytes = (uint64_t)(end - packed);
+    BARGE_TRY(barge_broadcast(context, 0, &bytes, sizeof bytes));
+    BARGE_TRY(barge_broadcast(context, 0, packed, bytes));
+    memcpy(target, packed, offsetof(output_target, name));
+    const char *next = packed + offsetof(output_target, name);
+    for (size_t i = 0; i < PATHS; i++) next += stpcpy(paths[i], next) + 1 - paths[i];
+    return BARGE_OK;
+}
+
 static barge_status plan(barge_output *output) {
     barge_context *context = output->context;
-    BARGE_TRY(barge_broadcast(context, 0, &output->target, sizeof output->target));
+    BARGE_TRY(share_target(context, &output->target));
     const target_kind kind = output->target.kind;
     if (kind == TARGET_FOLDER) barge_parts_name(output, "txt");
     if (kind == TARGET_FOLDER && barge_rank(context) != 0) barge_parts_check_access(output);

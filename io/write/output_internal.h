@@ -18,10 +18,11 @@ typedef struct output_target {
     target_kind kind;
     compression_format compression;
     bool is_terminal;
+    uint64_t token; /* random; no other job's temporary file has it in its name */
+    /* The paths come last. */
     char name[PATH_MAX];       /* as the user knows it */
     char final_path[PATH_MAX]; /* with links resolved; in a folder, this rank's part */
     char older_path[PATH_MAX]; /* if it exists, it is about to be replaced, and passes on its permissions */
-    uint64_t token;            /* random; no other job's temporary file has it in its name */
 } output_target;
 
 struct barge_output {
