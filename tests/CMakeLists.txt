@@ -101,6 +101,14 @@ add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 target_sources(library_tests PRIVATE algorithms/queries_test.cpp)
 target_sources(command_tests PRIVATE apps/queries_test.cpp)
 target_sources(library_tests PRIVATE io/frame_test.cpp io/plain_rows_test.cpp)
+target_sources(library_tests PRIVATE core/grid_test.cpp io/parts_test.cpp)
+
+# These also run as if their five ranks were many, so with a tree for reductions and two hops for small messages.
+set(as_many Exchange.* Reduce.* Gather.TakesUnequal* Agreement.* Mailbox.DeliversInTheSame* Mailbox.AFailing*
+    Sweep.AStep* Sweep.ARank* Parts.AreOpened*)
+list(JOIN as_many : as_many)
+add_test(NAME as_many_ranks COMMAND ${CMAKE_COMMAND} -E env BARGE_TEST_MANY_RANKS=1
+    ${mpirun} 5 $<TARGET_FILE:library_tests> --gtest_filter=${as_many})
 
 # Other tools write the Parquet files, so these tests are in Python.
 if(TARGET barge_libparquet AND BARGE_PYARROW_PYTHON)

@@ -1,5 +1,5 @@
-/* Reads the files of a graph in turn, into one builder. Small and compressed parts are planned one by one and then
- * parsed together, so that they keep all ranks and threads busy. */
+/* Reads the files of a graph in turn, into one builder. Parts are inspected and parsed in waves, so that they keep all
+ * ranks and threads busy, and each is opened by few ranks. */
 #include "graph_reader.h"
 
 #include "build/build.h"
@@ -97,13 +97,29 @@ static barge_status parse_waiting(graph_reader *all) {
         barge_reader_close(&all->waiting[i]);
     }
     all->waiting_count = 0;
+    all->waits_with_large = false;
+    all->waits_with_stream = false;
     return BARGE_OK;
 }
 
-/* Text and Parquet are not parsed together. */
-static barge_status add_waiting(graph_reader *all, const file_reader *reader) {
-    if (all->waiting_count > 0 && is_parquet(all->waiting) != is_parquet(reader)) BARGE_TRY(parse_waiting(all));
+/* Text and Parquet are not parsed together, and nor are files that are split and files that cannot be. */
+static bool can_join_waiting(const graph_reader *all, const file_reader *reader) {
+    if (all->waiting_count == 0) return true;
+    if (is_parquet(all->waiting) || is_parquet(reader)) return is_parquet(all->waiting) == is_parquet(reader);
+    return reader->layout.is_plain_file ? !(barge_reader_is_large(reader) && all->waits_with_stream)
+                                        : !all->waits_with_large;
+}
+
+/* The file stays open only on the rank that is likely to read it. */
+static barge_status add_waiting(graph_reader *all, file_reader *reader) {
+    if (!can_join_waiting(all, reader)) BARGE_TRY(parse_waiting(all));
+    if (all->waiting_count % (size_t)barge_ranks(all->context) != (size_t)barge_rank(all->context))
+        barge_reader_close(reader);
     all->waiting[all->waiting_count++] = *reader;
+    reader->source = (byte_source){.context = NULL};
+    reader->head = (text_buffer){.text = NULL};
+    all->waits_with_large |= barge_reader_is_large(reader);
+    all->waits_with_stream |= !reader->layout.is_plain_file;
     return all->waiting_count == barge_readers_at_once(all->context) ? parse_waiting(all) : BARGE_OK;
 }
 
@@ -133,7 +149,7 @@ barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool i
     reader->ignores_suspect_row = all->builder != NULL;
     if (!all->builder) BARGE_TRY(barge_start_graph(all, reader));
     check_like_first(all, reader);
-    if (!is_alone && barge_reader_set_aside(reader)) return add_waiting(all, reader);
+    if (!is_alone && barge_reader_can_wait(reader)) return add_waiting(all, reader);
     BARGE_TRY(parse_waiting(all));
     const row_destination into = destination(all);
     BARGE_TRY(barge_reader_parse(reader, &into));
@@ -141,31 +157,71 @@ barge_status barge_read_text_file(graph_reader *all, file_reader *reader, bool i
     return BARGE_OK;
 }
 
-static barge_status read_each_file(graph_reader *all, const barge_text_list *files, const char *const *paths,
-                                   size_t count) {
-    for (size_t i = 0; i < files->count; i++) {
-        const char *path = files->items[i].bytes;
-        __attribute__((cleanup(barge_reader_close)))
-        file_reader reader = {.context = all->context,
-                              .options = &all->options,
-                              .signs_of = barge_format_signs,
-                              .path = path,
-                              .earlier = all->model.columns > 0 ? &all->model : NULL,
-                              .earlier_name = all->model_name,
-                              .is_in_folder = files->count != count || strcmp(path, paths[i]) != 0};
-        for (size_t given = 0; reader.is_in_folder && reader.folder_bytes == 0 && given < count; given++)
-            reader.folder_bytes = folder_bytes_of(path, paths[given]);
-        BARGE_TRY(barge_read_file(all, &reader, files->count == 1));
+/* What the user gave, and the same with the folders listed. */
+typedef struct input_names {
+    const char *const *paths;
+    size_t path_count;
+    const barge_text_list *files;
+} input_names;
+
+static file_reader reader_for(const graph_reader *all, const input_names *names, size_t file) {
+    const char *path = names->files->items[file].bytes;
+    file_reader reader = {.context = all->context,
+                          .options = &all->options,
+                          .signs_of = barge_format_signs,
+                          .path = path,
+                          .earlier = all->model.columns > 0 ? &all->model : NULL,
+                          .earlier_name = all->model_name,
+                          .is_in_folder =
+                              names->files->count != names->path_count || strcmp(path, names->paths[file]) != 0};
+    for (size_t given = 0; reader.is_in_folder && reader.folder_bytes == 0 && given < names->path_count; given++)
+        reader.folder_bytes = folder_bytes_of(path, names->paths[given]);
+    return reader;
+}
+
+/* The ranks inspect the wave's parts as if each came next. That holds for as long as the model stays as it was. */
+static barge_status read_wave(graph_reader *all, const input_names *names, size_t first, file_reader *wave,
+                              size_t count) {
+    const table_layout model = all->model;
+    if (count > 1) BARGE_TRY(barge_inspect_parts(all->context, wave, count, all->waiting_count));
+    for (size_t i = 0; i < count; i++) {
+        if (!wave[i].is_inspected || !barge_models_agree(&model, &all->model)) {
+            const uint64_t stamp = wave[i].stamp;
+            barge_reader_close(&wave[i]);
+            wave[i] = reader_for(all, names, first + i);
+            wave[i].stamp = stamp;
+        }
+        BARGE_TRY(barge_read_file(all, &wave[i], names->files->count == 1));
+        barge_reader_close(&wave[i]);
+    }
+    return BARGE_OK;
+}
+
+static barge_status read_in_waves(graph_reader *all, const input_names *names, file_reader *wave) {
+    size_t first = 0;
+    while (first < names->files->count) {
+        /* The first part with rows is the model for the others. */
+        const bool is_shared = all->builder && barge_ranks(all->context) > 1;
+        const size_t room = barge_readers_at_once(all->context) - all->waiting_count;
+        const size_t count = is_shared ? barge_min(names->files->count - first, room) : 1;
+        for (size_t i = 0; i < count; i++) wave[i] = reader_for(all, names, first + i);
+        const barge_status status = read_wave(all, names, first, wave, count);
+        for (size_t i = 0; i < count; i++) barge_reader_close(&wave[i]);
+        BARGE_TRY(status);
+        first += count;
     }
     return parse_waiting(all);
 }
 
 barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
                                    size_t count) {
-    BARGE_SCOPED file_reader *waiting =
-        barge_allocate(all->context, barge_min(files->count, barge_readers_at_once(all->context)), sizeof *waiting);
+    const size_t at_once = barge_min(files->count, barge_readers_at_once(all->context));
+    BARGE_SCOPED file_reader *waiting = barge_allocate(all->context, at_once, sizeof *waiting);
+    BARGE_SCOPED file_reader *wave = barge_allocate(all->context, at_once, sizeof *wave);
+    BARGE_TRY(barge_agree(all->context, "barge_graph_read"));
     all->waiting = waiting;
-    const barge_status status = read_each_file(all, files, paths, count);
+    const barge_status status =
+        read_in_waves(all, &(input_names){.paths = paths, .path_count = count, .files = files}, wave);
     while (all->waiting_count > 0) barge_reader_close(&waiting[--all->waiting_count]);
     all->waiting = NULL;
     return status;

@@ -30,6 +30,7 @@ typedef struct graph_reader {
     const char *first_name, *model_name;
     file_reader *waiting; /* parts that will be read together */
     size_t waiting_count;
+    bool waits_with_large, waits_with_stream; /* among them is a large file, or one that is not plain */
 
     /* What only all the files together can settle. */
     file_line first_name_row, first_spelled_row, doubtful;
@@ -55,6 +56,13 @@ barge_status barge_start_graph(graph_reader *all, const file_reader *reader);
 /* All of these are collective. `files` are `paths` with their folders listed. */
 barge_status barge_read_edge_files(graph_reader *all, const barge_text_list *files, const char *const *paths,
                                    size_t count);
+
+/* Marks the readers whose layouts it has worked out. Reader i is for rank `first_turn` + i, modulo the ranks, which may
+ * leave it open. */
+barge_status barge_inspect_parts(barge_context *context, file_reader *readers, size_t count, size_t first_turn);
+
+/* Local. What barge_parquet_plan has rank 0 do. */
+void barge_parquet_inspect(file_reader *reader);
 
 /* Reads one file of the graph, which may be its only one. The first opens it, and hands it to its format's function. */
 typedef barge_status file_function(graph_reader *all, file_reader *reader, bool is_alone);

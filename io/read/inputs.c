@@ -61,17 +61,15 @@ barge_status barge_list_inputs(barge_context *context, const char *const *paths,
     __attribute__((cleanup(barge_text_release))) text_buffer list = {.text = NULL};
     if (barge_rank(context) == 0)
         for (size_t i = 0; i < count; i++) add_path(context, paths[i], 0, &list);
-    uint64_t bytes = list.bytes;
-    BARGE_TRY(barge_broadcast(context, 0, &bytes, sizeof bytes));
-    void *storage = NULL;
-    BARGE_TRY(barge_allgather(context, list.text, list.bytes, &storage, NULL));
-    files->storage = storage;
-
-    size_t parts = 0;
-    for (size_t at = 0; at < bytes; at++) parts += files->storage[at] == '\0';
-    files->items = barge_allocate(context, parts, sizeof *files->items);
-    BARGE_TRY(barge_agree(context, "listing the inputs"));
-    for (const char *path = files->storage; files->count < parts; path += strlen(path) + 1)
+    enum { BYTES, PARTS, SIZES };
+    uint64_t sizes[SIZES] = {[BYTES] = list.bytes};
+    for (size_t at = 0; at < list.bytes; at++) sizes[PARTS] += list.text[at] == '\0';
+    BARGE_TRY(barge_broadcast(context, 0, sizes, sizeof sizes));
+    files->storage = barge_allocate(context, sizes[BYTES], 1);
+    files->items = barge_allocate(context, sizes[PARTS], sizeof *files->items);
+    if (files->storage && list.bytes > 0) memcpy(files->storage, list.text, list.bytes);
+    BARGE_TRY(barge_broadcast(context, 0, files->storage, sizes[BYTES]));
+    for (const char *path = files->storage; files->count < sizes[PARTS]; path += strlen(path) + 1)
         files->items[files->count++] = text_of(path);
     return BARGE_OK;
 }

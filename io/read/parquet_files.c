@@ -1,7 +1,7 @@
-/* Reads Parquet files. Rank 0 plans each from its footer and a few rows. The rows of several files are then split
+/* Reads Parquet files. One rank plans each from its footer and a few rows. The rows of several files are then split
  * evenly among the ranks and their workers, and each worker decodes the row groups whose middle falls in its share. So
  * a large file and a folder of small ones both keep everyone busy, and only the columns in use are read. */
-#include "inputs.h"
+#include "graph_reader.h"
 #include "runtime/runtime.h"
 #include "typed.h"
 
@@ -82,19 +82,22 @@ static bool plan_part(file_reader *reader, parquet_input *input) {
                                reader->earlier_name, layout->first_rows);
 }
 
-barge_status barge_parquet_plan(file_reader *reader) {
+void barge_parquet_inspect(file_reader *reader) {
     table_layout *layout = &reader->layout;
-    if (barge_rank(reader->context) == 0) {
-        layout->naming = AS_ROWS_FROM_1;
-        layout->ids = (id_rules){.are_checked = false};
-        BARGE_APPEND(layout->description, "Parquet");
-        __attribute__((cleanup(barge_parquet_close))) parquet_input input;
-        if (open_parquet(reader, reader->source.descriptor, &input) && input.rows > 0) plan_part(reader, &input);
-        layout->typed_rows = input.rows;
-        layout->has_rows = input.rows > 0;
-    }
+    layout->naming = AS_ROWS_FROM_1;
+    layout->ids = (id_rules){.are_checked = false};
+    BARGE_APPEND(layout->description, "Parquet");
+    __attribute__((cleanup(barge_parquet_close))) parquet_input input;
+    if (open_parquet(reader, reader->source.descriptor, &input) && input.rows > 0) plan_part(reader, &input);
+    layout->typed_rows = input.rows;
+    layout->has_rows = input.rows > 0;
+}
+
+barge_status barge_parquet_plan(file_reader *reader) {
+    if (barge_rank(reader->context) == 0 && !reader->is_inspected) barge_parquet_inspect(reader);
     barge_reader_close(reader);
-    return barge_broadcast(reader->context, 0, layout, sizeof *layout);
+    return reader->is_inspected ? BARGE_OK
+                                : barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout);
 }
 
 static bool parse_group(const file_reader *reader, row_parser *parser, parquet_input *input, size_t group) {
@@ -118,8 +121,10 @@ static bool parse_group(const file_reader *reader, row_parser *parser, parquet_i
 /* Rows are numbered through all the files; this one's are in `whole`. */
 static void parse_share_of_file(const file_reader *reader, int worker, barge_range whole, barge_range share) {
     __attribute__((cleanup(close_file))) open_file file = {.input = {.file = NULL}};
-    if (!barge_source_open_same(&file.source, reader->context, reader->path, reader->layout.print)) return;
-    if (!open_parquet(reader, file.source.descriptor, &file.input)) return;
+    const bool is_open = reader->source.context != NULL;
+    if (!is_open && !barge_source_open_same(&file.source, reader->context, reader->path, reader->layout.print)) return;
+    const byte_source *source = is_open ? &reader->source : &file.source;
+    if (!open_parquet(reader, source->descriptor, &file.input)) return;
     uint64_t first = whole.first;
     for (size_t group = 0; group < file.input.groups && first < share.end; group++) {
         const uint64_t rows = rows_in_group(&file.input, group), middle = first + rows / 2;
@@ -128,7 +133,7 @@ static void parse_share_of_file(const file_reader *reader, int worker, barge_ran
         barge_progress(reader->context, "reading", (double)(middle - share.first) / (double)(share.end - share.first));
         if (!parse_group(reader, &reader->parsers[worker], &file.input, group)) break;
     }
-    barge_source_check_unchanged(&file.source);
+    barge_source_check_unchanged(source);
 }
 
 /* Moves `rows` on from one file's to the next's, and says whether they overlap the share. */
@@ -146,8 +151,7 @@ static barge_status choose_share(const file_reader *readers, size_t count, barge
     *share = barge_range_even(total, (uint64_t)rank, (uint64_t)barge_ranks(context));
     barge_range rows = {.end = 0};
     for (size_t i = 0; i < count && rank > 0; i++)
-        if (next_overlaps(&readers[i], &rows, *share))
-            unseen += !barge_source_is_same(context, readers[i].path, readers[i].layout.print);
+        if (next_overlaps(&readers[i], &rows, *share)) unseen += !barge_reader_can_read(&readers[i]);
     BARGE_TRY(barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM));
     if (unseen > 0) *share = (barge_range){.end = rank == 0 ? total : 0};
     return BARGE_OK;
@@ -157,8 +161,14 @@ barge_status barge_parquet_parse(file_reader *readers, size_t count, const row_d
     barge_context *context = readers->context;
     barge_range own, rows = {.end = 0};
     BARGE_TRY(choose_share(readers, count, &own));
-    for (size_t i = 0; i < count; i++)
-        if (next_overlaps(&readers[i], &rows, own)) barge_reader_create_parsers(&readers[i], into);
+    size_t open_parts = 0;
+    for (file_reader *reader = readers; reader < readers + count; reader++) {
+        if (!next_overlaps(reader, &rows, own)) continue;
+        barge_reader_create_parsers(reader, into);
+        /* The workers then share it. */
+        if (open_parts++ < MOST_OPEN_PARTS)
+            barge_source_open_same(&reader->source, context, reader->path, reader->layout.print);
+    }
     BARGE_TRY(barge_agree(context, "reading a file"));
 
     const uint64_t own_rows = own.end - own.first;
@@ -171,6 +181,5 @@ barge_status barge_parquet_parse(file_reader *readers, size_t count, const row_d
         for (size_t i = 0; i < count && !barge_failed(context); i++)
             if (next_overlaps(&readers[i], &whole, share)) parse_share_of_file(&readers[i], worker, whole, share);
     }
-    for (size_t i = 0; i < count; i++) BARGE_TRY(barge_reader_judge(&readers[i]));
-    return BARGE_OK;
+    return barge_readers_judge(readers, count);
 }

@@ -233,6 +233,13 @@ bool barge_source_is_same(barge_context *context, const char *path, uint64_t fin
     return is_same;
 }
 
+uint64_t barge_source_stamp(const char *path) {
+    struct stat file;
+    if (is_private_to_process(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode)) return 0;
+    const uint64_t changed = barge_mix((uint64_t)file.st_mtim.tv_sec) + (uint64_t)file.st_mtim.tv_nsec;
+    return barge_mix(barge_mix(changed) + (uint64_t)file.st_size) | 1;
+}
+
 bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t fingerprint) {
     if (!barge_source_open(source, context, path)) return false;
     if (barge_source_fingerprint(source->descriptor) == fingerprint) return true;

@@ -39,6 +39,9 @@ const char *barge_source_name(const char *path);
 uint64_t barge_source_fingerprint(int descriptor);
 bool barge_source_is_same(barge_context *context, const char *path, uint64_t fingerprint);
 
+/* The same by its size and the time of its last change, without opening it. Copies of a file may differ in this. */
+uint64_t barge_source_stamp(const char *path);
+
 /* Close it whether or not these succeed. The second also needs the file to have this `fingerprint`. */
 bool barge_source_open(byte_source *source, barge_context *context, const char *path);
 bool barge_source_open_same(byte_source *source, barge_context *context, const char *path, uint64_t fingerprint);

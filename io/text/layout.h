@@ -1,4 +1,4 @@
-/* How one file is written. Rank 0 works it out from a sample of the file and tells the others. */
+/* How one file is written. One rank works it out from a sample of the file and tells the others. */
 #ifndef BARGE_LAYOUT_H
 #define BARGE_LAYOUT_H
 

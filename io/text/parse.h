@@ -6,8 +6,8 @@
 
 enum { PIECE_BYTES = 256 << 10, MOST_STREAMS_PER_RANK = 16 };
 
-/* Each rank reads a range of a plain file. */
-barge_status barge_reader_parse_ranges(file_reader *reader);
+/* The plain files are laid end to end, and each rank reads a range of that. It makes the parsers that it needs. */
+barge_status barge_readers_parse_ranges(file_reader *readers, size_t count, const row_destination *into);
 
 /* Each file is read from start to end by one rank. */
 barge_status barge_readers_parse_streams(file_reader *readers, size_t count);

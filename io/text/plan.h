@@ -1,4 +1,4 @@
-/* The steps by which rank 0 works out a file's layout. Those that return bool have recorded why they failed. */
+/* The steps by which one rank works out a file's layout. Those that return bool have recorded why they failed. */
 #ifndef BARGE_PLAN_H
 #define BARGE_PLAN_H
 

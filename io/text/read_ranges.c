@@ -1,4 +1,4 @@
-/* Parses a plain file in pieces, on all ranks and threads. A piece owns the rows that start in it. Where quotes can
+/* Parses plain files in pieces, on all ranks and threads. A piece owns the rows that start in it. Where quotes can
  * hold line ends, or lines are numbered vertices, a first pass finds what each piece does to that state, so that all
  * know exactly how they start. A rank that is alone can do without that pass for quotes: each piece looks back at what
  * those before it do, as in Merrill and Garland's single-pass scan (2016). */
@@ -16,11 +16,11 @@ enum { LINE_BITS = 32 }; /* until the pieces are counted, a line is its piece an
 
 /* What a stretch of text does to the state in which the next one starts. */
 typedef struct passage {
-    uint64_t vertex_lines;
+    uint64_t lines;      /* in the first pass, only those that number vertices */
     bool ends_inside[2]; /* quotes, by whether it starts inside them */
 } passage;
 
-static const passage no_effect = {.vertex_lines = 0, .ends_inside = {false, true}};
+static const passage no_effect = {.lines = 0, .ends_inside = {false, true}};
 
 typedef struct piece_state {
     passage effect;
@@ -97,7 +97,7 @@ static bool load_lines(const range *own, uint64_t piece, window *view) {
 
 static passage followed_by(passage first, passage second) {
     return (passage){
-        .vertex_lines = first.vertex_lines + second.vertex_lines,
+        .lines = first.lines + second.lines,
         .ends_inside = {second.ends_inside[first.ends_inside[false]], second.ends_inside[first.ends_inside[true]]}};
 }
 
@@ -121,7 +121,7 @@ static passage follow_quotes(const table_layout *layout, const char *text, const
 static passage effect_of(const table_layout *layout, const window *view) {
     const char *text = view->buffer.text + view->first, *end = view->buffer.text + view->end;
     passage effect = layout->multi_line ? follow_quotes(layout, text, end) : no_effect;
-    effect.vertex_lines = barge_count_vertex_lines(layout, text, end);
+    effect.lines = barge_count_vertex_lines(layout, text, end);
     return effect;
 }
 
@@ -200,64 +200,143 @@ static void for_each_piece(range *own, void (*work)(range *, uint64_t, window *)
     }
 }
 
-/* Finds the state in which each piece starts, by a scan over the pieces and then over the ranks. */
-static barge_status survey(range *own) {
-    barge_context *context = own->reader->context;
-    for_each_piece(own, survey_piece);
-    passage whole = no_effect;
-    for (uint64_t piece = 0; piece < own->count; piece++) whole = followed_by(whole, own->pieces[piece].effect);
-    BARGE_SCOPED void *gathered = NULL;
-    BARGE_TRY(barge_allgather(context, &whole, sizeof whole, &gathered, NULL));
+/* The ranges of one rank, each of another file. Only the first can go on from where an earlier rank's ends. */
+typedef struct rank_share {
+    barge_context *context;
+    const file_reader *readers; /* of all the files */
+    range *ranges;
+    size_t count;
+} rank_share;
 
-    const passage *by_rank = gathered;
-    passage before = no_effect;
-    for (int rank = 0; rank < barge_rank(context); rank++) before = followed_by(before, by_rank[rank]);
-    for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
-        piece->starts_inside = before.ends_inside[false];
-        piece->vertices_before = before.vertex_lines;
-        before = followed_by(before, piece->effect);
-    }
-    return BARGE_OK;
+static void release_share(rank_share *share) {
+    for (size_t i = 0; i < share->count; i++) barge_free(share->ranges[i].pieces);
+    barge_free(share->ranges);
 }
 
-/* Turns the places that the parsers noted into lines of the file. */
-static barge_status number_lines(const range *own) {
-    const file_reader *reader = own->reader;
-    uint64_t own_lines = 0, of_earlier_ranks = 0;
-    for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
-        piece->lines_before = own_lines;
-        own_lines += piece->lines;
-    }
-    BARGE_TRY(barge_prefix_sum(reader->context, own_lines, &of_earlier_ranks, NULL));
-    const uint64_t first_line = reader->layout.first_row_line + of_earlier_ranks;
-    for (int worker = 0; worker < barge_threads(reader->context); worker++) {
-        uint64_t *lines = reader->parsers[worker].sink.tally.first_lines;
-        for (int event = 0; event < EVENTS; event++)
-            if (lines[event] != UINT64_MAX)
-                lines[event] =
-                    first_line + own->pieces[lines[event] >> LINE_BITS].lines_before + (uint32_t)lines[event];
-    }
-    return BARGE_OK;
-}
-
-barge_status barge_reader_parse_ranges(file_reader *reader) {
-    barge_context *context = reader->context;
-    const table_layout *layout = &reader->layout;
-    if (barge_rank(context) != 0) barge_source_open_same(&reader->source, context, reader->path, layout->print);
-    const uint64_t offset = layout->first_row_offset, bytes = layout->size - barge_min(offset, layout->size);
-    const barge_range share = barge_range_even(bytes, (uint64_t)barge_rank(context), (uint64_t)barge_ranks(context));
-    const uint64_t count = barge_divide_up(share.end - share.first, PIECE_BYTES);
-    BARGE_SCOPED piece_state *pieces = barge_allocate_zeroed(context, count, sizeof *pieces);
-    range own = {.reader = reader,
-                 .start = offset + share.first,
-                 .end = offset + share.end,
-                 .count = count,
-                 .pieces = pieces,
-                 .looks_back = layout->multi_line && !numbers_rows(layout) && barge_ranks(context) == 1,
-                 .first_bad_piece = UINT64_MAX};
-    BARGE_TRY(barge_agree(context, "reading a file"));
-    if ((layout->multi_line || numbers_rows(layout)) && !own.looks_back) BARGE_TRY(survey(&own));
-    for_each_piece(&own, parse_piece);
+static void pass_over(const rank_share *share, size_t index, void (*work)(range *, uint64_t, window *)) {
+    range *own = &share->ranges[index];
+    file_reader *reader = own->reader;
+    if (barge_failed(share->context)) return;
+    if (!reader->source.context &&
+        !barge_source_open_same(&reader->source, share->context, reader->path, reader->layout.print))
+        return;
+    for_each_piece(own, work);
     barge_source_check_unchanged(&reader->source);
-    return number_lines(&own);
+    if (index >= MOST_OPEN_PARTS) barge_source_close(&reader->source);
+}
+
+/* Given the effect of each rank's last range, finds that of all that lies before this rank's first one in its file. */
+static barge_status scan_ranks(const rank_share *share, passage of_last, passage *before_first) {
+    struct ending {
+        int64_t file;
+        passage effect;
+    } own;
+    memset(&own, 0, sizeof own);
+    own.file = share->count > 0 ? share->ranges[share->count - 1].reader - share->readers : -1;
+    own.effect = of_last;
+    BARGE_SCOPED void *gathered = NULL;
+    BARGE_TRY(barge_allgather(share->context, &own, sizeof own, &gathered, NULL));
+    const struct ending *by_rank = gathered;
+    *before_first = no_effect;
+    for (int rank = 0; share->count > 0 && rank < barge_rank(share->context); rank++)
+        if (by_rank[rank].file == share->ranges[0].reader - share->readers)
+            *before_first = followed_by(*before_first, by_rank[rank].effect);
+    return BARGE_OK;
+}
+
+static bool looks_back(const file_reader *reader) {
+    return reader->layout.multi_line && !numbers_rows(&reader->layout) && barge_ranks(reader->context) == 1;
+}
+
+static bool needs_survey(const file_reader *reader) {
+    return (reader->layout.multi_line || numbers_rows(&reader->layout)) && !looks_back(reader);
+}
+
+/* Finds the state in which each piece starts, by a scan over the pieces and then over the ranks. */
+static barge_status survey(const rank_share *share) {
+    passage whole = no_effect;
+    for (size_t i = 0; i < share->count; i++) {
+        const range *own = &share->ranges[i];
+        whole = no_effect;
+        if (!needs_survey(own->reader)) continue;
+        pass_over(share, i, survey_piece);
+        for (uint64_t piece = 0; piece < own->count; piece++) whole = followed_by(whole, own->pieces[piece].effect);
+    }
+    passage before;
+    BARGE_TRY(scan_ranks(share, whole, &before));
+    for (const range *own = share->ranges; own < share->ranges + share->count; own++) {
+        for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
+            piece->starts_inside = before.ends_inside[false];
+            piece->vertices_before = before.lines;
+            before = followed_by(before, piece->effect);
+        }
+        before = no_effect;
+    }
+    return BARGE_OK;
+}
+
+/* Turns the places that the parsers noted into lines of the files. */
+static barge_status number_lines(const rank_share *share) {
+    passage whole = no_effect;
+    for (const range *own = share->ranges; own < share->ranges + share->count; own++) {
+        whole.lines = 0;
+        for (piece_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
+            piece->lines_before = whole.lines;
+            whole.lines += piece->lines;
+        }
+    }
+    passage before;
+    BARGE_TRY(scan_ranks(share, whole, &before));
+    for (const range *own = share->ranges; own < share->ranges + share->count; own++) {
+        const uint64_t first_line = own->reader->layout.first_row_line + (own == share->ranges ? before.lines : 0);
+        for (int worker = 0; worker < barge_threads(share->context); worker++) {
+            uint64_t *lines = own->reader->parsers[worker].sink.tally.first_lines;
+            for (int event = 0; event < EVENTS; event++)
+                if (lines[event] != UINT64_MAX)
+                    lines[event] =
+                        first_line + own->pieces[lines[event] >> LINE_BITS].lines_before + (uint32_t)lines[event];
+        }
+    }
+    return BARGE_OK;
+}
+
+static uint64_t row_bytes(const file_reader *reader) {
+    return reader->layout.size - barge_min(reader->layout.first_row_offset, reader->layout.size);
+}
+
+static rank_share take_share(file_reader *readers, size_t count, const row_destination *into) {
+    barge_context *context = readers->context;
+    rank_share share = {
+        .context = context, .readers = readers, .ranges = barge_allocate(context, count, sizeof(range))};
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) total += row_bytes(&readers[i]);
+    const barge_range wanted = barge_range_even(total, (uint64_t)barge_rank(context), (uint64_t)barge_ranks(context));
+    uint64_t passed = 0;
+    for (file_reader *reader = readers; share.ranges && reader < readers + count; reader++) {
+        const uint64_t bytes = row_bytes(reader);
+        const uint64_t first = barge_clamp(wanted.first, passed, passed + bytes) - passed;
+        const uint64_t end = barge_clamp(wanted.end, passed, passed + bytes) - passed;
+        passed += bytes;
+        if (first == end) continue;
+        const uint64_t pieces = barge_divide_up(end - first, PIECE_BYTES);
+        share.ranges[share.count++] = (range){.reader = reader,
+                                              .start = reader->layout.first_row_offset + first,
+                                              .end = reader->layout.first_row_offset + end,
+                                              .count = pieces,
+                                              .pieces = barge_allocate_zeroed(context, pieces, sizeof(piece_state)),
+                                              .looks_back = looks_back(reader),
+                                              .first_bad_piece = UINT64_MAX};
+        barge_reader_create_parsers(reader, into);
+    }
+    return share;
+}
+
+barge_status barge_readers_parse_ranges(file_reader *readers, size_t count, const row_destination *into) {
+    __attribute__((cleanup(release_share))) rank_share share = take_share(readers, count, into);
+    BARGE_TRY(barge_agree(share.context, "reading a file"));
+    bool any_needs_survey = false;
+    for (size_t i = 0; i < count; i++) any_needs_survey |= needs_survey(&readers[i]);
+    if (any_needs_survey) BARGE_TRY(survey(&share));
+    for (size_t i = 0; i < share.count; i++) pass_over(&share, i, parse_piece);
+    return number_lines(&share);
 }

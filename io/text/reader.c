@@ -1,4 +1,4 @@
-/* Reads one file on all ranks, and makes the checks that need all of it. */
+/* Reads one file, or several at once, on all ranks, and makes the checks that need all of a file. */
 #include "plan.h"
 #include "util/util.h"
 
@@ -21,20 +21,54 @@ bool barge_reader_refuse(const file_reader *reader, uint64_t line, const char *f
     return false;
 }
 
+bool barge_reader_inspect(file_reader *reader, table_role role) {
+    table_layout *layout = &reader->layout;
+    *layout = empty_layout(role);
+    if (!barge_source_open(&reader->source, reader->context, reader->path) || !barge_plan_file(reader)) return false;
+    layout->has_rows = barge_head_lines(reader).size > 0;
+    layout->is_all_read = reader->source.drained;
+    /* Rows that are kept need their line at once. */
+    layout->is_plain_file = reader->source.is_plain_file && role == ROLE_EDGES;
+    layout->is_rereadable = reader->source.is_shared;
+    layout->size = reader->source.size;
+    layout->print = reader->source.is_shared ? barge_source_fingerprint(reader->source.descriptor) : 0;
+    return true;
+}
+
 barge_status barge_reader_open(file_reader *reader, table_role role) {
+    if (reader->is_inspected) return BARGE_OK;
     reader->layout = empty_layout(role);
-    if (barge_rank(reader->context) == 0 && barge_source_open(&reader->source, reader->context, reader->path) &&
-        barge_plan_file(reader)) {
-        reader->layout.has_rows = barge_head_lines(reader).size > 0;
-        reader->layout.is_all_read = reader->source.drained;
-        reader->layout.is_plain_file =
-            reader->source.is_plain_file && role == ROLE_EDGES; /* rows that are kept need their line at once */
-        reader->layout.is_rereadable = reader->source.is_shared;
-        reader->layout.size = reader->source.size;
-        reader->layout.print = reader->source.is_shared ? barge_source_fingerprint(reader->source.descriptor) : 0;
-    }
+    if (barge_rank(reader->context) == 0) barge_reader_inspect(reader, role);
     BARGE_TRY(barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout));
     return barge_share_matrix_names(reader);
+}
+
+bool barge_reader_sees_same(const file_reader *reader) {
+    return reader->stamp != 0 && barge_source_stamp(reader->path) == reader->stamp;
+}
+
+bool barge_reader_can_read(const file_reader *reader) {
+    return reader->source.context || barge_reader_sees_same(reader) ||
+           barge_source_is_same(reader->context, reader->path, reader->layout.print);
+}
+
+static bool choices_agree(const column_choice *a, const column_choice *b) {
+    return a->source == b->source && a->target == b->target && a->weight == b->weight && a->direction == b->direction &&
+           memcmp(a->filters, b->filters, sizeof a->filters) == 0 && a->names_ends == b->names_ends &&
+           a->is_undirected == b->is_undirected && a->mixes_directions == b->mixes_directions;
+}
+
+static bool prints_agree(text_print a, text_print b) { return a.size == b.size && a.hash == b.hash; }
+
+bool barge_models_agree(const table_layout *a, const table_layout *b) {
+    const bool has_names = a->has_header || a->format == BARGE_FORMAT_PARQUET;
+    if (has_names &&
+        !(prints_agree(a->header_source, b->header_source) && prints_agree(a->header_target, b->header_target)))
+        return false;
+    return a->format == b->format && a->delimiter == b->delimiter && a->columns == b->columns &&
+           a->has_header == b->has_header && a->skips_repeated_header == b->skips_repeated_header &&
+           a->ids.has_no_names == b->ids.has_no_names && a->ids.has_column_of_names == b->ids.has_column_of_names &&
+           choices_agree(&a->chosen, &b->chosen);
 }
 
 void barge_reader_close(file_reader *reader) {
@@ -46,6 +80,8 @@ void barge_reader_close(file_reader *reader) {
     barge_text_release(&reader->head);
     barge_text_release(&reader->header);
     barge_free(reader->column_names);
+    reader->column_names = NULL;
+    reader->head_start = 0;
 }
 
 void barge_reader_create_parsers(file_reader *reader, const row_destination *into) {
@@ -76,8 +112,8 @@ void barge_reader_create_parsers(file_reader *reader, const row_destination *int
     }
 }
 
-static void merge_tallies(void *into, const void *from, size_t count BARGE_UNUSED, void *user BARGE_UNUSED) {
-    barge_tally_merge(into, from);
+static void merge_tallies(void *into, const void *from, size_t count, void *user BARGE_UNUSED) {
+    for (size_t i = 0; i < count; i++) barge_tally_merge((row_tally *)into + i, (const row_tally *)from + i);
 }
 
 /* The first rows chose a decimal mark; the whole column has to bear that out. */
@@ -138,24 +174,37 @@ static void check_declarations(const file_reader *reader) {
                             "--undirected or --directed");
 }
 
-barge_status barge_reader_judge(file_reader *reader) {
-    const int parsers = reader->parsers ? barge_threads(reader->context) : 0;
-    barge_tally_clear(&reader->tally);
-    for (int worker = 0; worker < parsers; worker++)
-        barge_tally_merge(&reader->tally, &reader->parsers[worker].sink.tally);
-    BARGE_TRY(barge_reduce_with(reader->context, &reader->tally, 1, sizeof reader->tally, merge_tallies, NULL));
+static int parser_count(const file_reader *reader) { return reader->parsers ? barge_threads(reader->context) : 0; }
+
+/* Only the rank that met a bad line can say what is wrong with it, but all get false. */
+static bool judge(file_reader *reader) {
     uint64_t *lines = reader->tally.first_lines;
     if (reader->layout.doubtful_line > 0) lines[EVENT_DOUBTFUL] = reader->layout.doubtful_line;
-    for (int worker = 0; worker < parsers; worker++) {
+    for (int worker = 0; worker < parser_count(reader); worker++) {
         const row_sink *sink = &reader->parsers[worker].sink;
         if (has_met_bad_line(sink) && sink->tally.first_lines[EVENT_BAD] == lines[EVENT_BAD])
             barge_reader_refuse(reader, lines[EVENT_BAD], "%s", sink->reason);
     }
-    if (lines[EVENT_BAD] == UINT64_MAX) {
-        check_decimal_marks(reader);
-        check_declarations(reader);
+    if (lines[EVENT_BAD] != UINT64_MAX) return false;
+    check_decimal_marks(reader);
+    check_declarations(reader);
+    return true;
+}
+
+barge_status barge_readers_judge(file_reader *readers, size_t count) {
+    barge_context *context = readers->context;
+    BARGE_SCOPED row_tally *tallies = barge_allocate_zeroed(context, count, sizeof *tallies);
+    for (size_t i = 0; tallies && i < count; i++) {
+        barge_tally_clear(&tallies[i]);
+        for (int worker = 0; worker < parser_count(&readers[i]); worker++)
+            barge_tally_merge(&tallies[i], &readers[i].parsers[worker].sink.tally);
     }
-    return barge_agree(reader->context, "reading a file");
+    BARGE_TRY(barge_reduce_with(context, tallies, count, sizeof *tallies, merge_tallies, NULL));
+    for (size_t i = 0; tallies && i < count; i++) {
+        readers[i].tally = tallies[i];
+        if (!judge(&readers[i])) break;
+    }
+    return barge_agree(context, "reading a file");
 }
 
 static void parse_head(file_reader *reader) {
@@ -165,26 +214,28 @@ static void parse_head(file_reader *reader) {
 }
 
 barge_status barge_reader_parse(file_reader *reader, const row_destination *into) {
+    if (reader->layout.is_plain_file && !reader->layout.is_all_read) {
+        BARGE_TRY(barge_readers_parse_ranges(reader, 1, into));
+        return barge_reader_judge(reader);
+    }
     barge_reader_create_parsers(reader, into);
     BARGE_TRY(barge_agree(reader->context, "reading a file"));
     if (reader->layout.is_all_read) {
         if (barge_rank(reader->context) == 0) parse_head(reader);
-    } else if (reader->layout.is_plain_file) {
-        BARGE_TRY(barge_reader_parse_ranges(reader));
     } else {
         BARGE_TRY(barge_readers_parse_streams(reader, 1));
     }
     return barge_reader_judge(reader);
 }
 
-bool barge_reader_set_aside(file_reader *reader) {
+bool barge_reader_is_large(const file_reader *reader) {
     enum { SMALL_PART_BYTES = 4 << 20 };
-    const table_layout *layout = &reader->layout;
-    if (layout->print == 0 || layout->names_bytes > 0 || (layout->is_plain_file && layout->size > SMALL_PART_BYTES))
-        return false;
-    barge_reader_close(reader);
-    reader->head_start = 0;
-    return true;
+    return reader->layout.is_plain_file && reader->layout.size > SMALL_PART_BYTES;
+}
+
+bool barge_reader_can_wait(const file_reader *reader) {
+    if (reader->layout.print == 0 || reader->layout.names_bytes > 0) return false;
+    return barge_ranks(reader->context) > 1 || !barge_reader_is_large(reader);
 }
 
 size_t barge_readers_at_once(const barge_context *context) {
@@ -194,13 +245,20 @@ size_t barge_readers_at_once(const barge_context *context) {
 barge_status barge_readers_parse(file_reader *readers, size_t count, const row_destination *into) {
     barge_context *context = readers->context;
     const size_t rank = (size_t)barge_rank(context), ranks = (size_t)barge_ranks(context);
+    for (size_t i = 0; i < count; i++) {
+        if (!barge_reader_is_large(&readers[i])) continue;
+        BARGE_TRY(barge_readers_parse_ranges(readers, count, into));
+        return barge_readers_judge(readers, count);
+    }
     uint64_t unseen = 0;
-    for (size_t i = rank; rank > 0 && i < count; i += ranks)
-        unseen += !barge_source_is_same(context, readers[i].path, readers[i].layout.print);
+    for (size_t i = rank; rank > 0 && i < count; i += ranks) unseen += !barge_reader_can_read(&readers[i]);
     BARGE_TRY(barge_reduce(context, &unseen, 1, BARGE_UINT64, BARGE_SUM));
     /* If some host lacks a file, rank 0 reads each in turn. */
     if (unseen > 0) {
-        for (size_t i = 0; i < count; i++) BARGE_TRY(barge_readers_parse(&readers[i], 1, into));
+        for (size_t i = 0; i < count; i++) {
+            BARGE_TRY(barge_readers_parse(&readers[i], 1, into));
+            barge_reader_close(&readers[i]);
+        }
         return BARGE_OK;
     }
     for (size_t i = 0; i < count; i++) {
@@ -209,6 +267,5 @@ barge_status barge_readers_parse(file_reader *readers, size_t count, const row_d
         if (parses_it) barge_reader_create_parsers(&readers[i], into);
     }
     BARGE_TRY(barge_readers_parse_streams(readers, count));
-    for (size_t i = 0; i < count; i++) BARGE_TRY(barge_reader_judge(&readers[i]));
-    return BARGE_OK;
+    return barge_readers_judge(readers, count);
 }

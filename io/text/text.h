@@ -1,5 +1,5 @@
 /* The text module reads delimited text: edge lists, tables of vertices, adjacency lists, matrices, and the Matrix
- * Market, METIS and DIMACS formats. Rank 0 recognises a file and works out its layout (layout.h) from a sample; all
+ * Market, METIS and DIMACS formats. One rank recognises a file and works out its layout (layout.h) from a sample; all
  * ranks and threads then parse it in pieces (row_parser.h), and the checks that need the whole file come last. */
 #ifndef BARGE_TEXT_MODULE_H
 #define BARGE_TEXT_MODULE_H
@@ -37,6 +37,8 @@ typedef struct file_reader {
     bool takes_any_id;   /* even one that looks missing or rounded */
     barge_ids graph_ids; /* for a table of vertices: what the graph's ids are, if that is known */
     bool ignores_suspect_row;
+    uint64_t stamp;    /* what barge_source_stamp gave on rank 0, or 0 */
+    bool is_inspected; /* so all ranks have the layout already */
     table_layout layout;
     row_tally tally; /* over all ranks, once the file is parsed */
 
@@ -55,23 +57,42 @@ typedef struct file_reader {
 /* Collective. Works out the layout. The reader is closed whether or not this succeeds. */
 barge_status barge_reader_open(file_reader *reader, table_role role);
 
+/* Local. What barge_reader_open has rank 0 do. False if it has recorded a failure. */
+bool barge_reader_inspect(file_reader *reader, table_role role);
+
+/* Local. Whether this rank finds the file that rank 0 stamped, without opening it; and whether it finds the one that
+ * has the layout's fingerprint. */
+bool barge_reader_sees_same(const file_reader *reader);
+bool barge_reader_can_read(const file_reader *reader);
+
+/* Whether a part's layout comes out the same after either of these as its `earlier`. */
+bool barge_models_agree(const table_layout *a, const table_layout *b);
+
 /* Collective. Parses all rows, and refuses the first bad one. */
 barge_status barge_reader_parse(file_reader *reader, const row_destination *into);
 void barge_reader_close(file_reader *reader);
 
 /* The first and last steps of barge_reader_parse, for a format that gives rows to the parsers' sinks itself. The first
- * is local. The second is collective: it adds up the tallies, and refuses the file for its first bad line or for what
- * only the whole shows. */
+ * is local. The second is collective: it adds up the tallies of some files, and refuses the first that is bad, for its
+ * first bad line or for what only the whole shows. */
 void barge_reader_create_parsers(file_reader *reader, const row_destination *into);
-barge_status barge_reader_judge(file_reader *reader);
+barge_status barge_readers_judge(file_reader *readers, size_t count);
+static inline barge_status barge_reader_judge(file_reader *reader) { return barge_readers_judge(reader, 1); }
 
 /* Whether the file can wait for barge_readers_parse, to be read together with others. */
-bool barge_reader_set_aside(file_reader *reader);
+bool barge_reader_can_wait(const file_reader *reader);
+
+/* Whether it is worth splitting among the ranks. Such a file can only be read together with plain ones. */
+bool barge_reader_is_large(const file_reader *reader);
+
+/* A rank keeps no more files open between two passes over them, which is well within any usual limit. */
+enum { MOST_OPEN_PARTS = 64 };
 
 /* How many of those are worth reading at once. */
 size_t barge_readers_at_once(const barge_context *context);
 
-/* Collective. barge_reader_parse for files that were set aside, each read by one of the ranks. */
+/* Collective. barge_reader_parse for files that have waited. If none is large, rank i reads files i, i + ranks, and so
+ * on. It may have them open already. */
 barge_status barge_readers_parse(file_reader *readers, size_t count, const row_destination *into);
 
 /* Records a failure at `line` of the file, or in the file as a whole for 0. Always false. */
