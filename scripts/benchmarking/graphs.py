@@ -10,7 +10,7 @@ from .process import run
 from .shapes import SHAPES
 from .tools import HERE
 
-SUITE = ["cnr-2000", "road-FLA", "cite-22", "uniform-22", "kron-22", "kron-24"]
+SUITE = ["cnr-2000", "road-FLA", "web-32", "cite-22", "uniform-22", "kron-22", "kron-24"]
 MODELS = {"kron": "kron", "uniform": "uniform", "grid": "grid", "cite": "citation"}
 
 
@@ -30,16 +30,17 @@ def unpack(source: Path, target: Path) -> None:
 
 def prepare(name: str, binaries: Path, data: Path | None, work: Path, seed: int) -> Path:
     """`name` is MODEL-SCALE, or the start of the name of a .gz or .xz file in `data`; or one of the shapes; or
-    shuffled-NAME or sorted-NAME."""
+    shuffled-NAME or sorted-NAME; or web-COPIES, which is so many copies of cnr-2000 with links among them."""
     generated = re.fullmatch(rf"({'|'.join(MODELS)})-(\d+)", name)
     path = work / (f"{name}-seed-{seed}.el" if generated else f"{name}.el")
     if path.exists():
         return path
     order, _, plain = name.partition("-")
-    if order in ("shuffled", "sorted") or name in SHAPES:
-        source = [] if name in SHAPES else [prepare(plain, binaries, data, work, seed)]
+    if order in ("shuffled", "sorted", "web") or name in SHAPES:
+        original, recipe = ("cnr-2000", name) if order == "web" else (plain, order)
+        source = [] if name in SHAPES else [prepare(original, binaries, data, work, seed)]
         maker = ["env", f"PYTHONPATH={HERE.parent}", sys.executable, HERE / "shape_maker.py"]
-        run(*maker, order if source else name, path.with_suffix(".part"), *source)
+        run(*maker, recipe if source else name, path.with_suffix(".part"), *source)
         return path.with_suffix(".part").rename(path)
     if generated:
         run(binaries / "barge", "generate", MODELS[generated[1]], "--scale", generated[2], "--seed", seed, "-o", path)
