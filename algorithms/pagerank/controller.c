@@ -35,6 +35,7 @@ typedef struct controller {
     barge_pagerank_report *report;
     correction correction;
     double residual, previous_residual; /* of the last two steps, of either precision */
+    double previous_rate;
     double residual_before_run;
     step_kind kind; /* of the next step in double precision; it never goes back */
     int futile_runs;
@@ -56,6 +57,7 @@ static size_t steps_at_once(const controller *control, uint64_t wanted) {
 
 static void count_steps(controller *control, size_t count, double last_residual) {
     const barge_pagerank_options *options = control->options;
+    control->previous_rate = control->residual / control->previous_residual;
     control->previous_residual = control->residual;
     control->residual = last_residual;
     control->report->iterations += count;
@@ -68,8 +70,10 @@ static void count_steps(controller *control, size_t count, double last_residual)
 
 /* ---- Predictions ---- */
 
+/* The worse of the last two, since a blend or the end of a run may have flattered one. */
 static double present_rate(const controller *control) {
-    return fmin(control->residual / control->previous_residual, control->options->damping);
+    return fmin(fmax(control->residual / control->previous_residual, control->previous_rate),
+                control->options->damping);
 }
 
 static bool expects_to_finish_within(const controller *control, int steps) {
@@ -99,8 +103,9 @@ static bool run_has_gained_enough(const controller *control) {
     if (is_within_reach && expects_to_finish_within(control, FINISHING_STEPS)) return false;
     /* The first run rounds the whole iterate, so if it needs a second, it leaves to that all that it can do. */
     const bool second_can_finish = is_first && !is_within_reach && USUAL_RUN_GAIN * control->residual < final_residual;
-    return (control->residual < USUAL_RUN_GAIN * start || second_can_finish) &&
-           !barge_correction_is_midway(&control->correction);
+    const bool awaits_blend =
+        barge_correction_is_midway(&control->correction) && present_rate(control) > LEAST_RATE_TO_ACCELERATE;
+    return (control->residual < USUAL_RUN_GAIN * start || second_can_finish) && !awaits_blend;
 }
 
 /* How many of a run's steps to take before looking at any. The last iteration that is allowed is left for the check. */

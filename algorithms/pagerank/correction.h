@@ -51,7 +51,7 @@ void barge_correction_release(correction *run);
 
 /* Whether ending the run now would waste strides that a blend is about to use. */
 static inline bool barge_correction_is_midway(const correction *run) {
-    return run->acceleration == ANDERSON && run->blends > 0 && run->steps > 0;
+    return run->acceleration == ANDERSON && run->steps > 0;
 }
 
 #endif

@@ -89,7 +89,7 @@ enum { GAUSS_SEIDEL_DEGREE = 4 };
 #define GAUSS_SEIDEL_RATE 0.8
 
 /* Its steps change the iterate by about so many times the residual, as measured on web and road graphs. */
-#define GAUSS_SEIDEL_REACH 2.5
+#define GAUSS_SEIDEL_REACH 2.1
 
 /* It divides by the damping, and at so low a one a few plain steps do anyway. */
 #define GAUSS_SEIDEL_LEAST_DAMPING 0.01
