@@ -202,11 +202,21 @@ barge_status barge_correction_steps(correction *run, size_t *count, double *resi
     return BARGE_OK;
 }
 
+/* The first run's result has no more digits than a float, so the step that checks it can read floats. That pays where
+ * every block reads through all the shares. */
+static bool suits_narrow_shares(const correction *run) {
+    const pagerank_problem *problem = run->problem;
+    return !run->work.last_change && !problem->on_gpu && barge_ranks(problem->context) == 1 &&
+           !barge_graph_summarize(problem->graph).has_locality;
+}
+
 /* M leaves the sum of the scores open, so it is set back to 1 here. */
 barge_status barge_correction_end(correction *run) {
     run->work.sum = run->problem->vectors.shares;
     BARGE_TRY(visit_and_keep_sums(run, &run->problem->passes->add_correction));
     barge_totals totals = {0};
+    run->work.narrow_sum = suits_narrow_shares(run) ? run->storage + SHARES_AT * spacing_of(run->problem) : NULL;
+    run->problem->narrow_shares = run->work.narrow_sum;
     BARGE_TRY(visit(run, &run->problem->passes->rescale, &totals));
     run->problem->vectors.dangling = totals.sum[DANGLING];
     return BARGE_OK;

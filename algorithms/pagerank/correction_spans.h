@@ -172,10 +172,15 @@ BARGE_FN void rescale_span(barge_span span, const correction_work *run) {
     double outgoing[SPAN_ROOM];
     load_outgoing_doubles(&run->of, span, outgoing);
     double *__restrict shares = run->of.shares + span.first_slot;
+    float *__restrict narrow = run->narrow_sum ? run->narrow_sum + span.first_slot : NULL;
     const double factor = 1 / run->total;
     double dangling[SPAN_ROOM];
     for (size_t i = 0; i < span.count; i++) {
         shares[i] *= factor;
+        if (narrow) {
+            narrow[i] = (float)shares[i];
+            shares[i] = narrow[i];
+        }
         dangling[i] = outgoing[i] == 0 ? shares[i] : 0;
     }
     span.totals->sum[DANGLING] = sum_doubles(dangling, span.count);

@@ -56,6 +56,7 @@ typedef struct correction_work {
     float *block_scratch;            /* BLOCK_SCRATCH_FLOATS for each thread */
     bool follows;                    /* as in a step_work */
     double *sum;                     /* where the corrected iterate goes */
+    float *narrow_sum;               /* if not null, it is rounded to floats, which go here too */
     double unit;
     float momentum;          /* the part of its move over the last two steps that a step adds */
     double total, passed_on; /* the sum of z, and the part of it on vertices with out-edges */

@@ -88,6 +88,7 @@ void barge_pagerank_release(pagerank_problem *problem) {
     }
     barge_sweeper_destroy(problem->sweeper);
     barge_sweeper_destroy(problem->exact_sweeper);
+    barge_sweeper_destroy(problem->narrow_sweeper);
     barge_free(problem->scaled_weights);
     barge_free(problem->out_weights);
     barge_free(problem->teleport);

@@ -14,10 +14,11 @@ typedef struct pagerank_problem {
     bool on_gpu;
     unsigned layout; /* of the edges that are swept */
     const pagerank_passes *passes;
-    barge_sweeper *sweeper, *exact_sweeper;
+    barge_sweeper *sweeper, *exact_sweeper, *narrow_sweeper;
     pagerank_vectors vectors;
-    bool is_balanced; /* vertices have about as many in-edges as out-edges */
-    bool is_cold;     /* the first iterate knows nothing of the answer */
+    const float *narrow_shares; /* if not null, the shares once more: they happen to be floats */
+    bool is_balanced;           /* vertices have about as many in-edges as out-edges */
+    bool is_cold;               /* the first iterate knows nothing of the answer */
 
     /* The rest is in the host's memory. On the CPU, the vectors are these very arrays. */
     const double *weights; /* the graph's or `scaled_weights`; these three are null if it has none */

@@ -5,6 +5,15 @@
 
 #include <float.h>
 
+/* Adds up floats in double precision, with the very result that their doubles would give. */
+typedef double narrow_message;
+static inline narrow_message narrow_identity(void) { return 0; }
+static inline narrow_message narrow_combine(narrow_message a, narrow_message b) { return a + b; }
+#define BARGE_COMBINER narrow
+#define BARGE_SWEPT_TYPE float
+#define BARGE_ALONG(value, weight, user) ((void)(user), (double)(value) * (weight))
+#include <barge/combiner.inc>
+
 static const double unit_roundoff = DBL_EPSILON / 2;
 
 /* The roundings in a step besides those of its long sums, relative to scores that sum to 1. */
@@ -63,13 +72,19 @@ barge_status barge_pagerank_steps(pagerank_problem *problem, step_kind kind, siz
     BARGE_ASSERT(count == 1 || (count > 1 && kind == PLAIN_STEP));
     if (kind != PLAIN_STEP) BARGE_TRY(sweep_coarse_parts(problem));
     barge_sweeper *sweeper = kind == PLAIN_STEP ? problem->sweeper : problem->exact_sweeper;
+    const float *narrow = kind == PLAIN_STEP && count == 1 ? problem->narrow_shares : NULL;
+    problem->narrow_shares = NULL;
+    if (narrow) {
+        BARGE_TRY(barge_pagerank_create_sweeper(problem, &narrow_combiner, &problem->narrow_sweeper));
+        sweeper = problem->narrow_sweeper;
+    }
     pagerank_vectors *vectors = &problem->vectors;
     barge_totals totals = {0};
     for (size_t i = 0; i < count; i++) {
         step_work work = {.of = *vectors, .kind = kind, .follows = i > 0};
         const bool is_last = i + 1 == count;
-        BARGE_TRY(
-            barge_sweep_with(sweeper, vectors->shares, &problem->passes->update, &work, is_last ? &totals : NULL));
+        const void *shares = narrow ? (const void *)narrow : vectors->shares;
+        BARGE_TRY(barge_sweep_with(sweeper, shares, &problem->passes->update, &work, is_last ? &totals : NULL));
         double *previous = vectors->shares;
         vectors->shares = vectors->next_shares;
         vectors->next_shares = previous;

@@ -7,12 +7,12 @@
  * on waiting for memory, so it lines up the edges of the ready vertices in batches, to ask for much at once. */
 #include "problem.h"
 
+#include "layout/layout.h"
 #include "span_math.h"
 #include "sweep/sweep.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
-#include <barge/vertices.h>
 
 enum {
     BATCH_EDGES = 2048,
@@ -32,7 +32,7 @@ typedef struct vertex_record {
 
 typedef struct topological_pass {
     const pagerank_problem *problem;
-    barge_adjacency csr;
+    const graph_csr *csr;
     vertex_record *records; /* with one more, for the end of the last vertex's edges */
     uint32_t *ready;        /* in order; those from `next` to `end` have not passed their scores on */
     size_t next, end;
@@ -58,7 +58,7 @@ static void fill_records(barge_span span, void *user) {
         const uint32_t slot = span.first_slot + i;
         pass->records[slot] = (vertex_record){.score = teleport ? teleport[slot] : 1,
                                               .awaited = in_degrees[i] & MOST_IN_DEGREE,
-                                              .first_edge = pass->csr.starts[slot] & EDGE_MASK};
+                                              .first_edge = pass->csr->starts[slot] & EDGE_MASK};
         most = in_degrees[i] > most ? in_degrees[i] : most;
     }
     span.totals->max[0] = most;
@@ -66,7 +66,7 @@ static void fill_records(barge_span span, void *user) {
 
 /* Fills the batch from the ready vertices, and returns its number of edges. */
 BARGE_VECTORIZED static size_t fill_batch(topological_pass *pass) {
-    const barge_adjacency csr = pass->csr;
+    const graph_csr csr = *pass->csr;
     const pagerank_problem *problem = pass->problem;
     const uint64_t all_edges = barge_graph_own_arcs(problem->graph);
     size_t count = 0;
@@ -117,8 +117,8 @@ static void deliver_batch(topological_pass *pass, size_t count) {
     for (size_t i = pass->end; i < end; i++) {
         const vertex_record *record = &records[pass->ready[i]];
         __builtin_prefetch(record + 1);
-        __builtin_prefetch(pass->csr.targets + record->first_edge);
-        __builtin_prefetch(pass->csr.targets + record->first_edge + COPY_EDGES);
+        __builtin_prefetch(pass->csr->targets + record->first_edge);
+        __builtin_prefetch(pass->csr->targets + record->first_edge + COPY_EDGES);
     }
     pass->end = end;
 }
@@ -142,31 +142,49 @@ static void copy_scores(barge_span span, void *user) {
         pass->problem->spare[slot] = pass->records[slot].score;
 }
 
+static void fill_ones(barge_span span, void *ones) {
+    for (uint32_t i = 0; i < span.count; i++) ((uint32_t *)ones)[span.first_slot + i] = 1;
+}
+
 static void destroy_sweeper(barge_sweeper **sweeper) { barge_sweeper_destroy(*sweeper); }
+
+/* For a graph that has its CSR. */
+static barge_status find_scores(topological_pass *pass, bool *is_solved) {
+    const pagerank_problem *problem = pass->problem;
+    const uint32_t slots = problem->slots;
+    BARGE_SCOPED uint32_t *ready = barge_allocate(problem->context, (size_t)slots + 1, sizeof *ready);
+    __attribute__((cleanup(destroy_sweeper))) barge_sweeper *sweeper = NULL;
+    BARGE_TRY(barge_sweeper_create(problem->graph, &count_combiner, &sweeper));
+
+    /* The list of ready vertices holds the ones to sweep, before it is needed. */
+    BARGE_TRY(barge_visit(sweeper, fill_ones, ready, NULL));
+    barge_totals in_degrees = {0};
+    BARGE_TRY(barge_sweep(sweeper, ready, fill_records, pass, &in_degrees));
+    if (in_degrees.max[0] > MOST_IN_DEGREE) return BARGE_OK;
+    pass->records[slots].first_edge = pass->csr->starts[slots] & EDGE_MASK;
+
+    pass->ready = ready;
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        ready[pass->end] = slot;
+        pass->end += pass->records[slot].awaited == 0;
+    }
+    pass_scores_on(pass);
+    pass->ready = NULL;
+    *is_solved = pass->next == slots;
+    return BARGE_OK;
+}
 
 barge_status barge_pagerank_topological_pass(const pagerank_problem *problem, bool *is_solved) {
     *is_solved = false;
-    const uint32_t slots = problem->slots;
-    BARGE_SCOPED vertex_record *records = barge_allocate(problem->context, (size_t)slots + 1, sizeof *records);
-    BARGE_SCOPED uint32_t *ready = barge_allocate(problem->context, (size_t)slots + 1, sizeof *ready);
-    BARGE_TRY(barge_agree(problem->context, "barge_pagerank"));
-    topological_pass pass = {.problem = problem, .records = records, .ready = ready};
-    BARGE_TRY(barge_graph_adjacency(problem->graph, &pass.csr));
+    barge_graph *graph = problem->graph;
+    BARGE_SCOPED vertex_record *records = barge_allocate(problem->context, (size_t)problem->slots + 1, sizeof *records);
+    topological_pass pass = {.problem = problem, .csr = &graph->out, .records = records};
 
-    /* The list of ready vertices holds the ones to sweep, before it is needed. */
-    __attribute__((cleanup(destroy_sweeper))) barge_sweeper *sweeper = NULL;
-    BARGE_TRY(barge_sweeper_create(problem->graph, &count_combiner, &sweeper));
-    for (uint32_t slot = 0; slot < slots; slot++) ready[slot] = 1;
-    barge_totals in_degrees = {0};
-    BARGE_TRY(barge_sweep(sweeper, ready, fill_records, &pass, &in_degrees));
-    if (in_degrees.max[0] > MOST_IN_DEGREE) return BARGE_OK;
-    records[slots].first_edge = pass.csr.starts[slots] & EDGE_MASK;
-
-    for (uint32_t slot = 0; slot < slots; slot++) {
-        ready[pass.end] = slot;
-        pass.end += records[slot].awaited == 0;
-    }
-    pass_scores_on(&pass);
-    *is_solved = pass.next == slots;
-    return *is_solved ? barge_visit(sweeper, copy_scores, &pass, NULL) : BARGE_OK;
+    /* The CSR is as large as the tiles. If it is made for this pass, it goes before the solver touches its vectors. */
+    const bool had_csr = graph->out.state != CSR_NO_EDGES;
+    barge_graph_require_csr(graph);
+    const barge_status status = find_scores(&pass, is_solved);
+    if (!had_csr) barge_csr_drop_edges(&graph->out);
+    BARGE_TRY(status);
+    return *is_solved ? barge_visit(problem->sweeper, copy_scores, &pass, NULL) : BARGE_OK;
 }

@@ -4,8 +4,7 @@
 
 #include "layout.h"
 
-/* Local. Frees all but the ghosts, or everything. */
-void barge_csr_drop_edges(graph_csr *csr);
+/* Local. Frees everything. */
 void barge_csr_release(graph_csr *csr);
 
 #define SCOPED_CSR __attribute__((cleanup(barge_csr_release)))

@@ -14,6 +14,9 @@
 /* Local. Makes `graph->out` CSR_COMPLETE, or records a failure and returns false. */
 BARGE_INTERNAL bool barge_graph_require_csr(barge_graph *graph);
 
+/* Local. Frees all of a CSR but its ghosts. */
+BARGE_INTERNAL void barge_csr_drop_edges(graph_csr *csr);
+
 /* Collective. Gives the graph BARGE_TILES. They take the place of its CSR edges, unless it `keeps_csr`. */
 BARGE_INTERNAL barge_status barge_graph_tile(barge_graph *graph, bool keeps_csr);
 

@@ -87,6 +87,16 @@ static uint64_t pieces_for(const barge_context *context) {
     return barge_min(16 * threads, 3 * threads + 32);
 }
 
+/* Without locality, every block reads through all the sources. So there are not so many that it would find fewer than
+ * two edges to a cache line of floats, as long as each thread gets two blocks. */
+static uint64_t blocks_for(const barge_graph *graph) {
+    const uint64_t pieces = pieces_for(graph->context);
+    if (graph->has_locality || graph->slots == 0) return pieces;
+    const uint64_t sources_per_edge = 8;
+    const uint64_t least = 2 * (uint64_t)barge_threads(graph->context);
+    return barge_clamp(sources_per_edge * graph->arcs / graph->slots, least, pieces);
+}
+
 static uint64_t work_in(const tiling *work, size_t span) {
     return work->edges_into_span[span] + EDGES_PER_UPDATE * BARGE_SPAN_SLOTS;
 }
@@ -105,7 +115,7 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
     uint64_t work_left = 0;
     for (size_t later = span; later < end_span; later++) work_left += work_in(work, later);
     const uint64_t rounds_of_widest = barge_divide_up(end_span - span, threads * most_spans);
-    uint64_t shares = barge_max(threads * rounds_of_widest, pieces_for(graph->context) / groups);
+    uint64_t shares = barge_max(threads * rounds_of_widest, blocks_for(graph) / groups);
 
     while (span < end_span) {
         const size_t block = work->set->block_count++;

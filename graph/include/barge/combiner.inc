@@ -27,13 +27,18 @@
 #define BARGE_LOOP static
 #endif
 
+/* Barge's own solvers may sweep narrower values than they combine, but only on the CPU of a lone rank. */
+#ifndef BARGE_SWEPT_TYPE
+#define BARGE_SWEPT_TYPE BARGE_OWN(message)
+#endif
+
 #ifndef BARGE_ALONG
 #define BARGE_ALONG(value, weight, user) ((void)(user), (value))
 #endif
 
 static inline __attribute__((always_inline)) void BARGE_OWN(carry_edge)(const barge_tile_edge *__restrict edges,
                                                                         const double *__restrict weights, size_t index,
-                                                                        const BARGE_OWN(message) *__restrict sources,
+                                                                        const BARGE_SWEPT_TYPE *__restrict sources,
                                                                         BARGE_OWN(message) *__restrict targets,
                                                                         const void *user) {
     (void)weights;
@@ -48,7 +53,7 @@ static inline __attribute__((always_inline)) void BARGE_OWN(carry_edge)(const ba
 /* Tiles lie apart, so the edges are asked for well ahead, into the `following` tile. */
 static inline __attribute__((always_inline)) void
 BARGE_OWN(gather_tile)(const barge_tile_edge *__restrict edges, const double *__restrict weights, size_t count,
-                       const barge_tile_edge *following, const BARGE_OWN(message) *__restrict sources,
+                       const barge_tile_edge *following, const BARGE_SWEPT_TYPE *__restrict sources,
                        BARGE_OWN(message) *__restrict targets, const void *user) {
     const size_t run = 16, ahead = 512;
     size_t first = 0;
@@ -70,7 +75,7 @@ BARGE_LOOP void BARGE_OWN(gather)(const barge_block *block, const void *values, 
     for (const barge_tile *tile = block->tiles, *end = tile + block->tile_count; tile < end; tile++) {
         const barge_tile_edge *edges = block->edges + tile->first_edge,
                               *following = block->edges + tile[tile + 1 < end].first_edge;
-        const BARGE_OWN(message) *sources = (const BARGE_OWN(message) *)values + tile->first_source;
+        const BARGE_SWEPT_TYPE *sources = (const BARGE_SWEPT_TYPE *)values + tile->first_source;
         __builtin_prefetch(following);
         if (block->weights) BARGE_OWN(gather_tile)
         (edges, block->weights + tile->first_edge, tile->edge_count, following, sources, targets, user);
@@ -103,5 +108,6 @@ static const barge_combiner BARGE_OWN(combiner) = {sizeof(BARGE_OWN(message)), B
 #undef BARGE_WITH_KERNELS
 #undef BARGE_ELEMENTWISE
 #undef BARGE_ALONG
+#undef BARGE_SWEPT_TYPE
 #undef BARGE_OWN
 #undef BARGE_COMBINER
