@@ -12,7 +12,7 @@ endif()
 
 add_library(python_objects OBJECT
     native/algorithms.c native/centrality.c native/context.c native/frames.c native/graph.c native/messages.c native/module.c
-    native/tables.c)
+    native/parquet.c native/tables.c)
 barge_configure(python_objects)
 set_target_properties(python_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(python_objects PRIVATE Py_LIMITED_API=0x030B0000)

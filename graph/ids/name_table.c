@@ -166,6 +166,7 @@ static void *carve(const name_table *table, worker_state *worker, size_t bytes) 
     if (own->used % LINE_BYTES + bytes > round_up(bytes, LINE_BYTES)) own->used = round_up(own->used, LINE_BYTES);
     void *room = (char *)own + own->used;
     own->used += bytes;
+    __builtin_prefetch((char *)room + 4 * (size_t)LINE_BYTES, 1); /* unlocking waits until the record is written */
     return room;
 }
 
@@ -241,7 +242,10 @@ static bool intern_batch(name_table *table, int worker, const barge_text *names,
     }
     for (size_t i = 0; i < count; i++) {
         const name_record *likely = guesses[i] = guess(array_at(table, shard_of(hashes[i])), hashes[i]);
-        if (!likely) continue;
+        if (!likely) {
+            __builtin_prefetch(&table->shards[shard_of(hashes[i])], 1);
+            continue;
+        }
         __builtin_prefetch(likely);
         __builtin_prefetch(likely->bytes + barge_clamp(names[i].size, 1, LINE_BYTES) - 1);
     }

@@ -226,6 +226,21 @@ static bool are_plain(const column_chunk *chunk, size_t first, size_t count) {
     return valid == UINT8_MAX;
 }
 
+__attribute__((flatten)) bool barge_cells_to_texts(const column_chunk *chunk, size_t first, size_t count,
+                                                   barge_text *texts) {
+    const value_array values = chunk->values;
+    if (!are_plain(chunk, first, count)) return false;
+    if (values.type.kind == VALUE_OFFSETS)
+        for (size_t i = 0; i < count; i++) texts[i] = text_at_offset(&values, first + i);
+    else if (values.type.kind == VALUE_VIEWS)
+        for (size_t i = 0; i < count; i++) texts[i] = text_in_view(&values, address_of(&values, first + i));
+    else if (values.type.kind == VALUE_TEXTS)
+        for (size_t i = 0; i < count; i++) texts[i] = LOAD(barge_text, address_of(&values, first + i));
+    else
+        return false;
+    return true;
+}
+
 /* It is inlined for each type, so that the loop has no branch. */
 BARGE_FN bool copy_ids(value_array values, uint32_t bytes, value_kind kind, size_t count, int64_t offset,
                        uint64_t *ids) {

@@ -42,6 +42,10 @@ barge_text barge_value_text(const value_array *values, size_t place, cell_buffer
 /* The same for a row. Its bytes are null if the cell is. */
 barge_text barge_cell_text(const column_chunk *chunk, size_t row, cell_buffer *buffer);
 
+/* The texts of `count` rows of a column that holds_text. False, for the caller to go row by row, unless they are all
+ * there and have no dictionary. */
+bool barge_cells_to_texts(const column_chunk *chunk, size_t first, size_t count, barge_text *texts);
+
 /* Holds every integer of 64 bits, with or without a sign, and Arrow's decimals. */
 __extension__ typedef __int128 wide_integer;
 

@@ -12,6 +12,11 @@
 #include <stdlib.h>
 
 const parquet_calls *barge_parquet_load(barge_context *context, const char *name, barge_status failure) {
+    if (barge_parquet_of_binding) {
+        const parquet_calls *calls = barge_parquet_of_binding();
+        if (!calls) barge_fail(context, failure, "%s: reading Parquet needs pyarrow: pip install pyarrow", name);
+        return calls;
+    }
     /* It stays loaded, since Arrow has global state; so a second call costs little. */
     void *module = dlopen("libbarge-parquet-" BARGE_VERSION ".so", RTLD_LAZY | RTLD_LOCAL);
     const parquet_calls *calls = module ? dlsym(module, "barge_parquet_module") : NULL;

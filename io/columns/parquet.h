@@ -9,6 +9,10 @@
 /* `name` is that of the file that needs the module, and `failure` the status to record without it. */
 const parquet_calls *barge_parquet_load(barge_context *context, const char *name, barge_status failure);
 
+/* A binding that has Arrow already, as Python has pyarrow, may define this. What it returns then serves in place of the
+ * module, for reading only. Null means that the binding's Arrow is not installed. */
+__attribute__((weak, visibility("hidden"))) const parquet_calls *barge_parquet_of_binding(void);
+
 enum { MOST_PARTITION_KEYS = 16 };
 
 /* A column that a folder's name, such as "day=3", gives to the files in it. Hive began that, and Spark follows it. */

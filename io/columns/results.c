@@ -4,6 +4,7 @@
 #include "ids/ids.h"
 #include "runtime/runtime.h"
 #include "sort/sort.h"
+#include "util/util.h"
 
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
@@ -19,7 +20,8 @@ typedef struct results_job {
     barge_graph *graph;
     barge_results_options options;
     size_t rows;
-    /* By row, the place of its vertex: its slot, or its place in the slots of all ranks one after another. */
+    /* By row, the place of its vertex: its slot, or its place in the slots of all ranks one after another. Null if
+     * that is the row itself. */
     uint64_t *order;
 } results_job;
 
@@ -29,37 +31,66 @@ static void release_job(results_job *job) { barge_free(job->order); }
  */
 enum { DENSE_SPAN = 4 };
 
-static uint64_t *order_dense_ids(barge_context *context, const uint64_t *ids, size_t count, uint64_t lowest,
-                                 size_t span) {
-    uint64_t *order = barge_allocate_zeroed(context, span, sizeof *order);
+/* Returns the entries of the `table` that are not 0, less 1. */
+static uint64_t *close_gaps(barge_context *context, const uint32_t *table, size_t span, size_t count) {
+    const size_t parts = (size_t)barge_team(context, span);
+    BARGE_SCOPED uint64_t *starts = barge_allocate(context, parts + 1, sizeof *starts);
+    uint64_t *order = starts ? barge_allocate(context, count, sizeof *order) : NULL;
     if (!order) return NULL;
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
-    for (size_t place = 0; place < count; place++) order[ids[place] - lowest] = place + 1;
-    size_t row = 0;
-    for (size_t i = 0; i < span; i++) {
-        const uint64_t entry = order[i];
-        order[row] = entry - 1;
-        row += entry != 0;
+#pragma omp parallel for num_threads(parts)
+    for (size_t part = 0; part < parts; part++) {
+        const barge_range own = barge_range_even(span, part, parts);
+        uint64_t filled = 0;
+        for (size_t i = own.first; i < own.end; i++) filled += table[i] != 0;
+        starts[part] = filled;
+    }
+    starts[parts] = barge_scan(starts, parts, starts);
+#pragma omp parallel for num_threads(parts)
+    for (size_t part = 0; part < parts; part++) {
+        const uint32_t *entry = table + barge_share_start(span, part, parts);
+        for (size_t row = starts[part], end = starts[part + 1]; row < end; entry++) {
+            order[row] = *entry - 1;
+            row += *entry != 0;
+        }
     }
     return order;
 }
 
-/* Null if memory has run out. */
-static uint64_t *order_ids(barge_context *context, const uint64_t *ids, size_t count) {
-    uint64_t lowest = UINT64_MAX, highest = 0;
-    for (size_t place = 0; place < count; place++) {
-        lowest = barge_min(lowest, ids[place]);
-        highest = barge_max(highest, ids[place]);
-    }
-    if ((highest - lowest) / DENSE_SPAN < count)
-        return order_dense_ids(context, ids, count, lowest, highest - lowest + 1);
+static uint64_t *order_dense_ids(barge_context *context, const uint64_t *ids, size_t count, uint64_t lowest,
+                                 size_t span) {
+    BARGE_SCOPED uint32_t *table = barge_allocate_zeroed(context, span, sizeof *table);
+    if (!table) return NULL;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
+    for (size_t place = 0; place < count; place++) table[ids[place] - lowest] = (uint32_t)place + 1;
+    return close_gaps(context, table, span, count);
+}
+
+static uint64_t *order_sparse_ids(barge_context *context, const uint64_t *ids, size_t count) {
     BARGE_SCOPED barge_pair *pairs = barge_allocate(context, count, sizeof *pairs);
     if (!pairs) return NULL;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
     for (size_t place = 0; place < count; place++) pairs[place] = (barge_pair){.key = ids[place], .value = place};
     if (!barge_sort(context, pairs, count, count)) return NULL;
     uint64_t *order = barge_allocate(context, count, sizeof *order);
-    for (size_t row = 0; order && row < count; row++) order[row] = pairs[row].value;
+    if (!order) return NULL;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
+    for (size_t row = 0; row < count; row++) order[row] = pairs[row].value;
     return order;
+}
+
+/* Null if the ids are in order already, as those of a graph with locality are; or if memory has run out. */
+static uint64_t *order_ids(barge_context *context, const uint64_t *ids, size_t count) {
+    uint64_t lowest = UINT64_MAX, highest = 0, descents = 0;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count)) reduction(min : lowest) reduction(max : highest) reduction(+ : descents)
+    for (size_t place = 0; place < count; place++) {
+        lowest = barge_min(lowest, ids[place]);
+        highest = barge_max(highest, ids[place]);
+        descents += place > 0 && ids[place] < ids[place - 1];
+    }
+    if (descents == 0) return NULL;
+    if ((highest - lowest) / DENSE_SPAN < count && count < UINT32_MAX)
+        return order_dense_ids(context, ids, count, lowest, highest - lowest + 1);
+    return order_sparse_ids(context, ids, count);
 }
 
 static barge_status find_order(results_job *job) {

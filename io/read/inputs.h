@@ -43,16 +43,8 @@ typedef struct vertex_table {
  * not this succeeds. */
 barge_status barge_vertex_table_read(const file_reader *model, table_role role, vertex_table *table);
 
-/* Collective. The same for rows that give numbers to the vertices of a graph. */
-barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vertex_table *table);
-
 /* Rewrites vertices such as 3.0 and 1e+05 as plain integers. Records a failure if memory runs out. */
 void barge_vertex_table_respell(barge_context *context, vertex_table *table);
 void barge_vertex_table_release(vertex_table *table);
-
-/* Collective. Sends each row's value to its vertex, and counts those `sent`. Unless vertices `must_exist`, rows of
- * others are skipped. */
-barge_status barge_vertex_table_send(barge_graph *graph, const char *path, const vertex_table *table, bool must_exist,
-                                     barge_handler_fn *handler, void *user, uint64_t *sent);
 
 #endif

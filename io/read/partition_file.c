@@ -1,9 +1,9 @@
 /* Owners from a file: rows of a vertex and its part, or, as gpmetis writes them, just the parts in order of id. */
 #include "comm/comm.h"
 #include "ids/ids.h"
-#include "inputs.h"
 #include "sort/sort.h"
 #include "util/util.h"
+#include "vertex_lists.h"
 
 #include <barge/exchange.h>
 #include <barge/memory.h>
@@ -31,12 +31,6 @@ static uint32_t part_in_row(const part_list *list, size_t row) {
     return no_part;
 }
 
-static barge_status set_parts(barge_batch batch, void *owners) {
-    for (barge_record record; barge_batch_next(&batch, &record);)
-        ((uint32_t *)owners)[record.slot] = (uint32_t) * (const double *)record.data;
-    return BARGE_OK;
-}
-
 static barge_status assign_by_vertex(const part_list *list) {
     if (barge_graph_summarize(list->graph).bipartite)
         barge_fail(barge_graph_context(list->graph), BARGE_ERROR_INPUT,
@@ -45,7 +39,11 @@ static barge_status assign_by_vertex(const part_list *list) {
     const uint32_t slots = barge_graph_slots(list->graph);
     for (size_t row = 0; row < list->table.count; row++) part_in_row(list, row); /* which checks it */
     for (uint32_t slot = 0; slot < slots; slot++) owners[slot] = no_part;
-    BARGE_TRY(barge_vertex_table_send(list->graph, list->name, &list->table, true, set_parts, owners, &(uint64_t){0}));
+    SCOPED_DELIVERY delivery arrived = {0};
+    BARGE_TRY(barge_vertex_values_deliver(list->graph, list->assignment->user, &list->table, (vertex_search){0},
+                                          &arrived, &(search_tally){0}));
+    for (size_t i = 0; i < arrived.count; i++)
+        owners[arrived.addresses[i].slot] = (uint32_t)((const double *)arrived.values)[i];
     for (uint32_t slot = 0; slot < slots; slot++)
         if (owners[slot] == no_part)
             barge_fail(barge_graph_context(list->graph), BARGE_ERROR_INPUT,

@@ -10,6 +10,7 @@
 typedef struct vertex_search {
     barge_vertex_side side; /* of a bipartite graph */
     bool skips_unknown;     /* instead of refusing the first, with its line and the nearest name */
+    bool only_counts; /* the skipped, since finding the nearest name takes a pass over all */
     const char *advice;     /* ends that message; may be null */
 } vertex_search;
 

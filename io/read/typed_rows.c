@@ -176,11 +176,24 @@ static bool take_integer_vertices(const slice_reader *reader, const slice *part)
     return true;
 }
 
+/* Gives the builder's numbers for the first `count` texts in the sink's `ends`. */
+static bool number_texts(row_sink *sink, size_t count, uint64_t *found) {
+    bool are_fit = true;
+    for (size_t i = 0; i < count; i++) are_fit &= (sink->ends[i].bytes != NULL) & (sink->ends[i].size > 0) & (sink->ends[i].size <= LONGEST_NAME);
+    return are_fit && barge_builder_number_names(sink->rules.builder, sink->worker, sink->ends, count, found);
+}
+
 /* Writes the builder's number for each kept row's name to every other item of `numbers`. Only names that are not yet
  * in the dictionary's table of numbers are hashed. An entry that no row uses never becomes a vertex. */
 static bool number_names(const slice_reader *reader, const slice *part, size_t end, uint64_t *numbers) {
     row_sink *sink = reader->sink;
     const column_chunk *chunk = &reader->ends[end];
+    uint64_t found[SINK_BATCH];
+    if (part->kept == part->count && barge_cells_to_texts(chunk, part->first, part->count, sink->ends)) {
+        if (!number_texts(sink, part->count, found)) return false;
+        for (size_t i = 0; i < part->count; i++) numbers[2 * i] = found[i];
+        return true;
+    }
     _Atomic uint32_t *known = reader->name_numbers ? reader->name_numbers[end] : NULL;
     size_t places[SINK_BATCH];
     for (size_t i = 0; i < part->kept; i++) {
@@ -197,12 +210,8 @@ static bool number_names(const slice_reader *reader, const slice *part, size_t e
         count += entry == 0;
     }
     cell_buffer unused;
-    for (size_t i = 0; i < count; i++) {
-        sink->ends[i] = barge_value_text(&chunk->values, places[unknown[i]], &unused);
-        if (sink->ends[i].size == 0 || sink->ends[i].size > LONGEST_NAME) return false;
-    }
-    uint64_t found[SINK_BATCH];
-    if (!barge_builder_number_names(sink->rules.builder, sink->worker, sink->ends, count, found)) return false;
+    for (size_t i = 0; i < count; i++) sink->ends[i] = barge_value_text(&chunk->values, places[unknown[i]], &unused);
+    if (!number_texts(sink, count, found)) return false;
     for (size_t i = 0; i < count; i++) {
         numbers[2 * unknown[i]] = found[i];
         if (known) atomic_store_explicit(&known[places[unknown[i]]], (uint32_t)found[i] + 1, memory_order_relaxed);

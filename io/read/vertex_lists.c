@@ -50,7 +50,7 @@ barge_status barge_vertex_rows_find(barge_graph *graph, const char *path, const 
     BARGE_TRY(barge_reduce(graph->context, counts, KINDS, BARGE_UINT64, BARGE_SUM));
     tally->known = counts[KNOWN];
     tally->unknown = counts[UNKNOWN];
-    if (tally->unknown == 0) return BARGE_OK;
+    if (tally->unknown == 0 || (search.skips_unknown && search.only_counts)) return BARGE_OK;
 
     BARGE_TRY(describe_first_unknown(graph, path, table, search.side, first, tally));
     if (search.skips_unknown) return BARGE_OK;
@@ -73,17 +73,40 @@ barge_status barge_vertex_rows_read(const barge_graph *graph, const char *path, 
     return barge_agree(graph->context, "reading a file");
 }
 
+barge_status barge_vertex_values_read(const barge_graph *graph, const char *path, vertex_table *table) {
+    return barge_vertex_rows_read(graph, path, ROLE_VALUES, &(barge_read_options){.format = BARGE_FORMAT_AUTO}, table);
+}
+
+barge_status barge_vertex_values_deliver(barge_graph *graph, const char *path, const vertex_table *table,
+                                         vertex_search search, delivery *arrived, search_tally *tally) {
+    BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table->count, sizeof *addresses);
+    BARGE_SCOPED double *values = barge_allocate(graph->context, table->count, sizeof *values);
+    BARGE_TRY(barge_vertex_rows_find(graph, path, table, search, addresses, tally));
+    for (size_t i = 0; i < table->count; i++) values[i] = table->rows[i]->value;
+    return barge_deliver(graph, addresses, values, sizeof *values, table->count, arrived);
+}
+
 barge_status barge_weights_read(barge_graph *graph, const char *path, vertex_search search, double *weights,
                                 search_tally *tally) {
     SCOPED_TABLE vertex_table table = {0};
     BARGE_TRY(barge_vertex_values_read(graph, path, &table));
-    BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table.count, sizeof *addresses);
-    BARGE_SCOPED double *values = barge_allocate(graph->context, table.count, sizeof *values);
-    BARGE_TRY(barge_vertex_rows_find(graph, path, &table, search, addresses, tally));
-    for (size_t i = 0; i < table.count; i++) values[i] = table.rows[i]->value;
     SCOPED_DELIVERY delivery arrived = {0};
-    BARGE_TRY(barge_deliver(graph, addresses, values, sizeof *values, table.count, &arrived));
+    BARGE_TRY(barge_vertex_values_deliver(graph, path, &table, search, &arrived, tally));
     for (size_t i = 0; i < arrived.count; i++) weights[arrived.addresses[i].slot] += ((double *)arrived.values)[i];
+    return BARGE_OK;
+}
+
+barge_status barge_values_read(barge_graph *graph, const char *path, barge_values_kind kind, double *values,
+                               uint64_t *used) {
+    if (used) *used = 0;
+    if (!graph) return BARGE_ERROR_ARGUMENT;
+    if (!path || (!values && graph->slots > 0))
+        barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null", __func__);
+    BARGE_TRY(barge_agree(graph->context, __func__));
+    const vertex_search search = {.side = BARGE_SOURCE_SIDE, .skips_unknown = kind != BARGE_VERTEX_WEIGHTS, .only_counts = true};
+    search_tally tally;
+    BARGE_TRY(barge_weights_read(graph, path, search, values, &tally));
+    if (used) *used = tally.known;
     return BARGE_OK;
 }
 

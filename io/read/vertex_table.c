@@ -77,21 +77,6 @@ void barge_vertex_table_respell(barge_context *context, vertex_table *table) {
     }
 }
 
-barge_status barge_vertex_values_read(barge_graph *graph, const char *path, vertex_table *table) {
-    const barge_graph_summary summary = barge_graph_summarize(graph);
-    const barge_read_options options = {.format = BARGE_FORMAT_AUTO};
-    /* An id that is missing or rounded is no vertex of the graph, which the caller deals with. */
-    file_reader model = {.context = barge_graph_context(graph),
-                         .options = &options,
-                         .signs_of = barge_format_signs,
-                         .path = path,
-                         .takes_any_id = true};
-    if (!summary.labelled) model.graph_ids = summary.named ? BARGE_IDS_TEXT : BARGE_IDS_INTEGER;
-    BARGE_TRY(barge_vertex_table_read(&model, ROLE_VALUES, table));
-    if (!summary.named) barge_vertex_table_respell(model.context, table);
-    return barge_agree(model.context, "reading a file");
-}
-
 void barge_vertex_table_release(vertex_table *table) {
     for (int worker = 0; worker < table->threads; worker++) barge_text_release(&table->storage[worker]);
     barge_free(table->storage);
@@ -100,69 +85,4 @@ void barge_vertex_table_release(vertex_table *table) {
     barge_free(table->vertices);
     barge_free(table->labels);
     *table = (vertex_table){0};
-}
-
-static barge_status refuse_first_unknown(barge_context *context, const char *path, const vertex_table *table,
-                                         const barge_address *addresses) {
-    size_t first = 0;
-    uint64_t own_line = UINT64_MAX;
-    for (size_t i = 0; i < table->count; i++) {
-        if (addresses[i].rank != BARGE_NOWHERE || table->rows[i]->line >= own_line) continue;
-        first = i;
-        own_line = table->rows[i]->line;
-    }
-    uint64_t line = own_line;
-    BARGE_TRY(barge_reduce(context, &line, 1, BARGE_UINT64, BARGE_MIN));
-    if (line == own_line && line != UINT64_MAX)
-        barge_fail(context, BARGE_ERROR_INPUT,
-                   "%s:%llu: \"%s\" is not a vertex of the graph; remove it, or declare it with --vertices",
-                   barge_source_name(path), (unsigned long long)line, barge_show(table->vertices[first]).text);
-    return BARGE_OK;
-}
-
-static barge_status add_values(barge_batch batch, void *values) {
-    for (barge_record record; barge_batch_next(&batch, &record);)
-        ((double *)values)[record.slot] += *(const double *)record.data;
-    return BARGE_OK;
-}
-
-barge_status barge_vertex_table_send(barge_graph *graph, const char *path, const vertex_table *table, bool must_exist,
-                                     barge_handler_fn *handler, void *user, uint64_t *sent) {
-    barge_context *context = barge_graph_context(graph);
-    BARGE_SCOPED barge_address *addresses = barge_allocate(context, table->count, sizeof *addresses);
-    BARGE_TRY(barge_graph_find(graph, table->vertices, table->count, addresses));
-    if (must_exist) BARGE_TRY(refuse_first_unknown(context, path, table, addresses));
-
-    const barge_mailbox_spec spec = {.record_size = sizeof(double),
-                                     .by_slot = true,
-                                     .slots = barge_graph_slots(graph),
-                                     .handler = handler,
-                                     .user = user};
-    barge_mailbox *mailbox = NULL;
-    BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
-    for (size_t i = 0; i < table->count; i++) {
-        if (addresses[i].rank == BARGE_NOWHERE) continue;
-        if (barge_send(barge_mailbox_outbox(mailbox), addresses[i], &table->rows[i]->value, sizeof(double)) == BARGE_OK)
-            ++*sent;
-    }
-    const barge_status status = barge_flush(mailbox);
-    barge_mailbox_destroy(mailbox);
-    BARGE_TRY(status);
-    return barge_reduce(context, sent, 1, BARGE_UINT64, BARGE_SUM);
-}
-
-barge_status barge_values_read(barge_graph *graph, const char *path, barge_values_kind kind, double *values,
-                               uint64_t *used) {
-    if (used) *used = 0;
-    if (!graph) return BARGE_ERROR_ARGUMENT;
-    barge_context *context = barge_graph_context(graph);
-    if (!path || (!values && barge_graph_slots(graph) > 0))
-        barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: an argument is null", __func__);
-    BARGE_TRY(barge_agree(context, __func__));
-    __attribute__((cleanup(barge_vertex_table_release))) vertex_table table;
-    BARGE_TRY(barge_vertex_values_read(graph, path, &table));
-    uint64_t sent = 0;
-    BARGE_TRY(barge_vertex_table_send(graph, path, &table, kind == BARGE_VERTEX_WEIGHTS, add_values, values, &sent));
-    if (used) *used = sent;
-    return BARGE_OK;
 }

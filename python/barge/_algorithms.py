@@ -1,6 +1,7 @@
 """Searches, components, communities, clustering, cores and harmonic centrality.
 
-Each function takes a `Graph`, or anything that `Graph` takes, with its keywords.
+Each function takes a `Graph`, or anything that `Graph` takes, with its keywords. `only`, `side`, `with_columns` and
+`report` work as they do for `pagerank`.
 """
 
 from collections.abc import Hashable
@@ -9,10 +10,11 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from ._arrays import Array
-from ._graph import Graph, as_graph
+from ._graph import Graph
 from ._native import serial
-from ._options import ReadOptions, whole_number
+from ._options import TableOptions, whole_number
 from ._result import Result
+from ._tables import Table
 
 UNREACHED = 2**32 - 1
 HARMONIC_METHODS = ("auto", "exact", "estimate")
@@ -25,17 +27,18 @@ def _count_edges(graph: Graph, root: Hashable) -> Array:
     return np.where(depths == UNREACHED, np.inf, depths)
 
 
-def bfs(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
+def bfs(data: Any, root: Hashable, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's `depth`: the fewest edges that lead to it from `root`, or infinity.
 
     >>> bfs([(1, 2), (2, 3), (4, 1)], root=1).to_dict()
     {1: 0.0, 2: 1.0, 3: 2.0, 4: inf}
     """
-    graph = as_graph(data, options, serial.BFS_LAYOUTS, weight=None)
-    return graph._result({"depth": _count_edges(graph, root)}, lowest_first=True)
+    table = Table(data, options, serial.BFS_LAYOUTS, weight=None)
+    graph = table.graph
+    return table.result({"depth": _count_edges(graph, root)}, lowest_first=True)
 
 
-def sssp(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
+def sssp(data: Any, root: Hashable, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's `distance`: the least sum of weights along edges from `root`, or infinity.
 
     >>> sssp([("a", "b", 1.5), ("b", "c", 2), ("a", "c", 9)], root="a").to_dict()
@@ -43,7 +46,8 @@ def sssp(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
     """
     if options.get("duplicates") == "collapse":
         options["duplicates"] = "shortest"
-    graph = as_graph(data, options, serial.SSSP_LAYOUTS, lengths=True)
+    table = Table(data, options, serial.SSSP_LAYOUTS, lengths=True)
+    graph = table.graph
     if graph.weighted:
         distances = graph._new(np.float64)
         graph._call("sssp", graph._id_of("root", root), distances)
@@ -51,59 +55,63 @@ def sssp(data: Any, root: Hashable, **options: Unpack[ReadOptions]) -> Result:
         distances = _count_edges(graph, root)
     else:
         raise ValueError("the edges have no weights; name their column with weight=, or count edges with barge.bfs")
-    return graph._result({"distance": distances}, lowest_first=True)
+    return table.result({"distance": distances}, lowest_first=True)
 
 
-def wcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
+def wcc(data: Any, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's weakly connected `component`, named by its first vertex.
 
     >>> wcc([("b", "a"), ("c", "d")]).to_dict()
     {'a': 'a', 'b': 'a', 'c': 'c', 'd': 'c'}
     """
-    graph = as_graph(data, options, serial.WCC_LAYOUTS, weight=None)
+    table = Table(data, options, serial.WCC_LAYOUTS, weight=None)
+    graph = table.graph
     components = graph._new(np.uint64)
     graph._call("wcc", components)
-    return graph._result({"component": components}, are_vertices=True)
+    return table.result({"component": components}, are_vertices=True)
 
 
-def cdlp(data: Any, *, iterations: int = 10, **options: Unpack[ReadOptions]) -> Result:
+def cdlp(data: Any, *, iterations: int = 10, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's `community`, by label propagation as LDBC Graphalytics defines it. It is named by a vertex.
 
     >>> cdlp([(1, 2), (2, 3), (3, 1), (7, 8), (8, 9), (9, 7)]).to_dict()
     {1: 1, 2: 1, 3: 1, 7: 7, 8: 7, 9: 7}
     """
     steps = whole_number("iterations", iterations)
-    graph = as_graph(data, options, serial.CDLP_LAYOUTS, weight=None)
+    table = Table(data, options, serial.CDLP_LAYOUTS, weight=None)
+    graph = table.graph
     labels = graph._new(np.uint64)
     graph._call("cdlp", steps, labels)
-    return graph._result({"community": labels}, are_vertices=True)
+    return table.result({"community": labels}, are_vertices=True)
 
 
-def lcc(data: Any, **options: Unpack[ReadOptions]) -> Result:
+def lcc(data: Any, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's local `clustering` coefficient: the share of the possible edges among its neighbours that exist.
 
     >>> lcc([(1, 2), (2, 3), (3, 1), (3, 4)], directed=False).to_dict()
     {1: 1.0, 2: 1.0, 3: 0.3333333333333333, 4: 0.0}
     """
-    graph = as_graph(data, options, serial.LCC_LAYOUTS, weight=None)
+    table = Table(data, options, serial.LCC_LAYOUTS, weight=None)
+    graph = table.graph
     coefficients = graph._new(np.float64)
     graph._call("lcc", coefficients)
-    return graph._result({"clustering": coefficients})
+    return table.result({"clustering": coefficients})
 
 
-def scc(data: Any, **options: Unpack[ReadOptions]) -> Result:
+def scc(data: Any, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's strongly connected `component`, named by its first vertex.
 
     >>> scc([("b", "a"), ("a", "b"), ("b", "c")]).to_dict()
     {'a': 'a', 'b': 'a', 'c': 'c'}
     """
-    graph = as_graph(data, options, serial.SCC_LAYOUTS, weight=None)
+    table = Table(data, options, serial.SCC_LAYOUTS, weight=None)
+    graph = table.graph
     components = graph._new(np.uint64)
     graph._call("scc", components)
-    return graph._result({"component": components}, are_vertices=True)
+    return table.result({"component": components}, are_vertices=True)
 
 
-def kcore(data: Any, **options: Unpack[ReadOptions]) -> Result:
+def kcore(data: Any, **options: Unpack[TableOptions]) -> Result:
     """Each vertex's `core` number: the largest k such that it is in a subgraph where all have k neighbours or more.
 
     Direction, loops and repeats are ignored.
@@ -111,10 +119,11 @@ def kcore(data: Any, **options: Unpack[ReadOptions]) -> Result:
     >>> kcore([(1, 2), (2, 3), (3, 1), (3, 4)]).to_dict()
     {1: 2, 2: 2, 3: 2, 4: 1}
     """
-    graph = as_graph(data, options, serial.KCORE_LAYOUTS, weight=None)
+    table = Table(data, options, serial.KCORE_LAYOUTS, weight=None)
+    graph = table.graph
     cores = graph._new(np.uint64)
     graph._call("kcore", cores)
-    return graph._result({"core": cores})
+    return table.result({"core": cores})
 
 
 def harmonic(
@@ -122,7 +131,7 @@ def harmonic(
     *,
     method: Literal["auto", "exact", "estimate"] = "auto",
     registers: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[TableOptions],
 ) -> Result:
     """Each vertex's `harmonic` centrality: the sum of 1 / distance from every other vertex, counting edges.
 
@@ -138,7 +147,8 @@ def harmonic(
         raise ValueError(f"method must be one of {', '.join(map(repr, HARMONIC_METHODS))}, not {method!r}")
     if registers is not None and registers not in REGISTERS:
         raise ValueError(f"registers must be a power of two from {REGISTERS[0]} to {REGISTERS[-1]}, not {registers!r}")
-    graph = as_graph(data, options, serial.HARMONIC_LAYOUTS, weight=None)
+    table = Table(data, options, serial.HARMONIC_LAYOUTS, weight=None)
+    graph = table.graph
     scores = graph._new(np.float64)
     used, error = graph._call("harmonic", HARMONIC_METHODS.index(method), int(registers or 0), scores)
-    return graph._result({"harmonic": scores}, registers=used, standard_error=error)
+    return table.result({"harmonic": scores}, registers=used, standard_error=error)

@@ -2,16 +2,18 @@
 
 Each function takes a `Graph`, or anything that `Graph` takes, with its keywords. It stops once the error is within
 `tol`, and raises `ConvergenceError` if that needs more than `max_iterations`. The result's `error_bound` is the error
-reached, and `proved` says whether that is a proof or an estimate.
+reached, and `proved` says whether that is a proof or an estimate. `only`, `side`, `with_columns` and `report` work as
+they do for `pagerank`.
 """
 
 from typing import Any, Unpack
 
 import numpy as np
 
-from ._graph import VertexWeights, as_graph
-from ._options import ReadOptions, whole_number
+from ._graph import VertexWeights
+from ._options import TableOptions, whole_number
 from ._result import Result
+from ._tables import Table
 
 
 def _limits(tol: float, max_iterations: int | None) -> tuple[float, int]:
@@ -25,7 +27,7 @@ def _facts(report: dict[str, Any], *more: str) -> dict[str, Any]:
 
 
 def hits(
-    graph: Any, *, tol: float = 1e-10, max_iterations: int | None = None, **options: Unpack[ReadOptions]
+    graph: Any, *, tol: float = 1e-10, max_iterations: int | None = None, **options: Unpack[TableOptions]
 ) -> Result:
     """Each vertex's `authority`, which ranks it, and its score as a `hub`. Each sums to 1; `tol` is an L1 distance.
 
@@ -36,10 +38,11 @@ def hits(
     [0.0, 0.0, 0.618, 0.382]
     """
     limits = _limits(tol, max_iterations)
-    built = as_graph(graph, options)
+    table = Table(graph, options)
+    built = table.graph
     hubs, authorities = built._new(np.float64), built._new(np.float64)
     report = built._call("hits", *limits, hubs, authorities)
-    return built._result({"authority": authorities, "hub": hubs}, **_facts(report))
+    return table.result({"authority": authorities, "hub": hubs}, **_facts(report))
 
 
 def katz(
@@ -49,7 +52,7 @@ def katz(
     beta: VertexWeights | None = None,
     tol: float = 1e-10,
     max_iterations: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[TableOptions],
 ) -> Result:
     """Each vertex's `katz` centrality: `beta`, plus `alpha` times the sum of its in-neighbours' centralities.
 
@@ -70,14 +73,15 @@ def katz(
     limits = _limits(tol, max_iterations)
     if alpha is not None and not alpha > 0:
         raise ValueError(f"alpha must be positive, not {alpha}")
-    built = as_graph(graph, options)
+    table = Table(graph, options)
+    built = table.graph
     scores = built._new(np.float64)
     report = built._call("katz", *limits, alpha or 0, built._weights_by_slot("beta", beta), scores)
-    return built._result({"katz": scores}, **_facts(report, "alpha", "length"))
+    return table.result({"katz": scores}, **_facts(report, "alpha", "length"))
 
 
 def eigenvector(
-    graph: Any, *, tol: float = 1e-10, max_iterations: int | None = None, **options: Unpack[ReadOptions]
+    graph: Any, *, tol: float = 1e-10, max_iterations: int | None = None, **options: Unpack[TableOptions]
 ) -> Result:
     """Each vertex's `eigenvector` centrality, along in-edges. The scores have unit length; `tol` is Euclidean.
 
@@ -89,7 +93,8 @@ def eigenvector(
     ([0.5, 0.707, 0.5], 1.414)
     """
     limits = _limits(tol, max_iterations)
-    built = as_graph(graph, options)
+    table = Table(graph, options)
+    built = table.graph
     scores = built._new(np.float64)
     report = built._call("eigenvector", *limits, scores)
-    return built._result({"eigenvector": scores}, **_facts(report, "eigenvalue", "may_be_ambiguous"))
+    return table.result({"eigenvector": scores}, **_facts(report, "eigenvalue", "may_be_ambiguous"))

@@ -66,4 +66,5 @@ def in_keywords(message: str, columns: Sequence[Hashable] = ()) -> str:
 def translate(error: Exception, columns: Sequence[Hashable] = ()) -> BaseException:
     """The exception for the extension's Error(status, message)."""
     status, message = error.args
-    return _TYPES.get(status, RuntimeError)(in_keywords(message.decode(errors="backslashreplace"), columns))
+    kind = ImportError if message.endswith(b"pip install pyarrow") else _TYPES.get(status, RuntimeError)
+    return kind(in_keywords(message.decode(errors="backslashreplace"), columns))

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias, Unpack
 
 import numpy as np
 
-from . import _parquet
 from ._arrays import Array, Texts, objects, results_as_arrays
 from ._context import open_context
 from ._errors import in_keywords
@@ -94,12 +93,10 @@ class Graph:
         self._has_unit_weights = ignores_weights(options)
         self._ids: Array | None = None  # what the library's ids stand for, unless they are the user's own
         self._vertices: Array | None = None
-        if not paths:
+        if paths:
+            self._read(paths, options, layouts)
+        else:
             self._build(data, options, layouts)
-        elif not self._read(paths, options, layouts):
-            with self._context.agreed("opening Parquet"):
-                rows, options = _parquet.open_share(paths, options, self._context.rank, self._context.size)
-            self._build(rows, options, layouts)
 
     def _build(self, data: Any, options: Mapping[str, Any], layouts: int) -> None:
         context = self._context
@@ -129,8 +126,7 @@ class Graph:
         self._ids = given.ids
         self._has_unit_weights |= given.has_unit_weights
 
-    def _read(self, paths: Sequence[Path], options: Mapping[str, Any], layouts: int) -> bool:
-        """False if the files are Parquet, for which the library has no module in a wheel."""
+    def _read(self, paths: Sequence[Path], options: Mapping[str, Any], layouts: int) -> None:
         context = self._context
         with context.agreed("barge.read"):
             for path in paths:
@@ -141,15 +137,9 @@ class Graph:
                 tuple(map(os.fsencode, paths)),
                 settings(options, layouts, options.get("vertices")),
             )
-        try:
-            self._handle, facts = context.call(context.native.read, *arguments, progress=self._progress)
-        except ValueError as error:
-            if "has no Parquet module" in str(error):
-                return False
-            raise
+        self._handle, facts = context.call(context.native.read, *arguments, progress=self._progress)
         self._facts = Facts(*facts)
         self._labels = ()
-        return True
 
     @property
     def num_vertices(self) -> int:
@@ -245,8 +235,7 @@ class Graph:
         **facts: Any,
     ) -> Result:
         """Puts arrays from _new in order of vertex. The first one ranks the rows, and `facts` become attributes."""
-        types = [VERTEX_COLUMN if are_vertices else COLUMN_TYPES[column.dtype] for column in columns.values()]
-        vertices, *ordered = self._gather(tuple(zip(types, columns.values(), strict=True)))
+        vertices, *ordered = self._gather(describe_columns(columns, are_vertices))
         if are_vertices:
             ordered = [self._users_ids(column) for column in ordered]
         named = dict(zip(columns, ordered, strict=True))
@@ -255,12 +244,12 @@ class Graph:
         return Result(vertices, named, lowest_first or are_vertices, facts, self.sides)
 
     def _gather_one(self, by_slot: Array) -> Array:
-        return self._gather(((COLUMN_TYPES[by_slot.dtype], by_slot),))[1]
+        return self._gather(describe_columns({"value": by_slot}))[1]
 
     def _gather_sides(self, ids: Array) -> Array:
         return objects(["source", "target"])[(self._gather_one(ids) % 2).astype(np.intp)]
 
-    def _gather(self, columns: tuple[tuple[int, Array], ...]) -> list[Array]:
+    def _gather(self, columns: tuple[tuple[str, int, Array], ...]) -> list[Array]:
         known = self._vertices
         form = self._facts.id_type, self._facts.id_offset
         results = self._call("results", columns, *form, self._is_everywhere, known is not None, is_linear=True)
@@ -367,6 +356,14 @@ class Graph:
             given = [given]
         vertices = np.asarray(given) if hasattr(given, "__array__") else objects(list(given))
         return vertices, np.ones(len(vertices))
+
+
+def describe_columns(columns: Mapping[str, Array], are_vertices: bool = False) -> tuple[tuple[str, int, Array], ...]:
+    """What the extension's to_columns takes."""
+    return tuple(
+        (name, VERTEX_COLUMN if are_vertices else COLUMN_TYPES[values.dtype], values)
+        for name, values in columns.items()
+    )
 
 
 def _as_integer(vertex: Any) -> int | None:

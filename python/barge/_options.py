@@ -3,7 +3,7 @@
 import difflib
 import operator
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ._progress import Progress
@@ -46,6 +46,15 @@ class ReadOptions(GraphOptions, total=False):
     label: str | int
     lengths: bool
     partial: bool
+
+
+class TableOptions(ReadOptions, total=False):
+    """With those that choose the rows and columns of any algorithm's result; see `pagerank`."""
+
+    side: Side | None
+    only: Any
+    with_columns: Sequence[str]
+    report: str | os.PathLike[str] | None
 
 
 # In the order of the library's enumerations. The first is the default.

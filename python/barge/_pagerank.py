@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from . import _tables
-from ._graph import Path, VertexWeights, as_graph
+from ._graph import Path, VertexWeights
 from ._options import ReadOptions, Side, whole_number
 from ._result import Result
 
@@ -77,13 +77,10 @@ def pagerank(
         raise ValueError("exclude= needs seeds=")
     if explain is not None and (iterations is not None or with_columns):
         raise ValueError("explain= does not go with iterations= or with_columns=")
-    more = [with_columns] if isinstance(with_columns, str) else list(with_columns)
 
-    graph = as_graph(data, options)
+    table = _tables.Table(data, {**options, "side": side, "only": only, "with_columns": with_columns, "report": report})
+    graph = table.graph
     _tables.check_side(graph, "seed_side", seed_side)
-    _tables.check_side(graph, "side", side)
-    _tables.check_columns(graph, more)
-    shown = _tables.shown_by_slot(graph, side, only)
     facts: dict[str, Any] = {}
     teleport = None
     if seeds is not None:
@@ -94,7 +91,7 @@ def pagerank(
                 if not is_known.any():
                     raise ValueError("seeds= needs a vertex of the graph")
         if exclude:
-            shown = _tables.hide_seeds(graph, shown, teleport, with_neighbors=exclude == "neighbors")
+            table.shown = _tables.hide_seeds(graph, table.shown, teleport, with_neighbors=exclude == "neighbors")
     earlier = graph._weights_by_slot("start", start, skips_unknown=True)
     sinks = graph._weights_by_slot("dangling", None if rule else dangling)
     explained = None if explain is None else _tables.explained_id(graph, explain, side)
@@ -103,12 +100,10 @@ def pagerank(
     is_uniform = rule == "uniform"
     made, bound = graph._call("pagerank", damping, tol, limit, steps, teleport, earlier, sinks, is_uniform, scores)
     facts = {"error_bound": bound, "iterations": made} | facts
-    if report is not None:
-        _tables.write_report(graph, report, scores, shown, side, f"Ranked to an L1 error of about {bound:.2g} at most.")
-    if explained is not None:
-        shares = graph._new(np.float64)
-        parts = graph._call("explain", damping, teleport, sinks, is_uniform, scores, explained, shares)
-        facts |= dict(zip(("teleported", "from_dangling", "total"), parts, strict=True))
-        return _tables.shape(graph, graph._result({"share": shares}, **facts), shares > 0, None, [])
-    whole = graph._result({"pagerank": scores}, **facts)
-    return whole if shown is None and not more else _tables.shape(graph, whole, shown, side, more)
+    if explained is None:
+        return table.result({"pagerank": scores}, **facts)
+    table.write_report({"pagerank": scores}, facts)
+    shares = graph._new(np.float64)
+    parts = graph._call("explain", damping, teleport, sinks, is_uniform, scores, explained, shares)
+    facts |= dict(zip(("teleported", "from_dangling", "total"), parts, strict=True))
+    return graph._result({"share": shares}, **facts)._part(_tables.shown_rows(graph, shares > 0), {}, False)

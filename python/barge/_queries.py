@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _tables
 from ._arrays import Array, objects, results_as_arrays
-from ._graph import ADDRESS, COLUMN_TYPES, Graph, VertexWeights, as_graph
+from ._graph import ADDRESS, Graph, VertexWeights, as_graph, describe_columns
 from ._options import ReadOptions, Side, whole_number
 from ._result import Result
 
@@ -46,9 +46,9 @@ _catalogs: WeakKeyDictionary[Graph, Catalog] = WeakKeyDictionary()
 def _catalog(graph: Graph) -> Catalog:
     """Only a graph's first call pays for it."""
     if graph not in _catalogs:
-        column = COLUMN_TYPES[np.dtype(np.uint64)], graph._ids_by_slot()
+        columns = describe_columns({"id": graph._ids_by_slot()})
         form = graph._facts.id_type, graph._facts.id_offset
-        vertices, ids = results_as_arrays(*graph._call("results", (column,), *form, True, False, is_linear=True))
+        vertices, ids = results_as_arrays(*graph._call("results", columns, *form, True, False, is_linear=True))
         is_target = (ids % 2 == 1) & graph.bipartite
         _catalogs[graph] = Catalog(graph._users_ids(vertices), ids.copy(), np.argsort(ids, kind="stable"), is_target)
     return _catalogs[graph]

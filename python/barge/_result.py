@@ -16,6 +16,11 @@ from ._context import Context
 SHOWN_ROWS = 10
 
 
+def in_rank_order(scores: Array, lowest_first: bool) -> Array:
+    """Keys that rise from the first row to the last. The complement reverses any integers, unsigned ones too."""
+    return scores if lowest_first else -scores if scores.dtype.kind == "f" else ~scores
+
+
 # It is not a collections.abc.Mapping, because pyarrow would take that for a dictionary of columns.
 class Result:
     """A value for each vertex. It reads like a dict, and is also NumPy arrays in one order, and an Arrow stream.
@@ -87,8 +92,7 @@ class Result:
         count = min(count, len(self))
         if self.scores.dtype == object or count == 0:
             return np.arange(count)
-        # The complement reverses the order of integers, unsigned ones too.
-        keys = self.scores if self._lowest_first else -self.scores if self.scores.dtype.kind == "f" else ~self.scores
+        keys = in_rank_order(self.scores, self._lowest_first)
         candidates = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
         return candidates[np.argsort(keys[candidates], kind="stable")[:count]]
 

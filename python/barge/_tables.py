@@ -1,14 +1,15 @@
-"""Chooses the rows of a ranking, and adds columns to it. With `comm`, all of this is collective."""
+"""Chooses the rows of a result, and adds columns to it. With `comm`, all of this is collective."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ._arrays import Array, objects
-from ._graph import NOWHERE, Graph, Path, VertexWeights
-from ._options import CHOICES, Side
-from ._result import Result
+from ._graph import NOWHERE, Graph, Path, VertexWeights, as_graph, describe_columns
+from ._options import CHOICES, ReadOptions, Side, TableOptions, check_names
+from ._result import Result, in_rank_order
 
 COLUMNS = ("position", "percentile", "in_degree", "out_degree")
 
@@ -55,34 +56,71 @@ def explained_id(graph: Graph, vertex: Hashable, side: Side | None) -> int:
     return graph._id_of("explain", vertex, (found or sides)[0])
 
 
-def check_columns(graph: Graph, names: Iterable[str]) -> None:
-    for name in names:
-        if name not in COLUMNS:
-            raise ValueError(f"with_columns takes {', '.join(map(repr, COLUMNS))}, not {name!r}")
-        if name in ("position", "percentile") and not graph._is_everywhere:
-            raise ValueError(f"{name!r} needs all the scores, so it does not go with results='local'")
+class Table:
+    """The result that an algorithm is about to give. Making one builds its `graph`, and checks the `TableOptions`."""
+
+    def __init__(self, data: Any, options: Mapping[str, Any], layouts: int = 0, **defaults: object) -> None:
+        check_names(options, TableOptions.__annotations__)
+        of_graph = {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
+        self.graph = graph = as_graph(data, of_graph, layouts, **defaults)
+        self.side: Side | None = options.get("side")
+        names = options.get("with_columns", ())
+        self._names: list[str] = [names] if isinstance(names, str) else list(names)
+        self._report: Path | None = options.get("report")
+        check_side(graph, "side", self.side)
+        for name in self._names:
+            if name not in COLUMNS:
+                raise ValueError(f"with_columns takes {', '.join(map(repr, COLUMNS))}, not {name!r}")
+            if name in ("position", "percentile") and not graph._is_everywhere:
+                raise ValueError(f"{name!r} needs all the scores, so it does not go with results='local'")
+        if self._report is not None and (graph._ids is not None or graph._facts.id_offset != 0):
+            raise ValueError("report= needs ids that are strings or integers from 0, in a frame, arrays or a file")
+        self.shown = shown_by_slot(graph, self.side, options.get("only"))
+
+    def result(
+        self, columns: Mapping[str, Array], *, are_vertices: bool = False, lowest_first: bool = False, **facts: Any
+    ) -> Result:
+        """As Graph._result, for the rows that are shown. It also writes the report."""
+        graph = self.graph
+        lowest_first |= are_vertices
+        self.write_report(columns, facts, are_vertices, lowest_first)
+        whole = graph._result(columns, are_vertices=are_vertices, lowest_first=lowest_first, **facts)
+        if self.shown is None and not self._names:
+            return whole
+        rows = shown_rows(graph, self.shown) if self.shown is not None else np.arange(len(whole))
+        # Vertices go by the library's ids, since the user's need have no order.
+        keys = graph._gather_one(next(iter(columns.values()))) if are_vertices else whole.scores
+        more: dict[str, Array] = {}
+        if "position" in self._names:
+            more["position"] = 1 + np.argsort(np.argsort(in_rank_order(keys[rows], lowest_first), kind="stable"))
+        if "percentile" in self._names:
+            rising = np.sort(keys if self.side is None else keys[whole.sides == self.side])
+            more["percentile"] = 100 * np.searchsorted(rising, keys[rows], side="right") / len(rising)
+        if "in_degree" in self._names or "out_degree" in self._names:
+            by_slot = {"in_degree": graph._new(np.int64), "out_degree": graph._new(np.int64)}
+            graph._call("degrees", *by_slot.values())
+            more |= {name: graph._gather_one(degrees)[rows] for name, degrees in by_slot.items()}
+        return whole._part(rows, {name: more[name] for name in self._names}, has_one_side=self.side is not None)
+
+    def write_report(
+        self,
+        columns: Mapping[str, Array],
+        facts: Mapping[str, Any],
+        are_vertices: bool = False,
+        lowest_first: bool = False,
+    ) -> None:
+        if self._report is None:
+            return
+        graph = self.graph
+        read = repr(graph).removeprefix("<barge.Graph: ").removesuffix(">")
+        lines = [f"Read {read}.", *graph.notes]
+        if "error_bound" in facts:
+            lines.append(f"Ranked to an error of about {facts['error_bound']:.2g} at most.")
+        title = "PageRank" if "pagerank" in columns else " and ".join(columns).capitalize()
+        side = CHOICES["vertices_side"].index(self.side)
+        table = describe_columns(columns, are_vertices), self.shown, side, lowest_first
+        graph._call("report", os.fsencode(self._report), *table, title, "\n".join(lines))
 
 
-def shape(graph: Graph, whole: Result, shown: Array | None, side: Side | None, names: Sequence[str]) -> Result:
-    """The rows of `whole` that are `shown`, with the columns `names`."""
-    rows = np.arange(len(whole)) if shown is None else np.flatnonzero(graph._gather_one(shown.astype(np.uint32)))
-    scores = whole.scores[rows]
-    more: dict[str, Array] = {}
-    if "position" in names:
-        more["position"] = 1 + np.argsort(np.argsort(-scores, kind="stable"))
-    if "percentile" in names:
-        rising = np.sort(whole.scores if side is None else whole.scores[whole.sides == side])
-        more["percentile"] = 100 * np.searchsorted(rising, scores, side="right") / len(rising)
-    if "in_degree" in names or "out_degree" in names:
-        by_slot = {"in_degree": graph._new(np.int64), "out_degree": graph._new(np.int64)}
-        graph._call("degrees", *by_slot.values())
-        more |= {name: graph._gather_one(degrees)[rows] for name, degrees in by_slot.items()}
-    return whole._part(rows, {name: more[name] for name in names}, has_one_side=side is not None)
-
-
-def write_report(graph: Graph, path: Path, scores: Array, shown: Array | None, side: Side | None, done: str) -> None:
-    if graph._ids is not None or graph._facts.id_offset != 0:
-        raise ValueError("report= needs ids that are strings or integers from 0, in a frame, arrays or a file")
-    read = repr(graph).removeprefix("<barge.Graph: ").removesuffix(">")
-    summary = "\n".join([f"Read {read}.", *graph.notes, done])
-    graph._call("report", os.fsencode(path), scores, shown, CHOICES["vertices_side"].index(side), summary)
+def shown_rows(graph: Graph, shown: Array) -> Array:
+    return np.flatnonzero(graph._gather_one(shown.astype(np.uint32)))

@@ -60,13 +60,20 @@ FUNCTION(sssp) {
     Py_RETURN_NONE;
 }
 
-FUNCTION(wcc) {
-    barge_graph *graph = NULL;
-    uint64_t *components = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &components)) return NULL;
-    CALL(barge_graph_context(graph), barge_wcc(graph, components));
-    Py_RETURN_NONE;
-}
+/* name(graph, values), for an algorithm that has no parameters. */
+#define PLAIN_FUNCTION(name)                                                                                           \
+    FUNCTION(name) {                                                                                                   \
+        barge_graph *graph = NULL;                                                                                     \
+        void *values = NULL;                                                                                           \
+        if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &values)) return NULL;                  \
+        CALL(barge_graph_context(graph), barge_##name(graph, values));                                                 \
+        Py_RETURN_NONE;                                                                                                \
+    }
+
+PLAIN_FUNCTION(wcc)
+PLAIN_FUNCTION(scc)
+PLAIN_FUNCTION(lcc)
+PLAIN_FUNCTION(kcore)
 
 FUNCTION(cdlp) {
     barge_graph *graph = NULL;
@@ -74,30 +81,6 @@ FUNCTION(cdlp) {
     uint64_t *labels = NULL;
     if (!PyArg_ParseTuple(arguments, "O&KO&", to_graph, &graph, &steps, to_address, &labels)) return NULL;
     CALL(barge_graph_context(graph), barge_cdlp(graph, steps, labels));
-    Py_RETURN_NONE;
-}
-
-FUNCTION(lcc) {
-    barge_graph *graph = NULL;
-    double *coefficients = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &coefficients)) return NULL;
-    CALL(barge_graph_context(graph), barge_lcc(graph, coefficients));
-    Py_RETURN_NONE;
-}
-
-FUNCTION(scc) {
-    barge_graph *graph = NULL;
-    uint64_t *components = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &components)) return NULL;
-    CALL(barge_graph_context(graph), barge_scc(graph, components));
-    Py_RETURN_NONE;
-}
-
-FUNCTION(kcore) {
-    barge_graph *graph = NULL;
-    uint64_t *cores = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, to_address, &cores)) return NULL;
-    CALL(barge_graph_context(graph), barge_kcore(graph, cores));
     Py_RETURN_NONE;
 }
 

@@ -54,26 +54,30 @@ PyObject *own_results(barge_dataframe results) {
     return Py_BuildValue("NnN", owner, results.rows, arrays);
 }
 
-/* results(graph, tuple of (column type, values by slot), id type, id offset, everywhere, omit_vertices)
- * -> as own_results */
+int to_columns(PyObject *tuple, column_list *list) {
+    if (!PyTuple_Check(tuple) || PyTuple_Size(tuple) > MOST_RESULT_COLUMNS)
+        return PyErr_Format(PyExc_ValueError, "a result has a tuple of at most %d columns", MOST_RESULT_COLUMNS) !=
+               NULL;
+    *list = (column_list){.count = (size_t)PyTuple_Size(tuple)};
+    for (size_t i = 0; i < list->count; i++) {
+        barge_column *column = &list->items[i];
+        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, (Py_ssize_t)i), "siO&", &column->name, &column->type, to_address,
+                              &column->values))
+            return 0;
+    }
+    return 1;
+}
+
+/* results(graph, columns, id type, id offset, everywhere, omit_vertices) -> as own_results */
 FUNCTION(results) {
-    enum { MOST_COLUMNS = 16 };
     barge_graph *graph = NULL;
-    PyObject *given = NULL;
+    column_list columns;
     barge_results_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O!iLbb", to_graph, &graph, &PyTuple_Type, &given, &options.form.type,
+    if (!PyArg_ParseTuple(arguments, "O&O&iLbb", to_graph, &graph, to_columns, &columns, &options.form.type,
                           &options.form.offset, &options.everywhere, &options.omit_vertices))
         return NULL;
-    const Py_ssize_t count = PyTuple_Size(given);
-    if (count > MOST_COLUMNS) return PyErr_Format(PyExc_ValueError, "a result has at most %d columns", MOST_COLUMNS);
-    barge_column columns[MOST_COLUMNS];
-    for (Py_ssize_t i = 0; i < count; i++) {
-        columns[i] = (barge_column){.name = "value"};
-        if (!PyArg_ParseTuple(PyTuple_GetItem(given, i), "iO&", &columns[i].type, to_address, &columns[i].values))
-            return NULL;
-    }
     barge_dataframe results = {0};
-    CALL(barge_graph_context(graph), barge_frame_from_results(graph, columns, (size_t)count, &options, &results));
+    CALL(barge_graph_context(graph), barge_frame_from_results(graph, columns.items, columns.count, &options, &results));
     return own_results(results);
 }
 

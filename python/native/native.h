@@ -23,6 +23,16 @@ int to_frame(PyObject *stream_or_rows_and_arrays, barge_dataframe *frame);
 #define SCOPED_FRAME __attribute__((cleanup(forget_frame)))
 void forget_frame(barge_dataframe *frame);
 
+enum { MOST_RESULT_COLUMNS = 16 };
+
+typedef struct column_list {
+    barge_column items[MOST_RESULT_COLUMNS];
+    size_t count;
+} column_list;
+
+/* Takes a tuple of (name, type, values by slot). */
+int to_columns(PyObject *tuple, column_list *list);
+
 /* A list of str. Bytes that are not UTF-8 survive as they do in file names. */
 PyObject *to_strings(const barge_text *texts, Py_ssize_t count);
 

@@ -47,16 +47,16 @@ FUNCTION(explain) {
     return Py_BuildValue("ddd", parts.teleported, parts.from_dangling, parts.total);
 }
 
-/* report(graph, path, scores, shown or None, side, summary) */
+/* report(graph, path, columns, shown or None, side, lowest_first, title, summary) */
 FUNCTION(report) {
     barge_graph *graph = NULL;
     const char *path = NULL;
-    barge_column column = {.name = "pagerank"};
-    barge_scores_options options = {.format = BARGE_TABLE_HTML, .title = "PageRank"};
-    if (!PyArg_ParseTuple(arguments, "O&yO&O&is", to_graph, &graph, &path, to_address, &column.values, to_address,
-                          &options.shown, &options.side, &options.summary))
+    column_list columns;
+    barge_scores_options options = {.format = BARGE_TABLE_HTML};
+    if (!PyArg_ParseTuple(arguments, "O&yO&O&ibss", to_graph, &graph, &path, to_columns, &columns, to_address,
+                          &options.shown, &options.side, &options.lowest_first, &options.title, &options.summary))
         return NULL;
-    CALL(barge_graph_context(graph), barge_table_save(path, graph, &column, 1, &options));
+    CALL(barge_graph_context(graph), barge_table_save(path, graph, columns.items, columns.count, &options));
     Py_RETURN_NONE;
 }
 

@@ -146,6 +146,23 @@ def test_options_choose_and_filter_as_in_csv():
     assert 'no column "z"; choose by name or number among 1 "nested"' in refusal("pagerank edges.parquet --source z")
 
 
+@pytest.mark.parametrize("spell", [int, "v{}".format])
+def test_sides_restrictions_and_comparisons_work_as_in_csv(spell):
+    table = edges(spell).append_column("day", pa.array([date(2024, 1, 1 + row % 28) for row in range(ROWS)]))
+    pq.write_table(table, "edges.parquet", row_group_size=GROUP)
+    pq.write_table(pa.table({"vertex": [spell(id) for id in range(0, 800, 2)]}), "vertices.parquet")
+    for options, ranks in (
+        ("--bipartite --side target --where kind!=likes", 1),
+        ("--bipartite --side source --directed --reverse", 3 if spell is int else 1),
+        ("--vertices vertices.parquet --restrict --where kind^=li", 1),
+        ("--where weight>=0.75 --where weight<2 --where day>2024-01-09 --where day<=2024-01-20", 1),
+        (f"--where source={spell(3)} --where source={spell(40)}", 1),
+    ):
+        assert scores("pagerank edges.parquet " + options, ranks) == expected(table, options)
+    assert len(scores("pagerank edges.parquet --vertices vertices.parquet --restrict")) == 400
+    assert "edges.parquet: row 1: " in refusal("pagerank edges.parquet --where kind>3")
+
+
 def test_a_spark_folder_has_empty_parts_and_other_files():
     table = edges()
     os.mkdir("edges")

@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import sys
 import uuid
 
 import duckdb
@@ -206,6 +207,29 @@ def test_parquet(tmp_path, edges, assert_pagerank):
     pq.write_table(table[:100], tmp_path / "part-0.parquet", row_group_size=30)
     pq.write_table(table[100:], tmp_path / "part-1.parquet")
     assert_pagerank(barge.pagerank(barge.read(tmp_path, source="a", target="b")), *edges)
+
+
+def test_parquet_errors_name_the_file_and_row(tmp_path):
+    table = pa.table({"source": range(300), "target": [None if row == 249 else 1 for row in range(300)]})
+    pq.write_table(table[:100], tmp_path / "part-0.parquet")
+    pq.write_table(table[100:], tmp_path / "part-1.parquet", row_group_size=30)
+    with pytest.raises(ValueError, match=r"part-1\.parquet: row 150: the target is null"):
+        barge.read(tmp_path)
+    (tmp_path / "part-1.parquet").write_bytes((tmp_path / "part-0.parquet").read_bytes()[:-20])
+    with pytest.raises(ValueError, match=r"part-1\.parquet: this is cut short"):
+        barge.read(tmp_path)
+
+
+def test_parquet_has_partition_folders_labels_and_pyarrow_to_ask_for(tmp_path, monkeypatch):
+    table = pa.table({"source": [1, 2, 3], "target": [2, 3, 1], "kind": ["a", "b", "a"]})
+    pq.write_to_dataset(table, tmp_path / "edges", partition_cols=["kind"])
+    pq.write_table(pa.table({"name": ["elm", "ash", "box"], "id": [3, 1, 2]}), tmp_path / "vertices.parquet")
+    graph = barge.read(tmp_path / "edges", where="kind=a", vertices=tmp_path / "vertices.parquet", label="name")
+    assert (graph.num_edges, graph.labels.tolist()) == (2, ["ash", "box", "elm"])
+    monkeypatch.delitem(sys.modules, "barge._parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(ImportError, match="pip install pyarrow"):
+        barge.read(tmp_path / "edges")
 
 
 def test_advice_is_in_keywords_and_works(tmp_path):

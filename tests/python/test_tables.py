@@ -20,6 +20,20 @@ def test_rows_are_chosen_and_columns_added():
     assert part.to_pandas()[columns].to_numpy().tolist() == [[1, 60, 1, 2], [2, 20, 1, 1]]
 
 
+def test_the_other_algorithms_choose_rows_and_add_columns_too(tmp_path):
+    depths = barge.bfs(LINKS, "oak", only=["yew", "fir", "box"], with_columns=["position", "out_degree"])
+    assert depths.to_pandas().T.to_dict("list") == {"box": [3, 3, 1], "fir": [1, 1, 2], "yew": [2, 2, 0]}
+    groups = barge.scc(LINKS, only=["yew", "fir"], with_columns="position", report=tmp_path / "r.html")
+    assert (groups.to_dict(), groups.position.tolist()) == ({"fir": "ash", "yew": "yew"}, [1, 2])
+    assert "<tr><td>fir<td>ash" in (tmp_path / "r.html").read_text()
+    cores = barge.kcore(LINKS, with_columns=["position", "percentile"])
+    assert (cores.position.tolist(), cores.percentile.tolist()) == ([1, 2, 3, 4, 5], [100, 100, 100, 40, 40])
+    graph = barge.Graph(RATINGS, bipartite=True)
+    for algorithm in (barge.hits, barge.katz, barge.eigenvector, barge.harmonic, barge.wcc, barge.cdlp, barge.lcc):
+        whole = algorithm(graph)
+        assert algorithm(graph, side="target").to_dict() == {item: whole[item, "target"] for item in (1, 2, 3)}
+
+
 def test_unknown_seeds_are_refused_with_the_nearest_name_or_counted():
     with pytest.raises(ValueError, match='did you mean "oak"'):
         barge.pagerank(LINKS, seeds=["oak", "Oaks"])
