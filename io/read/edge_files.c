@@ -1,5 +1,6 @@
 /* Reads the files of a graph in turn, into one builder. Parts are inspected and parsed in waves, so that they keep all
  * ranks and threads busy, and each is opened by few ranks. */
+#include "columns/columns.h"
 #include "graph_reader.h"
 
 #include "build/build.h"
@@ -68,6 +69,8 @@ void barge_account_for(graph_reader *all, const file_reader *reader) {
     all->report.filtered_rows += tally->counts[COUNT_FILTERED];
     if (!all->report.first_edge[0]) BARGE_APPEND(all->report.first_edge, "%s", tally->first_edge);
     if (!reader->layout.counts_are_binding) all->declared_edges.rows += tally->counts[COUNT_ROWS];
+    if (tally->counts[COUNT_ROWS] > 0)
+        all->id_types |= reader->layout.id_types ? reader->layout.id_types : 1U << BARGE_ARRAY_TEXT;
     all->recurrences += tally->counts[COUNT_RECURRENCES];
     note_first(&all->first_name_row, reader, tally->first_lines[EVENT_NAME]);
     note_first(&all->first_spelled_row, reader, tally->first_lines[EVENT_SPELLED]);
@@ -75,7 +78,7 @@ void barge_account_for(graph_reader *all, const file_reader *reader) {
 }
 
 static row_destination destination(const graph_reader *all) {
-    row_destination into = {.builder = all->builder, .undirected = all->kind.undirected};
+    row_destination into = {.builder = all->builder, .undirected = all->kind.undirected, .id_offset = all->id_offset};
     if ((all->first.may_have_header || all->first.header_may_be_edge) && all->recurrences < 2) {
         into.suspects[0] = all->first.header_source;
         into.suspects[1] = all->first.header_target;

@@ -23,6 +23,7 @@ typedef struct graph_reader {
     barge_read_report report;
     barge_builder *builder; /* made at the first row, when direction and weights are known */
     barge_graph_options kind;
+    int64_t id_offset;   /* is taken from every id in Parquet, if it is not 0 */
     barge_graph *stored; /* in place of a builder */
 
     table_layout first; /* of the files that have rows */
@@ -38,6 +39,7 @@ typedef struct graph_reader {
     declared_count declared_edges;
     uint64_t declared_vertices; /* numbered from 1 */
     uint64_t declared_targets;  /* likewise; in a bipartite graph, those above are the sources */
+    unsigned id_types;          /* of the files' typed columns, in which any other file counts as text */
     bool has_pipes;             /* so it cannot be read again */
 
     vertex_table vertices; /* from --vertices */

@@ -100,7 +100,8 @@ barge_status barge_parquet_plan(file_reader *reader) {
                                 : barge_broadcast(reader->context, 0, &reader->layout, sizeof reader->layout);
 }
 
-static bool parse_group(const file_reader *reader, row_parser *parser, parquet_input *input, size_t group) {
+static bool parse_group(const file_reader *reader, row_parser *parser, parquet_input *input, size_t group,
+                        int64_t id_offset) {
     const used_columns used = barge_used_columns(reader);
     __attribute__((cleanup(barge_batches_close))) batch_list list = {.context = reader->context};
     if (!barge_parquet_open_group(input, group, used.columns, used.count, BATCH_ROWS, &list)) return false;
@@ -108,7 +109,9 @@ static bool parse_group(const file_reader *reader, row_parser *parser, parquet_i
         const uint64_t count = list.batches[0].rows;
         typed_rows rows = {.reader = reader,
                            .stretch = {.list = &list, .first_line = list.rows_before + list.rows - count + 1},
-                           .projection = &used};
+                           .projection = &used,
+                           .may_shift = id_offset != 0,
+                           .offset = id_offset};
         if (barge_typed_rows_prepare(&rows)) barge_parse_typed_rows(parser, &rows, (barge_range){.end = count});
         barge_typed_rows_release(&rows);
         barge_batches_drop(&list);
@@ -119,7 +122,8 @@ static bool parse_group(const file_reader *reader, row_parser *parser, parquet_i
 }
 
 /* Rows are numbered through all the files; this one's are in `whole`. */
-static void parse_share_of_file(const file_reader *reader, int worker, barge_range whole, barge_range share) {
+static void parse_share_of_file(const file_reader *reader, int worker, barge_range whole, barge_range share,
+                                int64_t id_offset) {
     __attribute__((cleanup(close_file))) open_file file = {.input = {.file = NULL}};
     const bool is_open = reader->source.context != NULL;
     if (!is_open && !barge_source_open_same(&file.source, reader->context, reader->path, reader->layout.print)) return;
@@ -131,7 +135,7 @@ static void parse_share_of_file(const file_reader *reader, int worker, barge_ran
         first += rows;
         if (rows == 0 || middle < share.first || middle >= share.end) continue;
         barge_progress(reader->context, "reading", (double)(middle - share.first) / (double)(share.end - share.first));
-        if (!parse_group(reader, &reader->parsers[worker], &file.input, group)) break;
+        if (!parse_group(reader, &reader->parsers[worker], &file.input, group, id_offset)) break;
     }
     barge_source_check_unchanged(source);
 }
@@ -179,7 +183,8 @@ barge_status barge_parquet_parse(file_reader *readers, size_t count, const row_d
         const barge_range share = {.first = own.first + part.first, .end = own.first + part.end};
         barge_range whole = {.end = 0};
         for (size_t i = 0; i < count && !barge_failed(context); i++)
-            if (next_overlaps(&readers[i], &whole, share)) parse_share_of_file(&readers[i], worker, whole, share);
+            if (next_overlaps(&readers[i], &whole, share))
+                parse_share_of_file(&readers[i], worker, whole, share, into->id_offset);
     }
     return barge_readers_judge(readers, count);
 }

@@ -3,6 +3,8 @@
  * Two guesses from the sample can be overturned by any later row: that ids such as 3.0 are integers, and that a first
  * row such as "gene1 gene2" is a header. That is rare, so the files are then simply read again with the guess
  * corrected. */
+#include "read.h"
+#include "columns/columns.h"
 #include "graph_reader.h"
 #include "runtime/runtime.h"
 
@@ -131,7 +133,20 @@ static barge_status build(graph_reader *all, barge_graph **graph) {
     return barge_agree(all->context, "barge_graph_read");
 }
 
-static barge_status read_graph(graph_reader *all, const char *const *paths, size_t count, barge_graph **graph) {
+/* Whether all ids are in columns of numbers. */
+static bool has_typed_numbers(const graph_reader *all) {
+    return all->id_types != 0 && barge_common_id_type(all->id_types, false) != BARGE_ARRAY_TEXT &&
+           all->options.ids != BARGE_IDS_TEXT;
+}
+
+/* Among such ids, those that were read as names are negative. A shift by 2^63 makes integers of them all, but leaves no
+ * bit for a side, and would not reach a file of vertices. */
+static bool can_shift_ids(const graph_reader *all) {
+    return has_typed_numbers(all) && all->first_name_row.name && !all->options.bipartite && !all->options.vertices;
+}
+
+static barge_status read_graph(graph_reader *all, const char *const *paths, size_t count, barge_graph **graph,
+                               barge_id_form *form) {
     const double started = barge_seconds();
     barge_phase_begin(all->context, PHASE_READ);
     __attribute__((cleanup(barge_text_list_release))) barge_text_list files;
@@ -142,6 +157,15 @@ static barge_status read_graph(graph_reader *all, const char *const *paths, size
         BARGE_TRY(correct_guesses(all));
         BARGE_TRY(read_rows(all, &files, paths, count));
     }
+    if (form && can_shift_ids(all)) {
+        release(all);
+        *all = (graph_reader){.context = all->context, .options = all->options, .id_offset = INT64_MIN};
+        BARGE_TRY(read_rows(all, &files, paths, count));
+    }
+    if (form) *form = (barge_id_form){.offset = all->id_offset};
+    /* A file of vertices may have ids that the edges' type does not hold. */
+    if (form && has_typed_numbers(all) && !all->options.vertices)
+        form->type = barge_common_id_type(all->id_types, all->id_offset != 0);
     all->report.read_seconds = barge_seconds() - started;
     barge_phase_begin(all->context, PHASE_BUILD);
     *graph = all->stored;
@@ -178,6 +202,12 @@ void barge_settle_read_options(barge_context *context, barge_read_options *optio
 
 barge_status barge_graph_read(barge_context *context, const char *const *paths, size_t count,
                               const barge_read_options *options, barge_graph **created, barge_read_report *report) {
+    return barge_graph_read_with_form(context, paths, count, options, created, NULL, report);
+}
+
+barge_status barge_graph_read_with_form(barge_context *context, const char *const *paths, size_t count,
+                                        const barge_read_options *options, barge_graph **created, barge_id_form *form,
+                                        barge_read_report *report) {
     if (created) *created = NULL;
     if (!context) return BARGE_ERROR_ARGUMENT;
     __attribute__((cleanup(release))) graph_reader all = {.context = context};
@@ -191,11 +221,11 @@ barge_status barge_graph_read(barge_context *context, const char *const *paths, 
         barge_fail(context, BARGE_ERROR_ARGUMENT,
                    "--restrict keeps the vertices that --vertices declares, so it needs those");
     barge_settle_read_options(context, &all.options);
-    BARGE_TRY(barge_agree(context, __func__));
+    BARGE_TRY(barge_agree(context, "barge_graph_read"));
     if (!is_complete) return BARGE_ERROR_ARGUMENT;
 
     barge_graph *graph = NULL;
-    const barge_status status = read_graph(&all, paths, count, &graph);
+    const barge_status status = read_graph(&all, paths, count, &graph, form);
     if (status == BARGE_OK)
         *created = graph;
     else

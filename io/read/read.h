@@ -3,14 +3,21 @@
 #ifndef BARGE_READ_MODULE_H
 #define BARGE_READ_MODULE_H
 
+#include <barge/frame.h>
 #include <barge/names.h>
 #include <barge/read.h>
+
+/* Collective. barge_graph_read for a binding that gives ids back with the type that they have in Parquet. As for a
+ * frame, negative ones are then shifted, where otherwise they would be names. */
+BARGE_INTERNAL barge_status barge_graph_read_with_form(barge_context *context, const char *const *paths, size_t count,
+                                                       const barge_read_options *options, barge_graph **created,
+                                                       barge_id_form *form, barge_read_report *report);
 
 /* How the vertices in a file are looked up. */
 typedef struct vertex_search {
     barge_vertex_side side; /* of a bipartite graph */
     bool skips_unknown;     /* instead of refusing the first, with its line and the nearest name */
-    bool only_counts; /* the skipped, since finding the nearest name takes a pass over all */
+    bool only_counts;       /* the skipped, since finding the nearest name takes a pass over all */
     const char *advice;     /* ends that message; may be null */
 } vertex_search;
 

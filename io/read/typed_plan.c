@@ -117,6 +117,7 @@ bool barge_check_column_types(file_reader *reader, const batch_list *list) {
         const bool holds_ids = column == chosen->source || (column == chosen->target && has_edges);
         const bool is_plain = holds_numbers(type) || holds_text(type) || type.kind == VALUE_NULL;
         has_names |= holds_ids && holds_text(type);
+        if (holds_ids) layout->id_types |= barge_id_types(type);
         if (holds_ids && !is_plain)
             return refuse_type(reader, list, column,
                                has_edges ? "but ids are integers or strings; convert it, or choose other columns with "

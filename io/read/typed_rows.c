@@ -179,7 +179,8 @@ static bool take_integer_vertices(const slice_reader *reader, const slice *part)
 /* Gives the builder's numbers for the first `count` texts in the sink's `ends`. */
 static bool number_texts(row_sink *sink, size_t count, uint64_t *found) {
     bool are_fit = true;
-    for (size_t i = 0; i < count; i++) are_fit &= (sink->ends[i].bytes != NULL) & (sink->ends[i].size > 0) & (sink->ends[i].size <= LONGEST_NAME);
+    for (size_t i = 0; i < count; i++)
+        are_fit &= (sink->ends[i].bytes != NULL) & (sink->ends[i].size > 0) & (sink->ends[i].size <= LONGEST_NAME);
     return are_fit && barge_builder_number_names(sink->rules.builder, sink->worker, sink->ends, count, found);
 }
 

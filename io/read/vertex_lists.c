@@ -103,7 +103,8 @@ barge_status barge_values_read(barge_graph *graph, const char *path, barge_value
     if (!path || (!values && graph->slots > 0))
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: an argument is null", __func__);
     BARGE_TRY(barge_agree(graph->context, __func__));
-    const vertex_search search = {.side = BARGE_SOURCE_SIDE, .skips_unknown = kind != BARGE_VERTEX_WEIGHTS, .only_counts = true};
+    const vertex_search search = {
+        .side = BARGE_SOURCE_SIDE, .skips_unknown = kind != BARGE_VERTEX_WEIGHTS, .only_counts = true};
     search_tally tally;
     BARGE_TRY(barge_weights_read(graph, path, search, values, &tally));
     if (used) *used = tally.known;

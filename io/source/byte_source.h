@@ -51,6 +51,10 @@ void barge_source_close(byte_source *source);
 size_t barge_source_read(byte_source *source, char *text, size_t capacity);
 size_t barge_source_read_raw(byte_source *source, char *bytes, size_t capacity);
 
+/* Lets so many threads unpack the rest, if its compression allows that. They are those of the team that reads; or else,
+ * if this returns true, the library's own, which compete for cores with a team that spins. */
+bool barge_source_use_threads(byte_source *source, size_t threads);
+
 /* Reads exactly `bytes` of a plain file, from any thread. */
 bool barge_source_read_at(const byte_source *source, char *text, size_t bytes, uint64_t offset);
 

@@ -1,12 +1,10 @@
 /* What each compression library is wrapped in. All four formats are a series of members (also called streams or
  * frames), and a codec handles one member at a time. The loop over members is in compression.c, so that one piece of
- * code decides where a file may end. */
+ * code decides where a file may end. Only bzip2, which reads ahead, follows the members itself. */
 #ifndef BARGE_CODEC_H
 #define BARGE_CODEC_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <barge/base.h>
 
 /* A codec moves both pointers on, and lowers both counts. The counts fit in 32 bits, as some libraries need. */
 typedef struct codec_buffers {
@@ -17,16 +15,24 @@ typedef struct codec_buffers {
 typedef enum codec_result {
     CODEC_IN_MEMBER, /* it needs more input or more room */
     CODEC_MEMBER_ENDED,
+    CODEC_CUT_SHORT,
     CODEC_CORRUPT,
     CODEC_WRONG_CHECKSUM,
     CODEC_NO_MEMORY
 } codec_result;
 
+struct byte_source;
+
 typedef struct codec {
     size_t state_bytes; /* of a decoder, which starts as zeros */
-    /* Prepares for the next member; false if memory has run out. */
-    bool (*start_member)(void *state);
+    /* Prepares for the next member, which may have so many `threads`; false if memory has run out. */
+    bool (*start_member)(void *state, unsigned threads);
     codec_result (*decode)(void *state, codec_buffers *buffers);
+    /* In place of those two: takes a step, which may add to the `filled` bytes of `text`. CODEC_MEMBER_ENDED is the end
+     * of the file. */
+    codec_result (*read)(void *state, struct byte_source *source, unsigned threads, char *text, size_t capacity,
+                         size_t *filled);
+    bool starts_threads;          /* of its own */
     void (*release)(void *state); /* or null */
 
     /* The room that `encode` needs for so many bytes of text. */

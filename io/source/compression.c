@@ -9,7 +9,14 @@
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
-enum { INPUT_BYTES = 256 << 10, LONGEST_HEADER = 72 << 10 };
+#include <unistd.h>
+
+enum {
+    INPUT_BYTES = 256 << 10,
+    LONGEST_HEADER = 72 << 10,
+    THREADED_FILE_BYTES = 1 << 20, /* a smaller one is not worth starting threads for */
+    MOST_THREADS = 32              /* for one file; each holds a block, and together they keep its parsers busy */
+};
 
 /* The build defines each of these as the address of a codec, or as null if its library is missing. */
 static const struct {
@@ -67,6 +74,8 @@ struct decompressor {
     const codec *codec;
     codec_buffers buffers;
     bool in_member, input_ended;
+    unsigned threads;
+    uint64_t text_bytes; /* so far */
     uint8_t input[INPUT_BYTES];
     _Alignas(64) char state[];
 };
@@ -80,6 +89,8 @@ decompressor *barge_decompressor_create(const byte_source *source) {
     decoder->buffers = (codec_buffers){.input = decoder->input};
     decoder->in_member = false;
     decoder->input_ended = false;
+    decoder->threads = 1;
+    decoder->text_bytes = 0;
     memset(decoder->state, 0, chosen->state_bytes);
     return decoder;
 }
@@ -124,34 +135,61 @@ static bool start_member(byte_source *source) {
         refill(source);
     }
     if (buffers->input_bytes == 0) return false;
-    decoder->in_member = decoder->codec->start_member(decoder->state);
+    decoder->in_member = decoder->codec->start_member(decoder->state, decoder->threads);
     if (!decoder->in_member) fail_for_memory(source);
     return decoder->in_member;
 }
 
-size_t barge_decompressor_read(byte_source *source, char *text, size_t capacity) {
+/* As a codec's `read`, for those that take one member at a time. */
+static codec_result read_member(byte_source *source, char *text, size_t capacity, size_t *filled) {
     decompressor *decoder = source->decompressor;
     codec_buffers *buffers = &decoder->buffers;
+    if (!decoder->in_member && !start_member(source)) return CODEC_MEMBER_ENDED;
+    refill(source);
+    const uint32_t offered = buffers->input_bytes;
+    buffers->output = (uint8_t *)text + *filled;
+    buffers->output_bytes = (uint32_t)barge_min(capacity - *filled, UINT32_MAX);
+    const codec_result result = decoder->codec->decode(decoder->state, buffers);
+    const size_t made = (size_t)((char *)buffers->output - text) - *filled;
+    *filled += made;
+    if (result == CODEC_IN_MEMBER && made == 0 && buffers->input_bytes == offered) return CODEC_CUT_SHORT;
+    if (result != CODEC_MEMBER_ENDED) return result;
+    decoder->in_member = false;
+    return CODEC_IN_MEMBER;
+}
+
+size_t barge_decompressor_read(byte_source *source, char *text, size_t capacity) {
+    decompressor *decoder = source->decompressor;
+    const codec *chosen = decoder->codec;
     size_t filled = 0;
-    while (filled < capacity) {
+    for (codec_result result = CODEC_IN_MEMBER; filled < capacity && result != CODEC_MEMBER_ENDED;) {
         if (barge_failed(source->context)) break;
-        if (!decoder->in_member && !start_member(source)) break;
-        refill(source);
-        const uint32_t offered = buffers->input_bytes;
-        buffers->output = (uint8_t *)text + filled;
-        buffers->output_bytes = (uint32_t)barge_min(capacity - filled, UINT32_MAX);
-        const codec_result result = decoder->codec->decode(decoder->state, buffers);
-        const size_t made = (size_t)((char *)buffers->output - text) - filled;
-        filled += made;
-        switch (result) {
-        case CODEC_IN_MEMBER:
-            if (made == 0 && buffers->input_bytes == offered) refuse(source, "cut short");
-            break;
-        case CODEC_MEMBER_ENDED: decoder->in_member = false; break;
-        case CODEC_CORRUPT: refuse(source, "corrupt"); break;
-        case CODEC_WRONG_CHECKSUM: refuse(source, "corrupt (its checksum is wrong)"); break;
-        case CODEC_NO_MEMORY: fail_for_memory(source); break;
-        }
+        result = chosen->read ? chosen->read(decoder->state, source, decoder->threads, text, capacity, &filled)
+                              : read_member(source, text, capacity, &filled);
+        if (result == CODEC_CUT_SHORT) refuse(source, "cut short");
+        if (result == CODEC_CORRUPT) refuse(source, "corrupt");
+        if (result == CODEC_WRONG_CHECKSUM) refuse(source, "corrupt (its checksum is wrong)");
+        if (result == CODEC_NO_MEMORY) fail_for_memory(source);
     }
+    decoder->text_bytes += filled;
     return filled;
+}
+
+bool barge_source_use_threads(byte_source *source, size_t threads) {
+    decompressor *decoder = source->decompressor;
+    if (!decoder || threads == 1) return false;
+    decoder->threads = (unsigned)barge_min(threads, MOST_THREADS);
+    if (!decoder->codec->starts_threads || !source->is_shared || source->size < THREADED_FILE_BYTES) return false;
+
+    /* It takes them only at the start of a member. The little that has been read is read again, and passed over. */
+    if (source->ended || lseek(source->descriptor, 0, SEEK_SET) != 0) return false;
+    source->raw_bytes_read = 0;
+    decoder->buffers = (codec_buffers){.input = decoder->input};
+    decoder->in_member = false;
+    const uint64_t known_bytes = decoder->text_bytes;
+    char passed[4096];
+    for (decoder->text_bytes = 0; decoder->text_bytes < known_bytes;)
+        if (barge_decompressor_read(source, passed, barge_min(sizeof passed, known_bytes - decoder->text_bytes)) == 0)
+            break;
+    return true;
 }

@@ -7,7 +7,7 @@
 
 enum { ALIGNMENT = 64, HEADER_ROOM = 512 };
 
-static bool start_member(void *state) {
+static bool start_member(void *state, unsigned threads BARGE_UNUSED) {
     struct inflate_state *stream = state;
     isal_inflate_reset(stream);
     stream->crc_flag = ISAL_GZIP;

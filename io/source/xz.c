@@ -5,7 +5,19 @@
 
 enum { FAST_PRESET = 1 }; /* its dictionary of 1 MiB already covers a whole piece of output */
 
-static bool start_member(void *state) { return lzma_stream_decoder(state, UINT64_MAX, 0) == LZMA_OK; }
+#define HAS_THREADS (LZMA_VERSION >= 50040002)
+
+/* Since 5.4 the library unpacks blocks on threads of its own, if their headers give their sizes, as xz -T writes them.
+ */
+static bool start_member(void *state, unsigned threads BARGE_UNUSED) {
+#if HAS_THREADS
+    enum { BYTES_PER_THREAD = 64 << 20 }; /* enough for the blocks of the default preset, which hold 24 MiB */
+    const lzma_mt options = {
+        .threads = threads, .memlimit_threading = (uint64_t)threads * BYTES_PER_THREAD, .memlimit_stop = UINT64_MAX};
+    if (threads > 1) return lzma_stream_decoder_mt(state, &options) == LZMA_OK;
+#endif
+    return lzma_stream_decoder(state, UINT64_MAX, 0) == LZMA_OK;
+}
 
 static codec_result decode(void *state, codec_buffers *buffers) {
     lzma_stream *stream = state;
@@ -38,6 +50,7 @@ static size_t encode(const char *text, size_t text_bytes, char *room) {
 const codec barge_xz_codec = {.state_bytes = sizeof(lzma_stream),
                               .start_member = start_member,
                               .decode = decode,
+                              .starts_threads = HAS_THREADS,
                               .release = release,
                               .encoded_bound = encoded_bound,
                               .encode = encode};

@@ -6,7 +6,7 @@
 
 enum { FASTEST_LEVEL = 1 };
 
-static bool start_member(void *state) {
+static bool start_member(void *state, unsigned threads BARGE_UNUSED) {
     ZSTD_DCtx **decoder = state;
     if (*decoder) return true; /* it goes from one frame to the next by itself */
     *decoder = ZSTD_createDCtx();

@@ -42,6 +42,7 @@ typedef struct table_layout {
     decimal_mark mark;
 
     id_rules ids;
+    unsigned id_types; /* of typed columns, as barge_id_types gives them */
 
     /* What the file declares. */
     bool weighted, has_lengths, declares_undirected;

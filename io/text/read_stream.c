@@ -6,7 +6,12 @@
 #include <barge/detail/numbers.h>
 #include <barge/mailbox.h>
 
-enum { MOST_PIECES = 8 };
+enum {
+    MOST_PIECES = 8,
+    /* Pieces are so much longer while a library's own threads unpack. The team then waits long enough to stop spinning.
+     */
+    PATIENT_FACTOR = 16
+};
 
 typedef struct position {
     uint64_t line, vertex;
@@ -20,7 +25,7 @@ typedef struct batch {
 
 typedef struct stream {
     file_reader *reader;
-    size_t pieces;
+    size_t threads, pieces, piece_bytes;
     batch current, next;
     uint64_t pieces_dealt;
     uint32_t rank_step, sharing_ranks; /* those that parse it */
@@ -76,7 +81,7 @@ static void read_batch(stream *input) {
     const size_t used = input->current.starts[input->pieces], kept = input->current.buffer.bytes - used;
     /* A row that is too long is cut where the parser will refuse it. */
     const size_t wanted =
-        kept > LONGEST_ROW ? 0 : barge_max(input->pieces * PIECE_BYTES, barge_min(kept, LONGEST_ROW + 1 - kept));
+        kept > LONGEST_ROW ? 0 : barge_max(input->pieces * input->piece_bytes, barge_min(kept, LONGEST_ROW + 1 - kept));
     buffer->bytes = 0;
     if (!barge_text_reserve(reader->context, buffer, kept + wanted)) return;
     memcpy(buffer->text, input->current.buffer.text + used, kept);
@@ -132,6 +137,8 @@ static void reopen(file_reader *reader) {
 static void start(stream *input) {
     file_reader *reader = input->reader;
     if (!reader->source.context) reopen(reader);
+    input->piece_bytes = PIECE_BYTES;
+    if (barge_source_use_threads(&reader->source, input->threads)) input->piece_bytes *= PATIENT_FACTOR;
     text_buffer *text = &input->current.buffer;
     *text = reader->head;
     reader->head = (text_buffer){0};
@@ -186,6 +193,7 @@ barge_status barge_readers_parse_streams(file_reader *readers, size_t count) {
         const size_t threads = barge_max((size_t)barge_threads(context) / own.count, 1);
         own.streams[i] = (stream){
             .reader = &readers[rank + i * ranks],
+            .threads = threads,
             .pieces = barge_clamp(threads - 1, 1, MOST_PIECES),
             .rank_step = (uint32_t)count,
             .sharing_ranks = share_parsing(context, count) ? (uint32_t)barge_divide_up(ranks - rank, count) : 1};

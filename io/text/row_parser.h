@@ -24,6 +24,7 @@ typedef struct row_destination {
     barge_builder *builder; /* for edges */
     bool undirected;        /* its graph is */
     text_print suspects[2]; /* the names of a first row that may be a header, whose recurrences are counted */
+    int64_t id_offset;      /* for typed rows */
     text_buffer *kept_rows; /* for rows about vertices; one for each worker */
 } row_destination;
 

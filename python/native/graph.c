@@ -1,6 +1,8 @@
 /* Making graphs, and finding their vertices. */
 #include "native.h"
 
+#include "read/read.h"
+
 #include "ids/ids.h"
 
 int to_graph(PyObject *capsule, barge_graph **graph) {
@@ -84,8 +86,9 @@ FUNCTION(read) {
     if (PyErr_Occurred()) return NULL;
     barge_graph *graph = NULL;
     barge_read_report report = {0};
-    CALL(context, barge_graph_read(context, paths, (size_t)count, &settings.options, &graph, &report));
-    return describe(capsule, graph, (barge_id_form){0}, &report);
+    barge_id_form form = {0};
+    CALL(context, barge_graph_read_with_form(context, paths, (size_t)count, &settings.options, &graph, &form, &report));
+    return describe(capsule, graph, form, &report);
 }
 
 /* find(graph, keys, count, whether they are barge_texts and not ids, addresses, what keeps the texts alive,

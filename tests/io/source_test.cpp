@@ -64,6 +64,38 @@ TEST_F(Source, NoDamageToALaterMemberPassesForTheEnd) {
     }
 }
 
+TEST_F(Source, BlocksThatAreUnpackedTogetherComeInOrderAndAreChecked) {
+    if (context.ranks > 1) GTEST_SKIP() << "one rank is enough";
+    const Edges many = uniform_edges(UINT64_MAX, 66000, 2);
+    // The run makes one block's text many times as long as the others'.
+    const std::string lines = lines_of(many), long_text = lines + "#" + std::string(3 << 20, '-') + "\n";
+    for (const std::string program : {HAS_BZIP2 ? "bzip2 -1" : "", HAS_XZ ? "xz -0 -T2 --block-size=200000" : ""}) {
+        if (program.empty()) continue;
+        std::string bytes = filtered(program, long_text);
+        const Graph graph = read(bytes);
+        ASSERT_TRUE(graph) << context.message();
+        EXPECT_TRUE(HasArcs(graph.get(), many)) << program;
+        EXPECT_FALSE(read(bytes.substr(0, bytes.size() * 9 / 10)));
+        EXPECT_TRUE(Contains(context.message(), "cut short"));
+        bytes[bytes.size() / 4] ^= 4;
+        EXPECT_FALSE(read(bytes));
+        EXPECT_TRUE(Contains(context.message(), "corrupt"));
+    }
+}
+
+// A block opens with a map of the bytes that it holds, a bit for each. This comment makes that map spell a mark.
+TEST_F(Source, ABzip2BlockMayHoldTheMarkThatEndsBlocks) {
+    if (!HAS_BZIP2) GTEST_SKIP() << "built without bzip2";
+    for (const uint64_t mark : {0x314159265359U, 0x177245385090U}) {
+        std::string comment = "# ";
+        for (int bit = 0; bit < 48; bit++)
+            if (mark >> (47 - bit) & 1) comment += static_cast<char>(64 + bit);
+        const Graph graph = read(filtered("bzip2", text + comment + "\n") + filtered("bzip2", "# the end\n"));
+        ASSERT_TRUE(graph) << context.message();
+        EXPECT_TRUE(HasArcs(graph.get(), edges));
+    }
+}
+
 TEST_F(Source, ZstdMayHaveSkippableFramesAndTheLongestWindow) {
     if (!HAS_ZSTD) GTEST_SKIP() << "built without zstd";
     const std::string skippable("\x5e\x2a\x4d\x18\x04\0\0\0abcd", 12);

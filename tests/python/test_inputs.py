@@ -209,6 +209,15 @@ def test_parquet(tmp_path, edges, assert_pagerank):
     assert_pagerank(barge.pagerank(barge.read(tmp_path, source="a", target="b")), *edges)
 
 
+@pytest.mark.parametrize(("lowest", "dtype"), [(0, np.int64), (-3, np.int16), (-(2**63), np.int64), (2**63, np.uint64)])
+def test_parquet_ids_keep_their_type(tmp_path, lowest, dtype):
+    ids = np.array([lowest + step for step in range(12)], dtype)
+    pq.write_table(pa.table({"source": ids[:-1], "target": ids[1:]}), tmp_path / "path.parquet")
+    depths = barge.bfs(tmp_path / "path.parquet", lowest)
+    assert depths.vertices.dtype == dtype
+    assert list(depths.items()) == list(zip(ids.tolist(), range(12), strict=True))
+
+
 def test_parquet_errors_name_the_file_and_row(tmp_path):
     table = pa.table({"source": range(300), "target": [None if row == 249 else 1 for row in range(300)]})
     pq.write_table(table[:100], tmp_path / "part-0.parquet")
