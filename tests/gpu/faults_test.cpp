@@ -133,6 +133,15 @@ TEST_F(OneGpu, AKernelMayHoldAHostPointerButNotFollowIt) {
     barge_gpu_free(context, on_device);
 }
 
+TEST_F(OneGpu, TheHostCannotTouchDeviceMemory) {
+    const Context context;
+    auto *device = static_cast<uint64_t *>(barge_gpu_allocate(context, 1, 8));
+    barge_gpu_clear(context, device, 8);
+    ASSERT_TRUE(barge_gpu_wait(context));
+    EXPECT_DEATH(*static_cast<volatile uint64_t *>(device) = 1, "");
+    barge_gpu_free(context, device);
+}
+
 TEST_F(OneGpu, ACopyMustNameItsDirection) {
     const Context context;
     uint64_t host[2] = {};

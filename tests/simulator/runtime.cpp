@@ -63,6 +63,8 @@ size_t used_bytes = 0;
 long launches = 0;
 cudaError_t lasting_error = cudaSuccess;
 bool device_memory_is_open = false;
+// Where the processor has protection keys, one instruction opens all device memory; elsewhere it takes a call for each.
+const int protection_key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
 thread_local int current_device = 0;
 
 void log(const std::string &event) {
@@ -92,6 +94,10 @@ cudaStream_t or_default(cudaStream_t stream) { return stream ? stream : &default
 void open_device_memory(bool open) {
     if (device_memory_is_open == open) return;
     device_memory_is_open = open;
+    if (protection_key >= 0) {
+        pkey_set(protection_key, open ? 0 : PKEY_DISABLE_ACCESS);
+        return;
+    }
     for (const auto &[address, mapping] : device_memory)
         mprotect(mapping.base, mapping.length, open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
@@ -267,6 +273,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     require(base != MAP_FAILED, "the host is out of memory");
     memset(base, 0xff, length);
     mprotect(base, length + page, PROT_NONE);
+    if (protection_key >= 0) pkey_mprotect(base, length, PROT_READ | PROT_WRITE, protection_key);
     device_memory[ *memory = base + length - aligned] = {base, length, bytes};
     used_bytes += bytes;
     return cudaSuccess;
