@@ -22,10 +22,11 @@ install_packages() {
         as_root=(sudo)
     fi
     echo "Installing ${missing[*]}${as_root:+, with sudo}" >&2
-    # Standard input may be the user's graph, so apt must not read it.
-    "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
-        </dev/null >&2 || echo "Could not install ${missing[*]}; trying without." >&2
+    # Standard input may be the user's graph, so apt must not read it. Scripts that run side by side take turns.
+    local in_turn=(flock --close /var/lib/dpkg "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive)
+    "${in_turn[@]}" apt-get update -qq </dev/null >&2 || true
+    "${in_turn[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+        echo "Could not install ${missing[*]}; trying without." >&2
     packages_changed=yes
 }
 
@@ -47,12 +48,14 @@ python_environment() {
     done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]} in $venv" >&2
-    if [[ ! -x $venv/bin/pip ]]; then
-        install_packages python3 python3-venv
-        quietly python3 -m venv "$venv" || return
-    fi
-    quietly "$venv/bin/python" -m pip install --disable-pip-version-check "${missing[@]}" || return
-    printf '%s\n' "${missing[@]}" >>"$venv/installed.txt"
+    [[ -x $venv/bin/pip ]] || install_packages python3 python3-venv
+    mkdir -p "$venv"
+    {
+        flock 9 || true # scripts that run side by side take turns, where the file system has locks
+        [[ -x $venv/bin/pip ]] || quietly python3 -m venv "$venv" || return
+        quietly "$venv/bin/python" -m pip install --disable-pip-version-check "${missing[@]}" || return
+        printf '%s\n' "${missing[@]}" >>"$venv/installed.txt"
+    } 9>"$venv/lock"
 }
 
 # configure FOLDER [CMAKE OPTION...]

@@ -15,7 +15,9 @@ endif()
 function(barge_configure_tests target)
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     # C++17 cannot name the fields that it sets, and the rest are meant to be zero.
-    target_compile_options(${target} PRIVATE -O1 -Wno-missing-field-initializers)
+    target_compile_options(${target} PRIVATE -Wno-missing-field-initializers)
+    # Tests take longer to compile than to run, and under the sanitizers -O1 doubles that.
+    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${BARGE_SANITIZE}>,-Og,-O1>)
     target_compile_definitions(${target} PRIVATE HAS_GZIP=$<BOOL:${BARGE_HAS_GZIP}> HAS_ZSTD=$<BOOL:${BARGE_HAS_ZSTD}>
         HAS_XZ=$<BOOL:${BARGE_HAS_XZ}> HAS_BZIP2=$<BOOL:${BARGE_HAS_BZIP2}>
         HAS_METIS=$<BOOL:${BARGE_HAS_METIS}> HAS_CUDA=$<BOOL:${BARGE_HAS_CUDA}> HAS_SIMULATOR=$<BOOL:${has_simulator}>
@@ -95,7 +97,8 @@ target_compile_definitions(command_tests PRIVATE MPIRUN="${mpirun_words}"
     BUILD="${PROJECT_BINARY_DIR}" BIN="${PROJECT_BINARY_DIR}/bin" LIBDIR="${CMAKE_INSTALL_LIBDIR}"
     CMAKE="${CMAKE_COMMAND}" CPACK="${CMAKE_CPACK_COMMAND}")
 target_link_libraries(command_tests PRIVATE GTest::gtest_main)
-add_test(NAME commands COMMAND command_tests --gtest_filter=-*Package*)
+# These spend half of their time waiting for mpirun and for timeouts.
+add_test(NAME commands COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/in-shards 3 $<TARGET_FILE:command_tests> --gtest_filter=-*Package*)
 add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
 target_sources(library_tests PRIVATE algorithms/queries_test.cpp)

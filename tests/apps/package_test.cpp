@@ -40,7 +40,13 @@ TEST_P(Package, IsFetchedFromGit) {
     succeed("git init -q -b main origin; cp -r " SOURCE
             "/{CMakeLists.txt,cmake,core,graph,algorithms,io,include,apps,docs} origin; cd origin\n"
             "git add .; git -c user.name=test -c user.email=test@localhost commit -qm test");
-    expect_project_works("-DLANGUAGE=C -DGIT_URL=file://$PWD/origin");
+    // Optimizing all of Barge once more would take three times as long.
+    expect_project_works(
+        "-DLANGUAGE=C -DGIT_URL=file://$PWD/origin -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0");
+    EXPECT_EQ(succeed(CMAKE " out -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null\n"
+                            "grep -c ' -O3 .* -c .*/core/sort/sort.c' out/compile_commands.json"),
+              "1\n")
+        << "a project with no build type must get a fast Barge";
 }
 
 TEST_P(Package, IsFoundByPkgConfig) {
