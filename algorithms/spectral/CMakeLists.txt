@@ -1,4 +1,4 @@
-target_sources(barge_algorithms PRIVATE alpha.c cycles.c eigenvector.c hits.c)
+target_sources(barge_algorithms PRIVATE alpha.c cycles.c eigenvector.c hits.c ties.c)
 if(BARGE_HAS_CUDA)
     target_sources(barge_algorithms PRIVATE katz.cu)
 else()

@@ -105,13 +105,13 @@ static barge_status solve_within_components(barge_graph *graph, const barge_lead
 
     BARGE_SCOPED double *values = barge_allocate(context, barge_graph_slots(copy), sizeof *values);
     BARGE_TRY(barge_agree(context, "solving within the strong components"));
-    for (uint32_t slot = 0; slot < barge_graph_slots(copy); slot++) values[slot] = 1;
     BARGE_TRY(barge_leading_vector(copy, options, values, eigenvalue, NULL));
     return options->eigenvalue_only ? BARGE_OK : from_copy(copy, values, graph, vector);
 }
 
 barge_status barge_largest_eigenvalue(barge_graph *graph, double tolerance, double *eigenvalue) {
-    const barge_leading_options options = {.iteration.tolerance = tolerance, .eigenvalue_only = true};
+    const barge_leading_options options = {
+        .iteration.tolerance = tolerance, .eigenvalue_only = true, .from_ones = true};
     BARGE_SCOPED uint64_t *components = NULL;
     return solve_within_components(graph, &options, &components, NULL, eigenvalue);
 }
@@ -150,15 +150,15 @@ BARGE_FN bool reach_update(reach_state *state, reach_message labels, barge_verte
 #define BARGE_WEIGHTED
 #include <barge/program.inc>
 
-barge_status barge_start_from_cycles(barge_graph *graph, double *start, bool *has_cycle) {
+barge_status barge_start_from_cycles(barge_graph *graph, double *start, leading_components *found) {
     barge_context *context = barge_graph_context(graph);
     const uint32_t slots = barge_graph_slots(graph);
-    const barge_leading_options within = {.iteration.tolerance = copy_tolerance};
+    const barge_leading_options within = {.iteration.tolerance = copy_tolerance, .from_ones = true};
     BARGE_SCOPED uint64_t *components = NULL;
     double eigenvalue = 0;
     BARGE_TRY(solve_within_components(graph, &within, &components, start, &eigenvalue));
-    *has_cycle = eigenvalue > 0;
-    if (!*has_cycle) return BARGE_OK;
+    *found = NO_CYCLE;
+    if (eigenvalue == 0) return BARGE_OK;
 
     BARGE_SCOPED reach_state *reached = barge_allocate(context, slots, sizeof *reached);
     BARGE_TRY(barge_agree(context, "finding the last leading components"));
@@ -168,7 +168,15 @@ barge_status barge_start_from_cycles(barge_graph *graph, double *start, bool *ha
     }
     const barge_program_options backward = {.flow = BARGE_BACKWARD, .steps = BARGE_STEPS_SPARSE};
     BARGE_TRY(reach_run(graph, &backward, reached, NULL));
-    for (uint32_t slot = 0; slot < slots; slot++)
-        if (reached[slot].lowest != components[slot] || reached[slot].highest != components[slot]) start[slot] = 0;
+    reach_state last = reach_identity();
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        if (reached[slot].lowest == components[slot] && reached[slot].highest == components[slot])
+            last = reach_combine(last, reached[slot]);
+        else
+            start[slot] = 0;
+    }
+    BARGE_TRY(barge_reduce(context, &last.lowest, 1, BARGE_UINT64, BARGE_MIN));
+    BARGE_TRY(barge_reduce(context, &last.highest, 1, BARGE_UINT64, BARGE_MAX));
+    *found = last.lowest < last.highest ? SEVERAL_LEADING : ONE_LEADING;
     return BARGE_OK;
 }

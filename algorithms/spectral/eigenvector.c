@@ -4,26 +4,22 @@
  * Most graphs converge soon from equal scores. One that does not, or that may have no cycle, starts again from what its
  * strong components say; see cycles.c. */
 #include "cycles.h"
+#include "ties.h"
 
 #include <barge/exchange.h>
 #include <barge/vertices.h>
 
 typedef struct problem {
     barge_graph *graph;
-    bool knows_connection, is_connected;
+    bool knows_components;
+    leading_components leading; /* once it does */
 } problem;
 
-static barge_status learn_connection(problem *posed) {
-    if (posed->knows_connection) return BARGE_OK;
-    posed->knows_connection = true;
-    return barge_is_strongly_connected(posed->graph, &posed->is_connected);
-}
-
-static barge_status start_from_cycles(barge_graph *graph, double *scores) {
-    barge_context *context = barge_graph_context(graph);
-    bool has_cycle = false;
-    BARGE_TRY(barge_start_from_cycles(graph, scores, &has_cycle));
-    if (!has_cycle)
+static barge_status start_from_cycles(problem *posed, double *scores) {
+    barge_context *context = barge_graph_context(posed->graph);
+    BARGE_TRY(barge_start_from_cycles(posed->graph, scores, &posed->leading));
+    posed->knows_components = true;
+    if (posed->leading == NO_CYCLE)
         barge_fail(
             context, BARGE_ERROR_INPUT,
             "the graph is acyclic, so it has no eigenvector centrality; use Katz centrality or PageRank, or take "
@@ -34,8 +30,8 @@ static barge_status start_from_cycles(barge_graph *graph, double *scores) {
 /* Only edges between strong components can mislead the iteration. */
 static barge_status rescue(double *scores, void *user) {
     problem *posed = user;
-    BARGE_TRY(learn_connection(posed));
-    return posed->is_connected ? BARGE_OK : start_from_cycles(posed->graph, scores);
+    BARGE_TRY(barge_is_strongly_connected(posed->graph, &posed->knows_components));
+    return posed->knows_components ? BARGE_OK : start_from_cycles(posed, scores);
 }
 
 /* The graph has looked for a cycle already, but without regard to weights. */
@@ -60,19 +56,18 @@ barge_status barge_eigenvector(barge_graph *graph, const barge_iteration_options
     if (!scores && slots > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `scores` is null", __func__);
     BARGE_TRY(barge_agree(context, __func__));
 
-    problem posed = {.graph = graph};
+    problem posed = {.graph = graph, .leading = ONE_LEADING};
     barge_leading_options leading = {.user = &posed};
     if (options) leading.iteration = *options;
     bool needs_cycles = false;
     BARGE_TRY(may_be_acyclic(graph, &needs_cycles));
     if (needs_cycles) {
-        BARGE_TRY(start_from_cycles(graph, scores));
+        BARGE_TRY(start_from_cycles(&posed, scores));
     } else {
-        for (uint32_t slot = 0; scores && slot < slots; slot++) scores[slot] = 1;
+        leading.from_ones = true;
         if (!barge_graph_summarize(graph).undirected) leading.rescue = rescue;
     }
     BARGE_TRY(barge_leading_vector(graph, &leading, scores, &report->eigenvalue, &report->iteration));
-    BARGE_TRY(learn_connection(&posed));
-    report->may_be_ambiguous = !posed.is_connected;
-    return BARGE_OK;
+    report->may_be_ambiguous = posed.leading == SEVERAL_LEADING;
+    return posed.knows_components || report == &unwanted ? BARGE_OK : barge_look_for_tie(graph, scores, report);
 }

@@ -11,9 +11,7 @@ barge_status barge_hits(barge_graph *graph, const barge_iteration_options *optio
     if (!report) report = &unwanted;
     *report = (barge_centrality_report){0};
 
-    const uint32_t slots = barge_graph_slots(graph);
-    for (uint32_t slot = 0; hubs && slot < slots; slot++) hubs[slot] = 1;
-    barge_leading_options round_trip = {.there_and_back = true, .halfway = authorities};
+    barge_leading_options round_trip = {.there_and_back = true, .halfway = authorities, .from_ones = true};
     if (options) round_trip.iteration = *options;
     return barge_leading_vector(graph, &round_trip, hubs, &report->eigenvalue, &report->iteration);
 }

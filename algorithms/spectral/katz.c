@@ -28,21 +28,6 @@ static barge_status refuse_if_divergent(double *scores BARGE_UNUSED, void *user)
     return barge_check_alpha(problem->graph, problem->report);
 }
 
-/* Squares are added in extended precision, so that their rounding stays out of the proved error. */
-static barge_status scale_to_unit_length(barge_graph *graph, double *scores, double *length) {
-    barge_context *context = barge_graph_context(graph);
-    const uint32_t slots = scores ? barge_graph_slots(graph) : 0;
-    long double own_squares = 0;
-    for (uint32_t slot = 0; slot < slots; slot++) own_squares += (long double)scores[slot] * scores[slot];
-    double squares = (double)own_squares;
-    BARGE_TRY(barge_reduce(context, &squares, 1, BARGE_DOUBLE, BARGE_SUM));
-    *length = sqrt(squares);
-    /* Mixing may leave a score that should be 0 just below it. */
-    const double factor = squares > 0 ? 1 / *length : 1;
-    for (uint32_t slot = 0; slot < slots; slot++) scores[slot] = scores[slot] > 0 ? scores[slot] * factor : 0;
-    return BARGE_OK;
-}
-
 barge_status barge_katz(barge_graph *graph, const barge_katz_options *options, double *scores,
                         barge_centrality_report *report) {
     if (!graph) return BARGE_ERROR_ARGUMENT;
@@ -55,10 +40,10 @@ barge_status barge_katz(barge_graph *graph, const barge_katz_options *options, d
 
     if (!(report->alpha >= 0 && report->alpha <= DBL_MAX))
         barge_fail(context, BARGE_ERROR_ARGUMENT, "alpha must be finite and above 0");
-    const uint32_t slots = scores ? barge_graph_slots(graph) : 0;
+    const uint32_t slots = scores && beta ? barge_graph_slots(graph) : 0;
     bool is_valid = true;
     for (uint32_t slot = 0; slot < slots; slot++) {
-        scores[slot] = beta ? beta[slot] : 1;
+        scores[slot] = beta[slot];
         is_valid &= scores[slot] >= 0 && scores[slot] <= DBL_MAX;
     }
     if (!is_valid) barge_fail(context, BARGE_ERROR_ARGUMENT, "beta must be finite, and not negative");
@@ -74,6 +59,10 @@ barge_status barge_katz(barge_graph *graph, const barge_katz_options *options, d
     fixed_point.is_linear = true;
     if (options && options->alpha > 0) fixed_point.rescue = refuse_if_divergent;
     fixed_point.user = &problem;
+    fixed_point.from_ones = !beta;
+    fixed_point.length = &report->length;
     BARGE_TRY(katz_run(graph, &fixed_point, beta, scores, &report->iteration));
-    return scale_to_unit_length(graph, scores, &report->length);
+    /* Mixing may leave a score that should be 0 just below it. */
+    for (uint32_t slot = 0; slot < slots; slot++) scores[slot] = fmax(scores[slot], 0);
+    return BARGE_OK;
 }

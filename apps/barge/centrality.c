@@ -105,8 +105,8 @@ static barge_status solve_eigenvector(const cli_job *job, const barge_iteration_
     BARGE_TRY(barge_eigenvector(job->graph, limits, scores[0], report));
     cli_say(job->run, "The largest eigenvalue is %.9g.", report->eigenvalue);
     if (report->may_be_ambiguous)
-        cli_say(job->run, "The graph is not %sconnected, so the scores may not be unique, and some may be 0.",
-                job->summary.undirected ? "" : "strongly ");
+        cli_say(job->run, "Several %scomponents have that eigenvalue, so the scores may not be unique.",
+                job->summary.undirected ? "" : "strong ");
     return BARGE_OK;
 }
 

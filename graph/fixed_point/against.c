@@ -4,7 +4,9 @@
 
 #include <barge/detail/tiles.h>
 
-enum { STRANDS = 4 };
+#include <string.h>
+
+enum { STRANDS = 8, EDGES_AHEAD = 64 };
 
 typedef struct against_work {
     const double *values, *weights;
@@ -12,29 +14,34 @@ typedef struct against_work {
     double *sums;
 } against_work;
 
-BARGE_FN void add_edges(barge_edge_run run, const against_work *work, bool is_weighted) {
-    const double *restrict values = work->values + run.first_target;
-    double *restrict sums = work->sums + run.first_source;
-    const double *weights = is_weighted ? work->weights + run.first_edge : NULL;
+BARGE_FN void add_edge(const barge_tile_edge *edges, size_t i, const double *weights, double factor,
+                       const double *restrict values, double *restrict sums) {
+    uint32_t edge; /* one load for both offsets, since loads are the limit */
+    memcpy(&edge, edges + i, sizeof edge);
+    const double value = values[edge >> 16];
+    sums[edge & UINT16_MAX] += weights ? value * (factor * weights[i]) : value;
+}
+
+BARGE_FN void add_edges(barge_edge_run run, const against_work *work, const double *weights) {
+    const double *values = work->values + run.first_target;
+    double *sums = work->sums + run.first_source;
     const double factor = work->factor;
     const size_t length = run.count / STRANDS;
     for (size_t first = 0; first < length; first++) {
-        for (size_t strand = 0; strand < STRANDS; strand++) {
-            const size_t i = first + strand * length;
-            const double value = values[run.edges[i].target];
-            sums[run.edges[i].source] += is_weighted ? value * (factor * weights[i]) : value;
-        }
+        __builtin_prefetch(run.edges + first % STRANDS * length + first + EDGES_AHEAD);
+#pragma GCC unroll 8
+        for (size_t strand = 0; strand < STRANDS; strand++)
+            add_edge(run.edges, first + strand * length, weights, factor, values, sums);
     }
-    for (size_t i = STRANDS * length; i < run.count; i++)
-        sums[run.edges[i].source] += values[run.edges[i].target] * (is_weighted ? factor * weights[i] : 1);
+    for (size_t i = STRANDS * length; i < run.count; i++) add_edge(run.edges, i, weights, factor, values, sums);
 }
 
 static void add_run(barge_edge_run run, void *user) {
     const against_work *work = user;
     if (work->weights)
-        add_edges(run, work, true);
+        add_edges(run, work, work->weights + run.first_edge);
     else
-        add_edges(run, work, false);
+        add_edges(run, work, NULL);
 }
 
 void barge_sweep_against(const barge_graph *graph, const double *values, double factor, double *sums) {

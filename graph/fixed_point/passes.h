@@ -20,33 +20,41 @@ typedef struct vector_work {
     size_t results;
     double coefficients[MOST_VECTORS]; /* a kernel gets them with its launch, which spares a copy and its wait */
     const double *rows;                /* of coefficients, for several results */
+    const double *terms[2];            /* each may be null, or `out` */
     double factor;
     double *out;
-    bool takes_sizes, adds;
+    bool adds;
 } vector_work;
 
 /* The sums of `subtract` end with this one. */
 enum { SQUARED_REMAINDER = BARGE_SUMS - 1 };
 
-/* The sums of `compare`. */
-enum { DIFFERENCE_L1, DIFFERENCE_SQUARED, SIZE_L1, SIZE_SQUARED };
+/* The sums of `compare` and `blend_sizes`. */
+enum { DIFFERENCE_L1, DIFFERENCE_SQUARED, SIZE_L1, SIZE_SQUARED, NEGATIVE_SQUARED, POSITIVE_SQUARED };
 
 typedef struct vector_passes {
     /* They add up weighted values; and the coarse or the fine parts of those. */
     const barge_combiner *sums, *parts;
-    /* In a sweep: `out` becomes `factor` times what arrived, with `out` itself if it `adds`. Then as `multiply`. */
+    /* In a sweep: `out` becomes `factor` times what arrived, with `out` itself if it `adds`; plus the `terms` times
+     * their `coefficients`. Then as `multiply`. */
     barge_pass keep;
+    /* `out` becomes the `terms` times their `coefficients`. */
+    barge_pass add_terms;
+    /* Every entry of `out` becomes `factor`. */
+    barge_pass fill;
     /* The sums are the products of `out` with the `count` vectors, up to BARGE_SUMS of them. */
     barge_pass multiply;
     /* Takes the vectors times their `coefficients` from `out`. Then as `multiply`, but for SQUARED_REMAINDER. */
     barge_pass subtract;
-    /* `out` becomes the sum of the vectors times their `coefficients`; without signs, if it `takes_sizes`. */
+    /* `out` becomes the sum of the vectors times their `coefficients`. */
     barge_pass blend;
+    /* The same without signs. The sums are its sizes, as in `compare`, and the squares of each sign. */
+    barge_pass blend_sizes;
     /* The first `results` vectors become blends of all, each by one of the `rows`. */
     barge_pass rotate;
     /* Measures `out`, and its difference from `factor` times the first vector. */
     barge_pass compare;
-    /* The sums are the products that barge_anderson_weights takes, of the changes from each vector to the next. */
+    /* The sums are the products that barge_anderson_weights takes, of `count` changes from a vector to the next. */
     barge_pass multiply_changes;
 } vector_passes;
 

@@ -29,18 +29,64 @@ BARGE_FN double *span_of(const vector_work *work, size_t vector, barge_span span
     return work->vectors + vector * work->pitch + span.first_slot;
 }
 
+/* Taking two vectors at a time keeps more loads on their way. */
 BARGE_FN void multiply_span(barge_span span, const vector_work *work) {
-    for (size_t vector = 0; vector < work->count && vector < BARGE_SUMS; vector++)
-        span.totals->sum[vector] = barge_span_dot(span_of(work, vector, span), work->out + span.first_slot, span.count);
+    const double *out = work->out + span.first_slot;
+    size_t vector = 0;
+    for (; vector + 2 <= work->count && vector + 2 <= BARGE_SUMS; vector += 2) {
+        const double *first = span_of(work, vector, span), *second = span_of(work, vector + 1, span);
+        double of_first[BARGE_LANES] = {0}, of_second[BARGE_LANES] = {0};
+        BARGE_FOR_LANES(span.count, (of_first[lane] += first[i] * out[i], of_second[lane] += second[i] * out[i]));
+        span.totals->sum[vector] = barge_sum_of_lanes(of_first);
+        span.totals->sum[vector + 1] = barge_sum_of_lanes(of_second);
+    }
+    if (vector < work->count && vector < BARGE_SUMS)
+        span.totals->sum[vector] = barge_span_dot(span_of(work, vector, span), out, span.count);
+}
+
+/* Adds up the terms and `factor` times any `arrived`, in one loop. The compiler makes one for each case. */
+BARGE_FN void sum_terms(barge_span span, const vector_work *work, const double *arrived, bool has_first,
+                        bool has_second) {
+    const double factor = work->factor, a = work->coefficients[0], b = work->coefficients[1];
+    const double *first = has_first ? work->terms[0] + span.first_slot : NULL;
+    const double *second = has_second ? work->terms[1] + span.first_slot : NULL;
+    double *out = work->out + span.first_slot;
+    for (size_t i = 0; i < span.count; i++) {
+        double sum = arrived ? factor * arrived[i] : 0;
+        if (has_first) sum += a * first[i];
+        if (has_second) sum += b * second[i];
+        out[i] = sum;
+    }
+}
+
+BARGE_FN void sum_any_terms(barge_span span, const vector_work *work, const double *arrived) {
+    if (work->terms[0] && work->terms[1])
+        sum_terms(span, work, arrived, true, true);
+    else if (work->terms[0])
+        sum_terms(span, work, arrived, true, false);
+    else if (work->terms[1])
+        sum_terms(span, work, arrived, false, true);
+    else
+        sum_terms(span, work, arrived, false, false);
 }
 
 BARGE_FN void keep_span(barge_span span, const vector_work *work) {
-    const double factor = work->factor;
-    double *__restrict out = work->out + span.first_slot;
     const double *arrived = (const double *)span.combined;
-    const bool adds = work->adds;
-    for (size_t i = 0; i < span.count; i++) out[i] = factor * (adds ? out[i] + arrived[i] : arrived[i]);
+    double whole_sums[BARGE_SPAN_ROOM];
+    if (work->adds) {
+        for (size_t i = 0; i < span.count; i++) whole_sums[i] = work->out[span.first_slot + i] + arrived[i];
+        arrived = whole_sums;
+    }
+    if (arrived) sum_any_terms(span, work, arrived);
     multiply_span(span, work);
+}
+
+BARGE_FN void add_terms_span(barge_span span, const vector_work *work) { sum_any_terms(span, work, NULL); }
+
+BARGE_FN void fill_span(barge_span span, const vector_work *work) {
+    const double value = work->factor;
+    double *out = work->out + span.first_slot;
+    for (size_t i = 0; i < span.count; i++) out[i] = value;
 }
 
 /* Adds the blend of the vectors, times `sign`, to `count` slots from the span's `offset`. Taking several vectors at a
@@ -78,11 +124,10 @@ BARGE_FN void subtract_span(barge_span span, const vector_work *work) {
 }
 
 BARGE_FN void blend_span(barge_span span, const vector_work *work) {
-    const bool takes_sizes = work->takes_sizes;
     double *out = work->out + span.first_slot;
     double blended[BARGE_SPAN_ROOM];
     blend_into(blended, span, 0, span.count, work, work->coefficients);
-    for (size_t i = 0; i < span.count; i++) out[i] = takes_sizes ? fabs(blended[i]) : blended[i];
+    for (size_t i = 0; i < span.count; i++) out[i] = blended[i];
 }
 
 /* It works in place, so it holds all results for a few slots at a time. */
@@ -107,6 +152,21 @@ BARGE_FN double sum_of_sizes(const double *numbers, size_t count) {
     return barge_span_dot(numbers, signs, count);
 }
 
+BARGE_FN void blend_sizes_span(barge_span span, const vector_work *work) {
+    double *out = work->out + span.first_slot;
+    double blended[BARGE_SPAN_ROOM], part[BARGE_SPAN_ROOM];
+    blend_into(blended, span, 0, span.count, work, work->coefficients);
+    for (size_t i = 0; i < span.count; i++) out[i] = fabs(blended[i]);
+    for (size_t i = 0; i < span.count; i++) part[i] = barge_larger(blended[i], 0);
+    const double positive = barge_span_dot(part, part, span.count);
+    for (size_t i = 0; i < span.count; i++) part[i] = barge_larger(-blended[i], 0);
+    const double negative = barge_span_dot(part, part, span.count);
+    span.totals->sum[POSITIVE_SQUARED] = positive;
+    span.totals->sum[NEGATIVE_SQUARED] = negative;
+    span.totals->sum[SIZE_SQUARED] = positive + negative;
+    span.totals->sum[SIZE_L1] = sum_of_sizes(blended, span.count);
+}
+
 BARGE_FN void compare_span(barge_span span, const vector_work *work) {
     const double *out = work->out + span.first_slot;
     const double *first = span_of(work, 0, span);
@@ -120,7 +180,7 @@ BARGE_FN void compare_span(barge_span span, const vector_work *work) {
 
 BARGE_FN void multiply_changes_span(barge_span span, const vector_work *work) {
     double changes[MIXED_CHANGES][BARGE_SPAN_ROOM];
-    for (size_t row = 0; row < MIXED_CHANGES; row++) {
+    for (size_t row = 0; row < MIXED_CHANGES && row < work->count; row++) {
         const double *before = span_of(work, row, span);
         const double *after = span_of(work, row + 1, span);
         for (size_t i = 0; i < span.count; i++) changes[row][i] = after[i] - before[i];
@@ -131,7 +191,8 @@ BARGE_FN void multiply_changes_span(barge_span span, const vector_work *work) {
 
 /* In the order of vector_passes; C++17 cannot name the fields that it sets. */
 #define FOR_PASSES(each)                                                                                               \
-    each(keep) each(multiply) each(subtract) each(blend) each(rotate) each(compare) each(multiply_changes)
+    each(keep) each(add_terms) each(fill) each(multiply) each(subtract) each(blend) each(blend_sizes) each(rotate)     \
+        each(compare) each(multiply_changes)
 
 #define DEFINE_TYPED(name)                                                                                             \
     BARGE_FN void name##_of_any(barge_span span, void *user) { name##_span(span, (const vector_work *)user); }         \

@@ -134,3 +134,17 @@ double barge_schur_sensitivity(const schur_form *form) {
     }
     return sqrt(most);
 }
+
+/* The larger of the rows' and the columns' sums, which is exact for a symmetric matrix. */
+double barge_schur_rest_norm(const schur_form *form) {
+    double most = 0;
+    for (size_t i = 1; i < form->size; i++) {
+        double of_row = 0, of_column = 0;
+        for (size_t other = 1; other < form->size; other++) {
+            of_row += cabs(form->t[i][other]);
+            of_column += cabs(form->t[other][i]);
+        }
+        most = fmax(most, fmax(of_row, of_column));
+    }
+    return most;
+}

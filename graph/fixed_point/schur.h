@@ -26,4 +26,7 @@ size_t barge_schur_real_basis(const schur_form *form, size_t wanted, small_matri
  * to the next eigenvalue. */
 double barge_schur_sensitivity(const schur_form *form);
 
+/* A bound on how much the matrix stretches a vector, leaving out its part along the first eigenvector. */
+double barge_schur_rest_norm(const schur_form *form);
+
 #endif

@@ -8,7 +8,6 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <string.h>
 
 static const double usual_tolerance = 1e-10;
 
@@ -95,6 +94,18 @@ barge_status barge_workspace_check_weights(const workspace *space, double *heavi
     return barge_reduce(space->context, heaviest, 1, BARGE_DOUBLE, BARGE_MAX);
 }
 
+barge_status barge_workspace_allow_for_out_degrees(workspace *space) {
+    const uint32_t *degrees = barge_graph_out_degrees(space->graph);
+    const uint32_t slots = barge_graph_slots(space->graph);
+    uint32_t own_most = 0;
+#pragma omp parallel for reduction(max : own_most) num_threads(barge_team(space->context, slots))
+    for (uint32_t slot = 0; slot < slots; slot++) own_most = degrees[slot] > own_most ? degrees[slot] : own_most;
+    uint64_t most = own_most;
+    BARGE_TRY(barge_reduce(space->context, &most, 1, BARGE_UINT64, BARGE_MAX));
+    space->longest_sum = fmax(space->longest_sum, (double)most + barge_ranks(space->context));
+    return BARGE_OK;
+}
+
 barge_status barge_workspace_resume(workspace *space, uint64_t question, barge_snapshot_fn *refresh, void *user) {
     const barge_snapshot snapshot = {.graph = space->graph,
                                      .question = question,
@@ -113,20 +124,48 @@ barge_status barge_workspace_save(workspace *space) {
     return barge_checkpointer_step(&space->checkpointer, space->report->iterations, is_used_up(space));
 }
 
+/* Threads share the work, which is mostly page faults. */
+static void copy_on_host(const workspace *space, double *to, const double *from) {
+    const uint32_t slots = barge_graph_slots(space->graph);
+#pragma omp parallel for schedule(static) num_threads(barge_team(space->context, slots))
+    for (uint32_t slot = 0; slot < slots; slot++) to[slot] = from[slot];
+}
+
 void barge_workspace_load(const workspace *space, double *vector, const double *values) {
-    const size_t bytes = barge_graph_slots(space->graph) * sizeof *values;
     if (space->report->on_gpu)
-        barge_gpu_upload(space->context, vector, values, bytes);
-    else if (bytes > 0)
-        memcpy(vector, values, bytes);
+        barge_gpu_upload(space->context, vector, values, barge_graph_slots(space->graph) * sizeof *values);
+    else
+        copy_on_host(space, vector, values);
 }
 
 void barge_workspace_fetch(const workspace *space, double *values, const double *vector) {
-    const size_t bytes = barge_graph_slots(space->graph) * sizeof *values;
     if (space->report->on_gpu)
-        barge_gpu_download(space->context, values, vector, bytes);
-    else if (bytes > 0)
-        memcpy(values, vector, bytes);
+        barge_gpu_download(space->context, values, vector, barge_graph_slots(space->graph) * sizeof *values);
+    else
+        copy_on_host(space, values, vector);
+}
+
+barge_status barge_workspace_start(const workspace *space, bool from_ones) {
+    vector_work work = work_on(space, 0, vector_at(space, 0));
+    const bool has_resumed = space->report->iterations > 0;
+    if (from_ones && !has_resumed) return barge_visit_with(space->visitor, &space->passes->fill, &work, NULL);
+    barge_workspace_load(space, work.out, space->values);
+    return BARGE_OK;
+}
+
+barge_status barge_workspace_scale(const workspace *space, double *to, const double *from, double factor) {
+    vector_work work = work_on(space, 0, to);
+    work.terms[0] = from;
+    work.coefficients[0] = factor;
+    return barge_visit_with(space->visitor, &space->passes->add_terms, &work, NULL);
+}
+
+barge_status barge_workspace_compare(const workspace *space, const double *vector, double factor,
+                                     barge_totals *totals) {
+    vector_work work = work_on(space, 1, (double *)vector);
+    work.factor = factor;
+    if (factor == 0) work.vectors = work.out; /* which spares reading another */
+    return barge_visit_with(space->visitor, &space->passes->compare, &work, totals);
 }
 
 const double *barge_workspace_place(const workspace *space, const double *coefficients, size_t count) {

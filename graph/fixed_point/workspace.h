@@ -53,6 +53,9 @@ barge_status barge_workspace_sweep_coarse(workspace *space, bool backward, const
  * which is 1 without weights. */
 barge_status barge_workspace_check_weights(const workspace *space, double *heaviest);
 
+/* Collective. Makes `longest_sum` hold for backward sweeps, before they have a sweeper. */
+barge_status barge_workspace_allow_for_out_degrees(workspace *space);
+
 /* Collective. Takes the values and the head from the checkpoint, if one was saved. `refresh` is to bring the caller's
  * values up to date. */
 barge_status barge_workspace_resume(workspace *space, uint64_t question, barge_snapshot_fn *refresh, void *user);
@@ -63,6 +66,15 @@ barge_status barge_workspace_save(workspace *space);
 /* Local. Copies between the host and a vector. A failure is recorded for the next collective. */
 void barge_workspace_load(const workspace *space, double *vector, const double *values);
 void barge_workspace_fetch(const workspace *space, double *values, const double *vector);
+
+/* Collective. Makes the first vector the caller's values; or all ones, unless a checkpoint has brought those values. */
+barge_status barge_workspace_start(const workspace *space, bool from_ones);
+
+/* Collective. Sets `to` to `from` times `factor`. */
+barge_status barge_workspace_scale(const workspace *space, double *to, const double *from, double factor);
+
+/* Collective. Measures `vector`, and its difference from `factor` times the first vector. */
+barge_status barge_workspace_compare(const workspace *space, const double *vector, double factor, barge_totals *totals);
 
 /* Local. The coefficients where a pass can read them, until the next call. */
 const double *barge_workspace_place(const workspace *space, const double *coefficients, size_t count);

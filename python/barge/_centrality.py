@@ -85,8 +85,8 @@ def eigenvector(
 ) -> Result:
     """Each vertex's `eigenvector` centrality, along in-edges. The scores have unit length; `tol` is Euclidean.
 
-    The result has the `eigenvalue`, and `may_be_ambiguous` if the graph is not strongly connected. An acyclic graph
-    raises `ValueError`.
+    The result has the `eigenvalue`, and `may_be_ambiguous` if strong components tie for it, which leaves other answers.
+    An acyclic graph raises `ValueError`.
 
     >>> result = eigenvector([(1, 2), (2, 3)], directed=False)
     >>> result.scores.round(3).tolist(), round(result.eigenvalue, 3)

@@ -103,6 +103,6 @@ def eigenvector_centrality_numpy(
     G: "NumberedGraph", weight: Hashable = None, max_iter: int = 50, tol: float = 0
 ) -> Scores:
     result = _eigenvector(G, tol, weight)
-    if result.may_be_ambiguous:
+    if len(np.unique(barge.scc(G.built(weight)).scores)) > 1:  # NetworkX refuses these, with a tie or without
         raise nx.AmbiguousSolution("the graph is not strongly connected, so its eigenvector may not be unique")
     return G.by_node(result.scores)

@@ -144,8 +144,9 @@ std::vector<Example> examples() {
             {"twins", joined(periodic_edges(1, 6), with_ids(periodic_edges(1, 6), 1, 12)), {}, true}};
 }
 
-// On one thread, the first steps go back over the forward tiles; on two, over the reversed graph.
-void expect_plain_hits(const Context &context) {
+// One rank goes back over the forward tiles, and several over the reversed graph.
+TEST(Centrality, HitsAgreesWithPlainIteration) {
+    const Context context(2);
     for (const Example &example : examples()) {
         SCOPED_TRACE(example.name);
         const Graph graph = example.build(context);
@@ -158,12 +159,6 @@ void expect_plain_hits(const Context &context) {
         EXPECT_TRUE(report.iteration.converged && !report.iteration.is_proved);
         EXPECT_EQ(report.iteration.on_gpu, barge_has_gpu(context));
     }
-}
-
-TEST(Centrality, HitsAgreesWithPlainIteration) {
-    const Context context(2);
-    expect_plain_hits(context);
-    if (context.ranks == 1) expect_plain_hits(Context(1));
 }
 
 TEST(Centrality, EigenvectorAndKatzAgreeWithPlainIteration) {
@@ -191,7 +186,7 @@ TEST(Centrality, EigenvectorAndKatzAgreeWithPlainIteration) {
     }
 }
 
-// It takes hundreds of steps, so the basis grows, and must stay orthogonal through many restarts.
+// It takes hundreds of steps, under polynomials of growing degree.
 TEST(Centrality, EigenvectorOfALongPathIsASine) {
     const Context context(1);
     if (context.ranks > 2 || barge_has_gpu(context)) GTEST_SKIP() << "so many steps take too long there";
@@ -206,15 +201,17 @@ TEST(Centrality, EigenvectorOfALongPathIsASine) {
 
 TEST(Centrality, EigenvectorOfAChainOfComponentsLiesOnTheLast) {
     const Context context(1);
-    for (const uint64_t pairs : {2U, 40U}) {
-        const Graph graph = Example{"", chain_of_pairs(pairs)}.build(context, barge_partition_hash);
+    // The lone vertices make the last graph too large for early elimination, so its components are solved apart.
+    for (const auto &[pairs, last] : {std::pair<uint64_t, uint64_t>{2, 4}, {40, 80}, {40, 2100}}) {
+        const Graph graph =
+            Example{"", joined(chain_of_pairs(pairs), {{last, 0}})}.build(context, barge_partition_hash);
         std::vector<double> scores = room_for(graph);
         barge_centrality_report report{};
         ASSERT_OK(barge_eigenvector(graph.get(), nullptr, scores.data(), &report));
-        Vector expected(2 * pairs);
+        Vector expected(last + 1);
         expected[2 * pairs - 1] = expected[2 * pairs - 2] = std::sqrt(0.5L);
         EXPECT_LT(distance(graph, scores, expected, 2), 1e-10);
-        EXPECT_TRUE(report.may_be_ambiguous);
+        EXPECT_FALSE(report.may_be_ambiguous);
     }
 }
 
@@ -226,12 +223,89 @@ TEST(Centrality, EigenvectorNeedsACycleAndKnowsWhenItIsUnique) {
         EXPECT_EQ(barge_eigenvector(graph.get(), nullptr, room_for(graph).data(), nullptr), BARGE_ERROR_INPUT);
         EXPECT_TRUE(Contains(context.message(), "acyclic"));
     }
-    for (const uint64_t second : {2U, 3U}) {
-        const Edges triangles = joined(path_edges(3, true), with_ids(path_edges(3, true), 1, second));
-        const Graph graph = Example{"", triangles}.build(context);
+    const Edges triangle = path_edges(3, true), twins = joined(triangle, with_ids(triangle, 1, 3));
+    const Edges heavy_sink = {{0, 3}, {0, 3}, {0, 3}, {3, 4}, {3, 4}, {3, 5}};
+    const std::pair<Example, bool> cases[] = {
+        {{"triangles that share a vertex", joined(triangle, with_ids(triangle, 1, 2))}, false},
+        {{"twins", twins}, true},
+        {{"undirected twins", twins, {}, true}, true},
+        {{"twins with one sink", joined(twins, {{0, 6}, {3, 6}, {6, 7}})}, true},
+        {{"twins joined by a weight of 0", joined(twins, {{0, 3}, {3, 0}}), {1, 1, 1, 1, 1, 1, 0, 0}}, true},
+        {{"a heavier twin", twins, {1, 1, 1, 1, 1, 1.001}}, false},
+        {{"a top score after the cycle", joined(triangle, heavy_sink)}, false},
+        {{"a triangle and an edge", joined(triangle, {{3, 4}}), {}, true}, false}};
+    for (const auto &[example, has_tie] : cases) {
+        const Graph graph = example.build(context);
         barge_centrality_report report{};
         ASSERT_OK(barge_eigenvector(graph.get(), nullptr, room_for(graph).data(), &report));
-        EXPECT_EQ(report.may_be_ambiguous, second == 3);
+        EXPECT_EQ(report.may_be_ambiguous, has_tie) << example.name;
+    }
+}
+
+// Iteration would need several times as many steps as the cycle has vertices.
+TEST(Centrality, EigenvectorOfALongCycleWithChords) {
+    const Context context(1);
+    if (context.ranks > 2 || barge_has_gpu(context)) GTEST_SKIP() << "so many steps take too long there";
+    const size_t vertices = 5000;
+    const Example example = {"", joined(path_edges(vertices, true), {{10, 1700}, {2500, 400}, {4000, 4321}})};
+    const Graph graph = example.build(context);
+    std::vector<double> scores = room_for(graph);
+    barge_centrality_report report{};
+    ASSERT_OK(barge_eigenvector(graph.get(), nullptr, scores.data(), &report));
+    EXPECT_LT(report.iteration.iterations, 1000U);
+    // Only the leading eigenvector is positive. Each score follows from those before it on the cycle, or from a chord.
+    const Vector found = gathered(graph, scores), received = example.received(found);
+    for (size_t i = 0; i < vertices; i++)
+        ASSERT_NEAR(static_cast<double>(received[i] / found[i]), report.eigenvalue, 1e-14);
+    EXPECT_GT(*std::min_element(found.begin(), found.end()), 0);
+}
+
+// A ring has the eigenvalue 2. A loop of weight w makes one of sqrt(4 + w^2), whose vector falls by a constant factor.
+TEST(Centrality, FindsTheHeaviestOfSeveralSmallSpots) {
+    const Context context(2);
+    if (context.ranks > (barge_has_gpu(context) ? 1 : 2)) GTEST_SKIP() << "more ranks play no new part here";
+    const size_t vertices = 17000, spot = 8490;
+    Example example = {"", joined(both_ways(path_edges(vertices, true)), {{900, 900}, {spot, spot}})};
+    example.weights.assign(2 * vertices, 1);
+    example.weights.insert(example.weights.end(), {0.7, 0.75});
+    const Graph graph = example.build(context);
+    const long double fall = (std::sqrt(4 + 0.75L * 0.75L) - 0.75L) / 2;
+    Vector expected(vertices);
+    for (size_t i = 0; i < vertices; i++)
+        expected[i] = std::pow(fall, std::min<size_t>(i > spot ? i - spot : spot - i, 200));
+
+    std::vector<double> scores = room_for(graph), authorities = room_for(graph);
+    barge_centrality_report report{};
+    ASSERT_OK(barge_eigenvector(graph.get(), nullptr, scores.data(), &report));
+    EXPECT_LT(distance(graph, scores, scaled(expected, 2), 2), 1e-10);
+    EXPECT_LT(report.iteration.iterations, 100U);
+    ASSERT_OK(barge_hits(graph.get(), nullptr, scores.data(), authorities.data(), &report));
+    EXPECT_LT(distance(graph, scores, scaled(expected, 1), 1), 1e-10);
+    EXPECT_LT(distance(graph, authorities, scaled(expected, 1), 1), 1e-10);
+    EXPECT_LT(report.iteration.iterations, 70U);
+}
+
+// It has several Gauss-Seidel blocks, with edges both ways within them, loops, and edges between them.
+TEST(Centrality, KatzOnAGraphWithLocalityIsProvedInFewSteps) {
+    const Context context(2);
+    if (context.ranks > 2 || barge_has_gpu(context)) GTEST_SKIP() << "it is about blocks on the CPU";
+    const size_t vertices = 36000;
+    Example example = {"", both_ways(path_edges(vertices, true))};
+    for (uint64_t i = 0; i < vertices; i += 7) example.edges.push_back({i, i % 2 ? i : i * 31 % vertices});
+    for (const bool is_weighted : {false, true}) {
+        if (is_weighted) example.weights = small_weights(example.edges.size());
+        const Graph graph = example.build(context);
+        ASSERT_TRUE(barge_graph_summarize(graph.get()).has_locality);
+        std::vector<double> scores = room_for(graph), beta = room_for(graph);
+        for (size_t slot = 0; slot < beta.size(); slot++)
+            beta[slot] = barge_graph_ids(graph.get())[slot] % 3 && is_weighted ? 2 : 1;
+        const barge_katz_options options = {{}, 0, is_weighted ? beta.data() : nullptr};
+        barge_centrality_report report{};
+        ASSERT_OK(barge_katz(graph.get(), &options, scores.data(), &report));
+        EXPECT_TRUE(report.iteration.is_proved);
+        EXPECT_LT(report.iteration.iterations, 17U);
+        EXPECT_LE(distance(graph, scores, plain_katz(example, report.alpha, gathered(graph, beta)), 2),
+                  report.iteration.error);
     }
 }
 
@@ -248,6 +322,21 @@ TEST(Centrality, KatzRefusesAnAlphaThatDivergesAndNamesOneThatWorks) {
     const barge_katz_options advised = {{}, 0.249};
     ASSERT_OK(barge_katz(graph.get(), &advised, scores.data(), nullptr));
     EXPECT_LT(distance(graph, scores, plain_katz(example, 0.249, Vector(17, 1)), 2), 1e-10);
+}
+
+// Some vectors have a tiny residual here for eigenvalues that are far too large.
+TEST(Centrality, KatzKnowsTheEigenvalueOfACycleOfUnevenWeights) {
+    const Context context(1);
+    Example example = {"", path_edges(60, true)};
+    double logarithms = 0;
+    for (uint64_t i = 0; i < 60; i++)
+        logarithms += std::log(
+            example.weights.emplace_back(std::pow(static_cast<double>(barge_mix(i + 1) % 1000 + 1) / 1000, 4)));
+    const Graph graph = example.build(context);
+    const barge_katz_options options = {{1e-6}, 1.001 / std::exp(logarithms / 60)};
+    barge_centrality_report report{};
+    EXPECT_EQ(barge_katz(graph.get(), &options, room_for(graph).data(), &report), BARGE_ERROR_NOT_CONVERGED);
+    EXPECT_NEAR(report.eigenvalue / std::exp(logarithms / 60), 1, 1e-7);
 }
 
 TEST(Centrality, KatzTakesAnyAlphaWithoutCyclesAndABetaForEachVertex) {

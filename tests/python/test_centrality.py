@@ -31,7 +31,8 @@ def test_katz_agrees_with_networkx(edges, graph):
 
 def test_eigenvector_agrees_with_networkx(edges, graph):
     result = barge.eigenvector(edges)
-    assert result.may_be_ambiguous
+    assert not result.may_be_ambiguous
+    assert barge.eigenvector([(1, 2), (3, 4)], directed=False).may_be_ambiguous
     assert result.to_dict() == pytest.approx(nx.eigenvector_centrality(graph, 1000, 1e-15, weight="weight"), abs=1e-10)
 
 

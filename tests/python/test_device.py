@@ -17,8 +17,12 @@ def test_asking_for_a_missing_gpu_is_an_error(run_python):
 
 @needs_simulator
 @pytest.mark.parametrize("ranks", [0, 2])
-def test_rankings_on_a_gpu_are_the_cpus(ranks, run_python):
-    run_python(SCRIPT, ranks=ranks, CUDA_VISIBLE_DEVICES="0,1", SIMULATOR_SHARED_BYTES="232448")
+def test_rankings_on_a_gpu_are_the_cpus(ranks, run_python, tmp_path):
+    log = tmp_path / "log"
+    run_python(SCRIPT, ranks=ranks, CUDA_VISIBLE_DEVICES="0,1", SIMULATOR_LOG=str(log))
+    # Each rank uses only its own GPU, though Python calls from several threads.
+    contexts = {line for line in log.read_text().splitlines() if "asks" not in line}
+    assert contexts == ({"0 0", "1 1"} if ranks else {"0 0"})
 
 
 @needs_simulator

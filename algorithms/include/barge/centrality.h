@@ -18,15 +18,15 @@ typedef struct barge_centrality_report {
     double eigenvalue;     /**< The largest of the matrix that was iterated; for Katz, only if `alpha` diverges. */
     double alpha;          /**< For Katz: the one that was used. */
     double length;         /**< For Katz: that of the scores before they were scaled. */
-    bool may_be_ambiguous; /**< For eigenvector centrality: the graph is not strongly connected. */
+    bool may_be_ambiguous; /**< For eigenvector centrality: strong components tie, so there are other answers. */
 } barge_centrality_report;
 
 /** A vertex's authority is in proportion to the sum of the hub scores of those that point to it, and its hub score to
  * the sum of the authorities that it points to. Each sums to 1, and the error is an estimated L1 distance. Where the
  * answer is not unique, it is the limit from equal hub scores.
  *
- * Cost: two sweeps for each iteration, the memory of barge_leading_vector, and often a reversed copy of a directed
- * graph's edges. */
+ * Cost: two sweeps for each iteration, the memory of barge_leading_vector, and a reversed copy of a directed
+ * graph's edges on several ranks, on a GPU, or if it is slow. */
 BARGE_API barge_status barge_hits(barge_graph *graph, const barge_iteration_options *options, double *hubs,
                                   double *authorities, barge_centrality_report *report);
 
@@ -43,7 +43,7 @@ typedef struct barge_katz_options {
  * length. The error is a Euclidean distance. It is proved, unless some `beta` is 0 or the scores span many orders of
  * magnitude. An `alpha` that diverges is NOT_CONVERGED, and the message gives the largest that works.
  *
- * Cost: a sweep for each iteration, eight more for the default `alpha`, and 48 bytes a vertex. */
+ * Cost: a sweep for each iteration, eight more for the default `alpha`, and up to 56 bytes a vertex. */
 BARGE_API barge_status barge_katz(barge_graph *graph, const barge_katz_options *options, double *scores,
                                   barge_centrality_report *report);
 
@@ -52,7 +52,8 @@ BARGE_API barge_status barge_katz(barge_graph *graph, const barge_katz_options *
  * scores, and is an INPUT error.
  *
  * Cost: a sweep for each iteration, and the memory of barge_leading_vector. A graph that converges slowly and is not
- * strongly connected also needs a copy of the edges within its strong components. */
+ * strongly connected also needs a copy of the edges within its strong components. With a `report`, a short
+ * search looks for a tie. */
 BARGE_API barge_status barge_eigenvector(barge_graph *graph, const barge_iteration_options *options, double *scores,
                                          barge_centrality_report *report);
 

@@ -38,10 +38,13 @@ typedef struct barge_fixed_point_options {
     size_t parameter_bytes; /**< Their size. A checkpoint and a GPU need it; a GPU cannot follow pointers in them. */
     bool backward;          /**< Values travel from target to source. */
     /** Promises that each update is a * received + b, with a >= 0, in at most three roundings, and that no weight is
-     * negative; a negative one is then an error. If every b is positive, the error can be proved, for each value. */
+     * negative; a negative one is then an error. If every b is positive, the error can be proved, for each value.
+     * The update may then be called for each edge, so it should be cheap. */
     bool is_linear;
     barge_rescue_fn *rescue; /**< Not called once a linear iteration is proved to converge. */
     void *user;              /**< For `rescue`. */
+    bool from_ones;          /**< It starts from all ones, and does not read the values. */
+    double *length; /**< If given, it gets the result's Euclidean length, and the values are divided by that. */
 } barge_fixed_point_options;
 
 /** For barge_leading_vector. Zero means the default in every field. The same on all ranks, but for `halfway`. */
@@ -53,7 +56,8 @@ typedef struct barge_leading_options {
     double *halfway;      /**< With `there_and_back`, gets what the vertices receive on the way there. */
     bool eigenvalue_only; /**< The tolerance is for the residual, so the vector may be further off. */
     barge_rescue_fn *rescue;
-    void *user; /**< For `rescue`. */
+    void *user;     /**< For `rescue`. */
+    bool from_ones; /**< It starts from all ones, and does not read the values. */
 } barge_leading_options;
 
 /** Collective. Finds the largest eigenvalue of a step, and its eigenvector, which has unit length and no negative
@@ -64,7 +68,8 @@ typedef struct barge_leading_options {
  * Errors: ARGUMENT, also for a negative or non-finite weight; MEMORY; DEVICE; the checkpoint's and the rescue's; and
  * NOT_CONVERGED, after which the values and the report hold what was reached.
  *
- * Cost: for each iteration a sweep, or two there and back; 96 bytes a vertex, or 256 in a graph of up to 2^19. */
+ * Cost: for each iteration a sweep, or two there and back; 104 bytes a vertex, or 264 in a graph of up to 2^19.
+ * A slow run may also copy a small part of the graph, or on rank 0 all of one with up to 2^22 vertices and arcs. */
 BARGE_API barge_status barge_leading_vector(barge_graph *graph, const barge_leading_options *options, double *values,
                                             double *eigenvalue, barge_iteration_report *report);
 

@@ -15,7 +15,7 @@
  * iteration of it should converge. The error is a Euclidean distance, over the result's length.
  *
  * Errors: ARGUMENT; MEMORY; DEVICE; the checkpoint's and the rescue's; and NOT_CONVERGED, after which the values and
- * the report hold what was reached. Cost: a sweep for each iteration, and 48 bytes a vertex.
+ * the report hold what was reached. Cost: a sweep for each iteration, and up to 56 bytes a vertex.
  *
  * Compiled as CUDA, it runs on the context's GPU, if that has one. All arrays are still in the host's memory. */
 #include <barge/detail/fixed_point_run.h>
@@ -58,6 +58,8 @@ BARGE_VECTORIZED static void BARGE_USER(update_on_cpu)(barge_span span, void *us
     BARGE_USER(update_span)(span, user);
 }
 
+#include <barge/detail/fixed_point_relax.inc>
+
 #ifdef __CUDACC__
 BARGE_PASS_KERNEL(BARGE_USER(update_on_gpu), BARGE_USER(update_span))
 #endif
@@ -69,7 +71,8 @@ BARGE_UNUSED static inline barge_status BARGE_USER(run)(barge_graph *graph, cons
 #ifdef __CUDACC__
     update.on_gpu = BARGE_USER(update_on_gpu);
 #endif
-    const barge_fixed_point problem = {BARGE_TEXT(BARGE_USER(run)), sizeof(BARGE_USER(data)), update};
+    const barge_fixed_point problem = {BARGE_TEXT(BARGE_USER(run)), sizeof(BARGE_USER(data)), update,
+                                       BARGE_USER(relax)};
     return barge_fixed_point_run(graph, &problem, options, data, values, report);
 }
 

@@ -3,6 +3,7 @@
 #define BARGE_DETAIL_FIXED_POINT_RUN_H
 
 #include <barge/detail/gpu_sweep.h>
+#include <barge/detail/patch_edges.h>
 #include <barge/fixed_point.h>
 
 /* A sum over a span is kept in several lanes, so that it becomes vector instructions, and gives the same bits whatever
@@ -33,12 +34,17 @@ enum { BARGE_LANES = 16, BARGE_SPAN_ROOM = BARGE_SPAN_SLOTS };
 
 BARGE_FN double barge_larger(double a, double b) { return a > b ? a : b; }
 
-BARGE_FN double barge_span_dot(const double *a, const double *b, size_t count) {
-    double sums[BARGE_LANES] = {0};
-    BARGE_FOR_LANES(count, sums[lane] += a[i] * b[i]);
+/* Spoils them. */
+BARGE_FN double barge_sum_of_lanes(double *sums) {
     for (size_t half = BARGE_LANES / 2; half > 0; half /= 2)
         for (size_t lane = 0; lane < half; lane++) sums[lane] += sums[half + lane];
     return sums[0];
+}
+
+BARGE_FN double barge_span_dot(const double *a, const double *b, size_t count) {
+    double sums[BARGE_LANES] = {0};
+    BARGE_FOR_LANES(count, sums[lane] += a[i] * b[i]);
+    return barge_sum_of_lanes(sums);
 }
 
 /* The largest of some numbers and 0. */
@@ -62,9 +68,11 @@ typedef struct barge_update_work {
     const double *from;
     double *to;
     const void *data, *parameters;
-    bool is_exact; /* what arrives is the fine sums, and the coarse ones wait in `to` */
-    bool measures; /* the change */
-    bool proves;   /* it measures what a proof needs too */
+    double *brought_backward; /* for Gauss-Seidel, by each patch's backward edges */
+    bool is_stale;            /* that is not for the values in `from` */
+    bool is_exact;            /* what arrives is the fine sums, and the coarse ones wait in `to` */
+    bool measures;            /* the change */
+    bool proves;              /* it measures what a proof needs too */
 } barge_update_work;
 
 /* What an update measures. A vertex's base is its update of nothing. */
@@ -76,6 +84,7 @@ typedef struct barge_fixed_point {
     const char *name;
     size_t data_size;
     barge_pass update;
+    barge_patch_fn *relax; /* the same by Gauss-Seidel */
 } barge_fixed_point;
 
 BARGE_API barge_status barge_fixed_point_run(barge_graph *graph, const barge_fixed_point *problem,
