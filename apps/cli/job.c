@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "build/build.h"
 #include "ids/ids.h"
 #include "partition/partition.h"
 #include "runtime/runtime.h"
@@ -20,7 +21,7 @@
 void cli_job_release(cli_job *job) {
     for (size_t i = 0; i < job->more.count; i++) barge_text_list_release(&job->more.texts[i]);
     barge_free(job->shown);
-    barge_graph_destroy(job->graph);
+    barge_graph_destroy_on_team(job->graph);
 }
 
 void cli_job_check(barge_context *context, const cli_settings *settings) {

@@ -11,6 +11,9 @@
 enum {
     ALIGNMENT = BARGE_BLOCK_HEADER, /* a cache line */
     HUGE_PAGE = BARGE_HUGE_PAGE,
+    WORK_TO_CLEAR = 200000, /* a huge page, in nanoseconds */
+    WORK_TO_FREE = 20000,
+    PAGES_FREED_AT_ONCE = 4,     /* since each call interrupts the other threads */
     CHECK_EVERY_BYTES = 32 << 20 /* touching so much takes far longer than asking the host what is left */
 };
 
@@ -84,12 +87,41 @@ void *barge_allocate_instead(barge_context *context, size_t count, size_t size, 
     return allocate(context, count, size, false, bytes_given_up);
 }
 
+static header header_of(const void *memory) {
+    header origin;
+    memcpy(&origin, (const char *)memory - sizeof origin, sizeof origin);
+    return origin;
+}
+
 void barge_free(void *memory) {
     if (!memory) return;
-    header origin;
-    memcpy(&origin, (char *)memory - sizeof origin, sizeof origin);
+    const header origin = header_of(memory);
     if (origin.mapped_bytes > 0)
         munmap(origin.base, origin.mapped_bytes);
     else
         free(origin.base);
+}
+
+/* Those that a block lies on. The first holds its header, and the mapping has one more, for alignment. */
+static size_t huge_pages_of(const void *memory) {
+    const size_t mapped = memory ? header_of(memory).mapped_bytes / HUGE_PAGE : 0;
+    return mapped > 0 ? mapped - 1 : 0;
+}
+
+void barge_touch(const barge_context *context, void *memory) {
+    const size_t pages = huge_pages_of(memory);
+    if (pages < 2) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, pages *WORK_TO_CLEAR))
+    for (size_t page = 1; page < pages; page++) ((char *)memory)[page * HUGE_PAGE - ALIGNMENT] = 0;
+}
+
+void barge_free_on_team(const barge_context *context, void *memory) {
+    const size_t pages = huge_pages_of(memory);
+    if (pages > PAGES_FREED_AT_ONCE) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, pages *WORK_TO_FREE))
+        for (size_t page = 1; page < pages; page += PAGES_FREED_AT_ONCE)
+            madvise((char *)memory + page * HUGE_PAGE - ALIGNMENT,
+                    barge_min(pages - page, PAGES_FREED_AT_ONCE) * HUGE_PAGE, MADV_DONTNEED);
+    }
+    barge_free(memory);
 }

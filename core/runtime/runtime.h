@@ -67,6 +67,13 @@ enum { BARGE_HUGE_PAGE = 2 << 20, BARGE_BLOCK_HEADER = 64 };
 /* barge_allocate, for a block that is filled only as fast as `bytes_given_up` of others are freed. */
 BARGE_INTERNAL void *barge_allocate_instead(barge_context *context, size_t count, size_t size, size_t bytes_given_up);
 
+/* For the context's own thread. Before several threads fill a new block: faults its huge pages in, one thread for each.
+ * Otherwise the kernel clears a page for every thread that faults on it at once. Zeros stay zeros. */
+BARGE_INTERNAL void barge_touch(const barge_context *context, void *memory);
+
+/* For the context's own thread. barge_free, with the kernel's work for a large block shared among threads. */
+BARGE_INTERNAL void barge_free_on_team(const barge_context *context, void *memory);
+
 /* How many more bytes the host could give. It reads a few small files. */
 BARGE_INTERNAL uint64_t barge_memory_available(void);
 

@@ -7,6 +7,9 @@
 
 #include "base/base.h"
 
+/* Local, for the context's own thread. barge_graph_destroy, with all threads giving back the large arrays. */
+void barge_graph_destroy_on_team(barge_graph *graph);
+
 /* Hands the graph on, and leaves the variable null. */
 static inline barge_graph *take_graph(barge_graph **variable) {
     barge_graph *graph = *variable;

@@ -299,6 +299,8 @@ static barge_status run_stages(barge_builder *builder, const uint64_t *first_ids
     BARGE_TRY(barge_build_ghosts(build));
     BARGE_TRY(barge_build_names(build));
     barge_build_csr(build);
+    barge_free_on_team(context, build->target_of_key);
+    build->target_of_key = NULL;
     barge_build_release(build);
 
     collapsed_counts collapsed = {0};

@@ -7,12 +7,14 @@
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
+#include <omp.h>
+
 enum { PARTS_PER_THREAD = 8 }; /* enough to even out the hubs */
 
 /* Consecutive slots, whose edges one thread packs together where they start. */
 typedef struct csr_part {
-    barge_range slots;
     uint64_t kept, removed_loops;
+    span_counter removed;
 } csr_part;
 
 static double merged_weight(barge_repeats rule, double kept, double repeated) {
@@ -41,14 +43,13 @@ static uint32_t collapse_slot(const barge_graph *graph, barge_repeats rule, uint
         }
         if (kept_weights) kept_weights[*entry - 1] = merged_weight(rule, kept_weights[*entry - 1], out->weights[edge]);
         part->removed_loops += target == slot;
-#pragma omp atomic
-        graph->edges_into_span[target / BARGE_SPAN_SLOTS]--;
+        count_edge_into(part->removed, target);
     }
     return kept;
 }
 
-static csr_part collapse_part(const barge_graph *graph, barge_repeats rule, barge_range slots) {
-    csr_part part = {.slots = slots};
+static csr_part collapse_part(const barge_graph *graph, barge_repeats rule, barge_range slots, span_counter removed) {
+    csr_part part = {.removed = removed};
     uint64_t largest_degree = 0;
     for (uint64_t slot = slots.first; slot < slots.end; slot++)
         largest_degree = barge_max(largest_degree, graph->out_degrees[slot]);
@@ -66,24 +67,31 @@ static csr_part collapse_part(const barge_graph *graph, barge_repeats rule, barg
 collapsed_counts barge_graph_collapse(barge_graph *graph, barge_repeats rule) {
     barge_context *context = graph->context;
     graph_csr *out = &graph->out;
-    collapsed_counts removed = {0};
-    const size_t count = PARTS_PER_THREAD * (size_t)barge_threads(context);
-    BARGE_SCOPED csr_part *parts = barge_allocate(context, count, sizeof *parts);
-    if (barge_failed(context) || !barge_graph_require_csr(graph)) return removed;
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, graph->arcs))
-    for (size_t i = 0; i < count; i++)
-        parts[i] = collapse_part(graph, rule, barge_range_weighted(out->starts, graph->slots, 1, i, count));
-
-    uint64_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t first = out->starts[parts[i].slots.first];
-        memmove(out->targets + kept, out->targets + first, parts[i].kept * sizeof *out->targets);
-        if (out->weights) memmove(out->weights + kept, out->weights + first, parts[i].kept * sizeof *out->weights);
-        kept += parts[i].kept;
-        removed.loops += parts[i].removed_loops;
+    const uint32_t parts = PARTS_PER_THREAD * (uint32_t)barge_threads(context);
+    BARGE_SCOPED uint64_t *from = barge_allocate(context, parts, sizeof *from);
+    BARGE_SCOPED uint64_t *to = barge_allocate_zeroed(context, parts + 1, sizeof *to);
+    if (barge_failed(context) || !barge_graph_require_csr(graph)) return (collapsed_counts){0};
+    const span_tally tally = barge_tally_start(graph, target_count(graph));
+    uint64_t loops = 0;
+#pragma omp parallel for schedule(dynamic) num_threads(tally.threads) reduction(+ : loops)
+    for (uint32_t i = 0; i < parts; i++) {
+        if (barge_failed(context)) continue;
+        const barge_range slots = barge_range_weighted(out->starts, graph->slots, 1, i, parts);
+        const csr_part part = collapse_part(graph, rule, slots, counter_of_thread(&tally, omp_get_thread_num(), 0));
+        from[i] = out->starts[slots.first];
+        to[i] = part.kept;
+        loops += part.removed_loops;
     }
-    removed.arcs = graph->arcs - kept;
-    graph->arcs = kept;
+    BARGE_SCOPED uint64_t *removed_from_span = barge_tally_finish(tally);
+    if (barge_failed(context)) return (collapsed_counts){0};
+    for (size_t span = 0; span < tally.spans; span++) graph->edges_into_span[span] -= removed_from_span[span];
+
+    to[parts] = barge_scan(to, parts, to);
+    const gapped_runs runs = {.from = from, .to = to, .count = parts};
+    barge_close_gaps(context, out->targets, sizeof *out->targets, &runs);
+    barge_close_gaps(context, out->weights, sizeof *out->weights, &runs);
+    const collapsed_counts removed = {.arcs = graph->arcs - to[parts], .loops = loops};
+    graph->arcs = to[parts];
     /* They are the old edges' starts. */
     barge_free(out->starts);
     out->starts = NULL;

@@ -14,6 +14,9 @@ enum {
     PAGES_PER_SIZE = 8,
     FEWEST_PAGE_BYTES = 1024,
     PAGE_SIZES = 3,
+    FEW_BINS = 256,       /* the lines that they are filling stay in the first cache */
+    CACHED_BIN_BITS = 14, /* such a bin's cursors stay in the second, while its edges are placed */
+    BINS_PER_THREAD = 8,  /* the bins that threads are working on then hold few of all the edges */
     FIRST_PAGE_ROOM = 64,
     RUN_EDGES = 128, /* that are packed by vector instructions, and then scattered */
     WRITE_AHEAD = 64 /* bytes */
@@ -33,6 +36,7 @@ struct store_worker {
     size_t open_pages[ALL_BINS];                         /* their places in `pages` */
     uint8_t pages_so_far[ALL_BINS];                      /* counted until they have their full size */
     unsigned bin_bits, id_bytes;                         /* of the narrow pages that are open */
+    int number;
     id_range ids, narrow_sources;
     uint64_t edges;
     edge_page *pages; /* in the order in which they were opened */
@@ -44,40 +48,54 @@ static id_range joined(id_range a, id_range b) {
     return (id_range){.lowest = barge_min(a.lowest, b.lowest), .highest = barge_max(a.highest, b.highest)};
 }
 
-static void start_afresh(store_worker *worker) {
-    barge_free(worker->pages);
-    *worker = (store_worker){.ids = no_ids, .narrow_sources = no_ids};
+/* Fewer bins are faster to append to, and smaller ones are faster to place. */
+unsigned barge_bin_bits_for(const barge_context *context, uint64_t lowest, uint64_t highest) {
+    if (lowest > highest) return FEWEST_BIN_BITS;
+    const uint64_t for_threads = barge_clamp(BINS_PER_THREAD * (uint64_t)barge_threads(context), FEW_BINS, STORE_BINS);
+    unsigned bits = FEWEST_BIN_BITS;
+    while ((highest >> bits) - (lowest >> bits) >= (bits < CACHED_BIN_BITS ? for_threads : STORE_BINS)) bits++;
+    return bits;
 }
 
 void barge_store_init(edge_store *store, barge_context *context, slab_pool *pool, store_kind kind) {
-    const int workers = barge_threads(context);
-    *store = (edge_store){.context = context,
-                          .kind = kind,
-                          .workers = barge_allocate_zeroed(context, (size_t)workers, sizeof(store_worker))};
+    *store =
+        (edge_store){.context = context,
+                     .kind = kind,
+                     .workers = barge_allocate_zeroed(context, (size_t)barge_threads(context), sizeof(store_worker *))};
     barge_supply_init(&store->supply, context, pool);
-    if (!store->workers) return;
-    for (int worker = 0; worker < workers; worker++) start_afresh(&store->workers[worker]);
+}
+
+static store_worker *worker_of(edge_store *store, int number) {
+    if (store->workers[number]) return store->workers[number];
+    store_worker *made = barge_allocate_zeroed(store->context, 1, sizeof *made);
+    if (!made) return NULL;
+    made->number = number;
+    made->ids = no_ids;
+    made->narrow_sources = no_ids;
+    store->workers[number] = made;
+    return made;
 }
 
 void barge_store_release(edge_store *store) {
     if (!store->workers) return;
-    for (int index = 0; index < barge_threads(store->context); index++) {
-        store_worker *worker = &store->workers[index];
+    for (int number = 0; number < barge_threads(store->context); number++) {
+        store_worker *worker = store->workers[number];
+        if (!worker) continue;
         barge_supply_close_chunks(&store->supply, worker->chunks);
         barge_pages_release(
             &(page_list){.pool = store->supply.pool, .pages = worker->pages, .count = worker->page_count});
+        barge_free(worker);
     }
     barge_supply_close(&store->supply);
-    barge_free(store->workers);
+    barge_free((void *)store->workers);
     store->workers = NULL;
 }
 
 /* Pages are read in order of source, or else in order of worker. */
 static size_t group_of_page(const edge_store *store, const store_worker *worker, size_t bin, uint64_t source) {
     if (!store->kind.binned || bin == WIDE_BIN)
-        return (size_t)(worker - store->workers) * SLAB_GROUPS / (size_t)barge_threads(store->context);
-    const unsigned bits = atomic_load_explicit(&store->widest_bin_bits, memory_order_relaxed);
-    return (source >> bits) % STORE_BINS / (STORE_BINS / SLAB_GROUPS);
+        return (size_t)(worker->number * SLAB_GROUPS / barge_threads(store->context));
+    return (source >> atomic_load_explicit(&store->group_bits, memory_order_relaxed)) % SLAB_GROUPS;
 }
 
 static bool make_room_for_page(const edge_store *store, store_worker *worker) {
@@ -132,18 +150,25 @@ static void close_pages(const edge_store *store, store_worker *worker, size_t en
     }
 }
 
+static void note_sources(edge_store *store, store_worker *worker, id_range more) {
+    const id_range sources = joined(worker->narrow_sources, more);
+    worker->narrow_sources = sources;
+    const unsigned wanted = barge_bit_width((sources.highest - sources.lowest) / SLAB_GROUPS);
+    unsigned known = store->group_bits;
+    while (known < wanted && !atomic_compare_exchange_weak(&store->group_bits, &known, wanted)) continue;
+}
+
 /* Widens the worker's bins and records, if its ids have outgrown them. */
 static void fit_format(edge_store *store, store_worker *worker, uint64_t highest_target) {
     const id_range sources = worker->narrow_sources;
-    const unsigned bin_bits = store->kind.binned ? bin_bits_for(sources.lowest, sources.highest) : 32;
+    const unsigned bin_bits =
+        store->kind.binned ? barge_bin_bits_for(store->context, sources.lowest, sources.highest) : 32;
     const unsigned target_bits = store->kind.binned ? barge_bit_width(highest_target) : 32;
     const unsigned id_bytes = (unsigned)barge_max(barge_divide_up(bin_bits + target_bits, 8), FEWEST_ID_BYTES);
     if (bin_bits == worker->bin_bits && id_bytes <= worker->id_bytes) return;
     close_pages(store, worker, STORE_BINS);
     worker->bin_bits = bin_bits;
     worker->id_bytes = (unsigned)barge_max(id_bytes, worker->id_bytes);
-    unsigned widest = store->widest_bin_bits;
-    while (widest < bin_bits && !atomic_compare_exchange_weak(&store->widest_bin_bits, &widest, bin_bits)) continue;
 }
 
 /* For edges that all belong to one bin, as they do in a sorted file. */
@@ -247,7 +272,7 @@ static inline __attribute__((always_inline)) bool append(edge_store *store, stor
         return append_to_bin(store, worker, WIDE_BIN, format, edges, weights, count);
     }
     worker->ids = joined(worker->ids, joined(batch.sources, batch.targets));
-    worker->narrow_sources = joined(worker->narrow_sources, batch.sources);
+    note_sources(store, worker, batch.sources);
     fit_format(store, worker, batch.targets.highest);
     const record_format format = {.weighted = weighted, .source_bits = worker->bin_bits, .id_bytes = worker->id_bytes};
     const uint64_t first_bin = batch.sources.lowest >> format.source_bits;
@@ -259,7 +284,8 @@ static inline __attribute__((always_inline)) bool append(edge_store *store, stor
 bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, const double *weights, size_t count) {
     BARGE_ASSERT(worker >= 0 && worker < barge_threads(store->context));
     if (count == 0) return true;
-    store_worker *own = &store->workers[worker];
+    store_worker *own = worker_of(store, worker);
+    if (!own) return false;
     own->edges += count;
     if (store->kind.weighted) return append(store, own, true, edges, weights, count);
     return append(store, own, false, edges, NULL, count);
@@ -272,12 +298,19 @@ static size_t final_bin(const edge_page *page, unsigned bin_bits, uint64_t lowes
 /* A counting sort of the workers' pages by the bins that cover all their sources. */
 bool barge_store_take(edge_store *store, page_list *list) {
     barge_context *context = store->context;
-    const size_t workers = (size_t)barge_threads(context);
     barge_pages_release(list);
+    /* Those that exist move to the front. */
+    size_t workers = 0;
+    for (int number = 0; number < barge_threads(context); number++) {
+        store_worker *worker = store->workers[number];
+        store->workers[number] = NULL;
+        if (worker) store->workers[workers++] = worker;
+    }
     page_list taken = {.pool = store->supply.pool, .weighted = store->kind.weighted};
     id_range ids = no_ids;
     id_range sources = no_ids;
-    for (const store_worker *worker = store->workers; worker < store->workers + workers; worker++) {
+    for (size_t index = 0; index < workers; index++) {
+        const store_worker *worker = store->workers[index];
         taken.count += worker->page_count;
         taken.edges += worker->edges;
         ids = joined(ids, worker->ids);
@@ -285,7 +318,7 @@ bool barge_store_take(edge_store *store, page_list *list) {
     }
     taken.lowest_id = ids.lowest;
     taken.highest_id = ids.highest;
-    taken.bin_bits = store->kind.binned ? bin_bits_for(sources.lowest, sources.highest) : 32;
+    taken.bin_bits = store->kind.binned ? barge_bin_bits_for(store->context, sources.lowest, sources.highest) : 32;
     BARGE_SCOPED uint64_t *cursors = barge_allocate_zeroed(context, workers * ALL_BINS, sizeof *cursors);
     taken.pages = cursors ? barge_allocate(context, taken.count, sizeof *taken.pages) : NULL;
     if (!taken.pages) return false;
@@ -294,7 +327,7 @@ bool barge_store_take(edge_store *store, page_list *list) {
     {
 #pragma omp for schedule(static)
         for (size_t index = 0; index < workers; index++) {
-            store_worker *worker = &store->workers[index];
+            store_worker *worker = store->workers[index];
             close_pages(store, worker, ALL_BINS);
             barge_supply_close_chunks(&store->supply, worker->chunks);
             for (size_t i = 0; i < worker->page_count; i++)
@@ -304,16 +337,18 @@ bool barge_store_take(edge_store *store, page_list *list) {
         barge_scan_parts(cursors, workers, ALL_BINS, ALL_BINS, NULL);
 #pragma omp for schedule(static) nowait
         for (size_t index = 0; index < workers; index++) {
-            store_worker *worker = &store->workers[index];
+            store_worker *worker = store->workers[index];
             for (size_t i = 0; i < worker->page_count; i++) {
                 const size_t bin = final_bin(&worker->pages[i], taken.bin_bits, sources.lowest);
                 taken.pages[cursors[index * ALL_BINS + bin]++] = worker->pages[i];
             }
-            start_afresh(worker);
+            barge_free(worker->pages);
+            barge_free(worker);
+            store->workers[index] = NULL;
         }
     }
     barge_supply_close(&store->supply);
-    store->widest_bin_bits = 0;
+    store->group_bits = 0;
     *list = taken;
     return true;
 }

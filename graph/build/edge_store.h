@@ -9,7 +9,7 @@
 #include "pages.h"
 
 enum {
-    STORE_BINS = 256,    /* enough to share out, and few enough for the line that each is filling to stay in cache */
+    STORE_BINS = 1024,   /* at most; see barge_bin_bits_for */
     FEWEST_BIN_BITS = 8, /* so that bins share no word of a bit set by source */
     PAGES_AT_A_TIME = 16 /* that are dealt to a worker in a run */
 };
@@ -27,16 +27,12 @@ typedef struct edge_store {
     slab_supply supply;
     barge_context *context;
     store_kind kind;
-    store_worker *workers;
-    atomic_uint widest_bin_bits; /* of any worker */
+    store_worker **workers; /* each is made by its first call */
+    atomic_uint group_bits; /* by which a source is shifted to give its pages' group of slabs */
 } edge_store;
 
 /* The bits of an id that tell the ids of a bin apart, if the bins are to cover all from `lowest` to `highest`. */
-static inline unsigned bin_bits_for(uint64_t lowest, uint64_t highest) {
-    unsigned bits = FEWEST_BIN_BITS;
-    while (lowest <= highest && (highest >> bits) - (lowest >> bits) >= STORE_BINS) bits++;
-    return bits;
-}
+unsigned barge_bin_bits_for(const barge_context *context, uint64_t lowest, uint64_t highest);
 
 /* All these calls are local, and record their failure. */
 void barge_store_init(edge_store *store, barge_context *context, slab_pool *pool, store_kind kind);

@@ -196,6 +196,8 @@ static barge_status build_directly(csr_build *work) {
     BARGE_TRY(barge_build_ghosts(build));
     find_edge_starts(work);
     work->tally = barge_build_begin_csr(graph, 0);
+    barge_touch(context, graph->out.targets);
+    barge_touch(context, graph->out.weights);
     for_chunks(work, 1, true, place_arcs);
     barge_tally_finish(work->tally);
     return barge_graph_take_stock(graph);

@@ -178,6 +178,8 @@ void barge_build_slots(graph_build *build) {
     graph->ids = barge_allocate(context, graph->slots, sizeof *graph->ids);
     graph->out_degrees = barge_allocate(context, graph->slots, sizeof *graph->out_degrees);
     if (barge_failed(context)) return;
+    barge_touch(context, graph->ids);
+    barge_touch(context, graph->out_degrees);
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, work))
     for (size_t bin = 0; bin < build->bin_count; bin++) {
         if (build->top_class == 0)

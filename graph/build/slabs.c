@@ -6,7 +6,7 @@
 #include <barge/detail/numbers.h>
 
 enum {
-    CHUNK_BYTES = 32 << 10, /* so that a group's lock is taken rarely */
+    CHUNK_BYTES = 16 << 10, /* so that a group's lock is taken rarely */
     /* Slabs grow, so that a small graph takes little and a large one gets huge pages. */
     FIRST_SLAB_BYTES = 64 << 10,
     SLAB_GROWTH = 8,

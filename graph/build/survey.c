@@ -20,11 +20,12 @@ void barge_build_tables(graph_build *build, unsigned fewest_bin_bits) {
     build->own_keys = barge_build_keys_of_rank(build, barge_rank(build->context));
     const uint64_t lowest = build->key_base + build->own_keys.first;
     const uint64_t highest = build->key_base + barge_max(build->own_keys.end, build->own_keys.first + 1) - 1;
-    build->bin_bits = (unsigned)barge_max(bin_bits_for(lowest, highest), fewest_bin_bits);
+    build->bin_bits = (unsigned)barge_max(barge_bin_bits_for(build->context, lowest, highest), fewest_bin_bits);
     build->bin_count = (highest >> build->bin_bits) - (lowest >> build->bin_bits) + 1;
     /* Whole words of `present` are made from it. */
     const size_t words = barge_bits_words(build->keys);
     build->degree_of_key = barge_allocate_zeroed(build->context, words * BARGE_WORD_BITS, sizeof(uint32_t));
+    barge_touch(build->context, build->degree_of_key);
     barge_free(build->present);
     build->present = barge_allocate_zeroed(build->context, words, sizeof *build->present);
 }
@@ -132,6 +133,7 @@ static bool samples_show_locality(const page_list *list) {
 void barge_build_degrees(graph_build *build) {
     barge_context *context = build->context;
     if (barge_failed(context)) return;
+    barge_pool_empty(&build->pool);
     barge_build_tables(build, build->pages.bin_bits);
     cut_parts(build);
     if (barge_failed(context)) return;

@@ -1,6 +1,7 @@
 /* Places number all vertices from 0, without gaps. */
 #include "comm/comm.h"
 #include "ids.h"
+#include "runtime/runtime.h"
 #include "sort/sort.h"
 #include "util/util.h"
 
@@ -30,20 +31,25 @@ barge_status barge_graph_places(const barge_graph *graph, uint64_t *places) {
     size_t count = graph->slots;
     if (!places && count > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `places` is null", __func__);
     BARGE_SCOPED barge_pair *pairs = barge_allocate(context, count, sizeof *pairs);
-    if (!barge_failed(context))
+    const uint64_t rank = (uint64_t)barge_rank(context);
+    if (!barge_failed(context)) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
         for (size_t slot = 0; slot < count; slot++)
-            pairs[slot] = (barge_pair){.key = graph->ids[slot], .value = (uint64_t)barge_rank(context) << 32 | slot};
+            pairs[slot] = (barge_pair){.key = graph->ids[slot], .value = rank << 32 | slot};
+    }
     BARGE_TRY(barge_sort_across(context, &pairs, &count, UINT64_MAX));
 
     uint64_t first = 0;
     BARGE_TRY(barge_prefix_sum(context, count, &first, NULL));
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
     for (size_t i = 0; i < count; i++) pairs[i].key = first + i;
     SCOPED_ROUTE route path = barge_route_plan(context, count, rank_in_pair, pairs);
     BARGE_SCOPED void *received = NULL;
     BARGE_TRY(barge_route_ask(&path, pairs, sizeof *pairs, &received));
     BARGE_ASSERT(path.asked == graph->slots);
     const barge_pair *placed = received;
-    if (places)
-        for (size_t i = 0; i < path.asked; i++) places[(uint32_t)placed[i].value] = placed[i].key;
+    if (!places) return BARGE_OK;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, path.asked))
+    for (size_t i = 0; i < path.asked; i++) places[(uint32_t)placed[i].value] = placed[i].key;
     return BARGE_OK;
 }

@@ -1,16 +1,23 @@
 /* Gives programs the edges of single vertices, as CSR: out-edges, in-edges or neighbourhoods, built on first use. */
 #include "conversions.h"
+#include "runtime/runtime.h"
 
 #include <barge/exchange.h>
 
 #include <math.h>
 
-BARGE_VECTORIZED static void find_extremes(const double *weights, uint64_t count, double *extremes) {
-    double lightest = extremes[0];
-    double heaviest = extremes[1];
+/* Sets the lightest weight of this rank, and the heaviest, which is NaN if any is. */
+static void find_extremes(const barge_graph *graph, double *extremes) {
+    const double *weights = graph->out.weights;
+    double lightest = INFINITY;
+    double heaviest = -INFINITY;
     uint64_t has_nan = 0;
-#pragma omp simd reduction(min : lightest) reduction(max : heaviest) reduction(| : has_nan)
-    for (uint64_t i = 0; i < count; i++) {
+#pragma omp parallel for simd schedule(static) num_threads(barge_team(graph->context, graph->arcs))                    \
+    reduction(min                                                                                                      \
+              : lightest) reduction(max                                                                                \
+                                    : heaviest) reduction(|                                                            \
+                                                          : has_nan)
+    for (uint64_t i = 0; i < graph->arcs; i++) {
         lightest = weights[i] < lightest ? weights[i] : lightest;
         heaviest = weights[i] > heaviest ? weights[i] : heaviest;
         has_nan |= isnan(weights[i]) != 0;
@@ -22,11 +29,7 @@ BARGE_VECTORIZED static void find_extremes(const double *weights, uint64_t count
 /* Finds the lightest and the heaviest weight of all ranks. */
 static barge_status weigh(barge_graph *graph) {
     double extremes[] = {1, 1};
-    if (graph->summary.weighted) {
-        extremes[0] = INFINITY;
-        extremes[1] = -INFINITY;
-        find_extremes(graph->out.weights, graph->arcs, extremes);
-    }
+    if (graph->summary.weighted) find_extremes(graph, extremes);
     /* Negated, the lightest is a maximum too. */
     extremes[0] = isnan(extremes[1]) ? NAN : -extremes[0];
     BARGE_TRY(barge_reduce(graph->context, extremes, 2, BARGE_DOUBLE, BARGE_MAX));

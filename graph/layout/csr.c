@@ -1,8 +1,10 @@
 /* Completes a graph's CSR, from what the build left or from the tiles, and frees it. */
 #include "conversions.h"
-#include "util/util.h"
+#include "runtime/runtime.h"
+#include "span_starts.h"
 
 #include <barge/detail/check.h>
+#include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
 void barge_csr_drop_edges(graph_csr *csr) {
@@ -25,9 +27,23 @@ void barge_csr_release(graph_csr *csr) {
     *csr = (graph_csr){0};
 }
 
-/* Sets an entry for each slot, and the end. */
-static void add_up_degrees(const barge_graph *graph, uint64_t *starts) {
-    starts[graph->slots] = barge_scan_narrow(graph->out_degrees, graph->slots, starts);
+/* Sets an entry for each slot, and the end, in a new array from `first_entry` on. */
+static bool add_up_degrees(const barge_graph *graph, uint64_t *array, size_t first_entry) {
+    BARGE_SCOPED uint64_t *span_starts = barge_span_starts(graph);
+    if (!span_starts) return false;
+    barge_touch(graph->context, array);
+    uint64_t *starts = array + first_entry;
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
+    for (size_t span = 0; span < span_count(graph); span++) {
+        const size_t end = barge_min((span + 1) * BARGE_SPAN_SLOTS, graph->slots);
+        uint64_t start = span_starts[span];
+        for (size_t slot = span * BARGE_SPAN_SLOTS; slot < end; slot++) {
+            starts[slot] = start;
+            start += graph->out_degrees[slot];
+        }
+    }
+    starts[graph->slots] = graph->arcs;
+    return true;
 }
 
 static void copy_run(barge_edge_run run, void *user) {
@@ -51,17 +67,20 @@ static bool copy_from_tiles(barge_graph *graph) {
     out->targets = barge_allocate(context, graph->arcs, sizeof *out->targets);
     if (graph->summary.weighted) out->weights = barge_allocate(context, graph->arcs, sizeof *out->weights);
     if (barge_failed(context)) return false;
+    if (!add_up_degrees(graph, out->starts, 1)) return false;
     out->starts[0] = 0;
-    add_up_degrees(graph, out->starts + 1);
+    barge_touch(context, out->targets);
+    barge_touch(context, out->weights);
     return barge_graph_visit_edges(graph, BARGE_TILES, copy_run, graph);
 }
 
 bool barge_graph_require_csr(barge_graph *graph) {
     graph_csr *out = &graph->out;
     if (out->state == CSR_NO_STARTS) {
-        out->starts = barge_allocate(graph->context, (size_t)graph->slots + 1, sizeof *out->starts);
-        if (!out->starts) return false;
-        add_up_degrees(graph, out->starts);
+        BARGE_SCOPED uint64_t *starts = barge_allocate(graph->context, (size_t)graph->slots + 1, sizeof *starts);
+        if (!starts || !add_up_degrees(graph, starts, 0)) return false;
+        out->starts = starts;
+        starts = NULL;
     } else if (out->state == CSR_NO_EDGES && !copy_from_tiles(graph)) {
         barge_csr_drop_edges(out);
         return false;

@@ -1,6 +1,7 @@
 /* Looks for a cycle among a rank's own edges, by a few short depth-first searches. Most graphs that have any cycle have
  * them everywhere, so finding none is a good sign that a topological pass will succeed. */
 #include "conversions.h"
+#include "span_starts.h"
 #include "util/util.h"
 
 #include <barge/detail/check.h>
@@ -26,13 +27,6 @@ typedef struct search_room {
     uint32_t table[TABLE_ENTRIES];
 } search_room;
 
-/* The CSR may have no starts yet, so those of spans are added up for the purpose. */
-static uint64_t start_of(const barge_graph *graph, const uint64_t *span_starts, uint32_t slot) {
-    uint64_t start = span_starts[slot / BARGE_SPAN_SLOTS];
-    for (uint32_t before = slot - slot % BARGE_SPAN_SLOTS; before < slot; before++) start += graph->out_degrees[before];
-    return start;
-}
-
 static bool finds_cycle(const barge_graph *graph, const uint64_t *span_starts, uint32_t slot, search_room *room) {
     BARGE_ASSERT(barge_hash_index_entries(EDGES_PER_SEARCH) == TABLE_ENTRIES);
     const barge_hash_index index = barge_hash_index_clear(room->table, EDGES_PER_SEARCH);
@@ -42,7 +36,7 @@ static bool finds_cycle(const barge_graph *graph, const uint64_t *span_starts, u
         uint32_t *entry = barge_hash_index_find32(index, &room->visits[0].slot, sizeof(visit) / sizeof(uint32_t), slot);
         if (*entry != 0 && room->visits[*entry - 1].is_on_path) return true;
         if (*entry == 0 && slot < graph->slots) {
-            const uint64_t first = start_of(graph, span_starts, slot);
+            const uint64_t first = barge_start_of_slot(graph, span_starts, slot);
             room->visits[visited] = (visit){
                 .slot = slot, .is_on_path = true, .next_edge = first, .end_edge = first + graph->out_degrees[slot]};
             room->path[depth++] = &room->visits[visited];
@@ -61,14 +55,10 @@ static bool finds_cycle(const barge_graph *graph, const uint64_t *span_starts, u
 bool barge_graph_shows_cycle(const barge_graph *graph) {
     if (graph->arcs == 0) return false;
     if (graph->summary.undirected) return true;
-    BARGE_SCOPED uint64_t *span_starts = barge_allocate(graph->context, span_count(graph), sizeof *span_starts);
+    /* The CSR may have no starts yet. */
+    BARGE_SCOPED uint64_t *span_starts = barge_span_starts(graph);
     BARGE_SCOPED search_room *room = barge_allocate(graph->context, 1, sizeof *room);
     if (!span_starts || !room) return false;
-    span_starts[0] = 0;
-    for (size_t span = 1; span < span_count(graph); span++) {
-        const uint32_t last = (uint32_t)span * BARGE_SPAN_SLOTS - 1;
-        span_starts[span] = start_of(graph, span_starts, last) + graph->out_degrees[last];
-    }
     for (uint64_t search = 0; search < SEARCHES; search++)
         if (finds_cycle(graph, span_starts, (uint32_t)barge_share_start(graph->slots, search, SEARCHES), room))
             return true;

@@ -95,6 +95,7 @@ static void add_run(barge_edge_run run, void *user) {
 
 static void add_out_weights(barge_graph *graph, double *sums) {
     if (!graph->summary.weighted) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
         for (uint32_t slot = 0; slot < graph->slots; slot++) sums[slot] = graph->out_degrees[slot];
         return;
     }
@@ -114,6 +115,7 @@ static barge_status find_degrees(barge_graph *graph, graph_degrees *found) {
     if (!barge_failed(context)) add_out_weights(graph, found->out_weights);
     BARGE_TRY(barge_agree(context, "barge_graph_degrees"));
     if (is_symmetric) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
         for (uint32_t slot = 0; slot < graph->slots; slot++) {
             found->in[slot] = graph->out_degrees[slot];
             found->in_weights[slot] = found->out_weights[slot];
@@ -126,8 +128,9 @@ static barge_status find_degrees(barge_graph *graph, graph_degrees *found) {
     else
         add_csr(graph, sums);
     BARGE_TRY(add_ghosts(graph, sums));
-    if (!graph->summary.weighted)
-        for (uint32_t slot = 0; slot < graph->slots; slot++) found->in_weights[slot] = (double)found->in[slot];
+    if (graph->summary.weighted) return BARGE_OK;
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
+    for (uint32_t slot = 0; slot < graph->slots; slot++) found->in_weights[slot] = (double)found->in[slot];
     return BARGE_OK;
 }
 

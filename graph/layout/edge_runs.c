@@ -2,6 +2,7 @@
  * found in each by bisection. */
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "span_starts.h"
 #include "util/util.h"
 
 #include <barge/detail/check.h>
@@ -70,49 +71,25 @@ static void walk_csr(const edge_walk *walk, const graph_csr *csr) {
     }
 }
 
-/* The first source that has at least so many edges before it; `span_starts` are those before each span. */
-static uint32_t source_after(const barge_graph *graph, const uint64_t *span_starts, uint64_t edges) {
-    size_t span;
-    BARGE_BISECT(span, 1, span_count(graph), span_starts[span] < edges);
-    uint32_t slot = (uint32_t)(span - 1) * BARGE_SPAN_SLOTS;
-    for (uint64_t before = span_starts[span - 1]; before < edges; slot++) before += graph->out_degrees[slot];
-    return slot;
-}
-
 bool barge_graph_visit_edges(const barge_graph *graph, unsigned layout, barge_edge_run_fn *visit, void *user) {
-    barge_context *context = graph->context;
-    const size_t spans = span_count(graph);
-    BARGE_SCOPED uint64_t *span_starts = barge_allocate(context, spans, sizeof *span_starts);
+    BARGE_SCOPED uint64_t *span_starts = barge_span_starts(graph);
     if (!span_starts) return false;
-    if (graph->arcs == 0) return true;
-    const uint64_t for_threads =
-        barge_min(PARTS_PER_THREAD * (uint64_t)barge_threads(context), barge_divide_up(graph->arcs, LEAST_PART_EDGES));
+    const uint64_t for_threads = barge_min(PARTS_PER_THREAD * (uint64_t)barge_threads(graph->context),
+                                           barge_divide_up(graph->arcs, LEAST_PART_EDGES));
     const uint64_t parts = barge_max(for_threads, graph->arcs / PART_EDGES);
-
-#pragma omp parallel num_threads(barge_team(context, graph->arcs))
-    {
-#pragma omp for schedule(static)
-        for (size_t span = 0; span < spans; span++) {
-            const size_t end = barge_min((span + 1) * BARGE_SPAN_SLOTS, graph->slots);
-            uint64_t edges = 0;
-            for (size_t slot = span * BARGE_SPAN_SLOTS; slot < end; slot++) edges += graph->out_degrees[slot];
-            span_starts[span] = edges;
-        }
-#pragma omp single
-        barge_scan(span_starts, spans, span_starts);
-#pragma omp for schedule(dynamic) nowait
-        for (uint64_t part = 0; part < parts; part++) {
-            const edge_walk walk = {
-                .first = source_after(graph, span_starts, barge_share_start(graph->arcs, part, parts)),
-                .end = source_after(graph, span_starts, barge_share_start(graph->arcs, part + 1, parts)),
-                .visit = visit,
-                .user = user};
-            if (walk.first == walk.end) continue;
-            if (layout == BARGE_TILES)
-                walk_tiles(&walk, &graph->tiles);
-            else
-                walk_csr(&walk, &graph->out);
-        }
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(graph->context, graph->arcs))
+    for (uint64_t part = 0; part < parts; part++) {
+        const barge_range edges = barge_range_even(graph->arcs, part, parts);
+        const edge_walk walk = {.first = barge_source_of_edge(graph, span_starts, edges.first),
+                                .end = part + 1 < parts ? barge_source_of_edge(graph, span_starts, edges.end)
+                                                        : graph->slots,
+                                .visit = visit,
+                                .user = user};
+        if (walk.first == walk.end) continue;
+        if (layout == BARGE_TILES)
+            walk_tiles(&walk, &graph->tiles);
+        else
+            walk_csr(&walk, &graph->out);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <barge/memory.h>
 
@@ -55,6 +56,8 @@ barge_status barge_ghosts_fetch(const barge_adjacency *adjacency, void *values, 
     return barge_csr_fetch(adjacency->graph, adjacency->csr, values, size);
 }
 
+enum { ARRIVALS_IN_RUN = 4096 }; /* enough work for one item of a mailbox */
+
 typedef struct refreshing {
     const graph_csr *csr;
     char *values;
@@ -62,17 +65,19 @@ typedef struct refreshing {
     const bool *changed;
 } refreshing;
 
-/* A record's slot is the number of the ghost on the rank that gets it. */
-static barge_status send_changes(barge_outbox *outbox, uint64_t rank, void *user) {
+/* Sends the changes among a run of the halo's arrivals. A record's slot is the number of the ghost on the rank that
+ * gets it. */
+static barge_status send_changes(barge_outbox *outbox, uint64_t run, void *user) {
     const refreshing *work = user;
     const barge_halo_arrivals wanted = barge_halo_incoming(work->csr->halo);
-    const uint32_t *slots = wanted.slots + wanted.starts[rank];
-    const uint64_t count = wanted.starts[rank + 1] - wanted.starts[rank];
-    const uint64_t first_ghost = work->csr->index.first_remote_ghosts[rank];
-    for (uint64_t i = 0; i < count; i++) {
-        if (!work->changed[slots[i]]) continue;
-        const barge_address ghost = {.rank = (uint32_t)rank, .slot = (uint32_t)(first_ghost + i)};
-        barge_send(outbox, ghost, work->values + slots[i] * work->size, work->size);
+    const uint64_t end = barge_min((run + 1) * ARRIVALS_IN_RUN, wanted.starts[outbox->ranks]);
+    uint32_t rank = barge_range_owner(wanted.starts, outbox->ranks, run * ARRIVALS_IN_RUN);
+    for (uint64_t i = run * ARRIVALS_IN_RUN; i < end; i++) {
+        if (!work->changed[wanted.slots[i]]) continue;
+        while (wanted.starts[rank + 1] <= i) rank++;
+        const uint64_t ghost = work->csr->index.first_remote_ghosts[rank] + i - wanted.starts[rank];
+        barge_send(outbox, (barge_address){.rank = rank, .slot = (uint32_t)ghost},
+                   work->values + wanted.slots[i] * work->size, work->size);
     }
     return BARGE_OK;
 }
@@ -92,5 +97,6 @@ barge_status barge_ghosts_refresh(const barge_adjacency *adjacency, void *values
     refreshing work = {.csr = adjacency->csr, .values = values, .size = size, .changed = changed};
     const barge_mailbox_spec spec = {
         .record_size = size, .by_slot = true, .slots = work.csr->ghosts, .handler = take_changes, .user = &work};
-    return barge_post(context, &spec, (uint64_t)barge_ranks(context), send_changes);
+    const uint64_t arrivals = barge_halo_incoming(work.csr->halo).starts[barge_ranks(context)];
+    return barge_post(context, &spec, barge_divide_up(arrivals, ARRIVALS_IN_RUN), send_changes);
 }

@@ -32,6 +32,15 @@ BARGE_INTERNAL barge_status barge_graph_tiles_for(barge_graph *graph, size_t val
  * Errors: MEMORY, and LIMIT if a vertex has 2^32 in-edges. */
 BARGE_INTERNAL barge_status barge_graph_reversed(barge_graph *graph, barge_graph **reversed);
 
+/* Run i of an array starts at `from[i]`, and is to lie from `to[i]` up to `to[i + 1]`, which is no later. */
+typedef struct gapped_runs {
+    const uint64_t *from, *to;
+    uint32_t count;
+} gapped_runs;
+
+/* Local. Moves the runs of `items`, unless that is null, or records a failure. */
+BARGE_INTERNAL void barge_close_gaps(barge_context *context, void *items, size_t size, const gapped_runs *runs);
+
 /* Local. Frees all that a graph holds about its edges. */
 BARGE_INTERNAL void barge_layouts_release(barge_graph *graph);
 

@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
@@ -87,49 +88,49 @@ static uint64_t merge_slot(const merging *work, uint32_t slot, uint64_t first, u
     return end;
 }
 
-/* Parts have equal numbers of slots and edges together, over both sides. */
-static uint32_t first_slot_of(const merging *work, size_t part, size_t parts) {
-    const uint32_t slots = work->graph->slots;
-    const uint64_t goal = barge_share_start(edges_before(work, slots) + slots, part, parts);
-    uint32_t slot;
-    BARGE_BISECT(slot, 0, slots, edges_before(work, slot) + slot < goal);
-    return slot;
-}
-
-/* Moves the lists of the slots from `first` below `end`, which start at `from`, up to those before them. */
-static void close_gap(const graph_csr *merged, uint32_t first, uint32_t end, uint64_t from) {
-    const uint64_t to = merged->starts[first];
-    const uint64_t count = merged->starts[end] - from;
-    memmove(merged->targets + to, merged->targets + from, count * sizeof *merged->targets);
-    memmove(merged->directions + to, merged->directions + from, count * sizeof *merged->directions);
-    for (uint32_t slot = first; slot < end; slot++) merged->starts[slot + 1] -= from - to;
-}
-
-/* Each part is merged at the place that it would have with no repeats, and the gaps are closed in order. */
+/* Each part is merged at the place that it would have with no repeats, and then the gaps are closed. */
 static void merge_edges(const merging *work) {
     barge_context *context = work->graph->context;
     const graph_csr *merged = work->merged;
-    const int threads = barge_team(context, edges_before(work, work->graph->slots));
-    const size_t parts = threads > 1 ? (size_t)threads * PARTS_PER_THREAD : 1;
+    const uint32_t slots = work->graph->slots;
+    const int threads = barge_team(context, edges_before(work, slots));
+    const uint32_t parts = threads > 1 ? (uint32_t)threads * PARTS_PER_THREAD : 1;
     const size_t words = ((size_t)merged->first_ghost + merged->ghosts) / TARGETS_PER_WORD + 1;
+    BARGE_SCOPED uint64_t *first_slots = barge_allocate(context, parts + 1, sizeof *first_slots);
+    BARGE_SCOPED uint64_t *from = barge_allocate(context, parts, sizeof *from);
+    BARGE_SCOPED uint64_t *to = barge_allocate(context, parts + 1, sizeof *to);
+    if (barge_failed(context)) return;
+    barge_touch(context, merged->starts);
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (uint32_t slot = 0; slot < slots; slot++) merged->starts[slot + 1] = edges_before(work, slot + 1);
+    for (uint32_t part = 0; part <= parts; part++)
+        first_slots[part] = barge_range_weighted_start(merged->starts, slots, 1, part, parts);
+
 #pragma omp parallel num_threads(threads)
     {
         BARGE_SCOPED uint64_t *seen = barge_allocate_zeroed(context, words, sizeof *seen);
-#pragma omp for schedule(dynamic) ordered nowait
-        for (size_t part = 0; part < parts; part++) {
-            const uint32_t first = first_slot_of(work, part, parts);
-            const uint32_t end = seen ? first_slot_of(work, part + 1, parts) : first;
-            const uint64_t from = edges_before(work, first);
-            uint64_t place = from;
-            for (uint32_t slot = first; slot < end; slot++) {
-                if (barge_failed(context)) break;
-                place = merge_slot(work, slot, place, seen);
+#pragma omp for schedule(dynamic) nowait
+        for (uint32_t part = 0; part < parts; part++) {
+            from[part] = edges_before(work, (uint32_t)first_slots[part]);
+            uint64_t place = from[part];
+            for (uint64_t slot = first_slots[part]; slot < first_slots[part + 1]; slot++) {
+                if (!seen || barge_failed(context)) break;
+                place = merge_slot(work, (uint32_t)slot, place, seen);
                 merged->starts[slot + 1] = place;
             }
-#pragma omp ordered
-            if (first < end && !barge_failed(context)) close_gap(merged, first, end, from);
+            to[part] = place - from[part];
         }
     }
+    if (barge_failed(context)) return;
+
+    to[parts] = barge_scan(to, parts, to);
+    const gapped_runs runs = {.from = from, .to = to, .count = parts};
+    barge_close_gaps(context, merged->targets, sizeof *merged->targets, &runs);
+    barge_close_gaps(context, merged->directions, sizeof *merged->directions, &runs);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (uint32_t part = 0; part < parts; part++)
+        for (uint64_t slot = first_slots[part]; slot < first_slots[part + 1]; slot++)
+            merged->starts[slot + 1] -= from[part] - to[part];
 }
 
 barge_status barge_graph_merge_sides(const barge_graph *graph, const graph_csr *in, graph_csr *merged) {

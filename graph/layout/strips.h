@@ -7,11 +7,11 @@
 typedef struct strip {
     uint64_t first_edge;
     uint32_t edge_count;
-    uint32_t first_source, source_count;
+    uint32_t first_source;
     uint32_t edges_before; /* those of the first source that earlier strips took */
 } strip;
 
-/* Local. The caller frees the result, which is null on failure. */
+/* Local. The caller frees the result. After a failure, `*count` is 0. */
 strip *barge_strips_cut(const barge_graph *graph, uint32_t most_sources, uint64_t most_edges, size_t *count);
 
 #endif

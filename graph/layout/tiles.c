@@ -63,6 +63,7 @@ static void *copy_of(barge_context *context, const void *items, size_t count, si
     enum { PIECE_BYTES = 1 << 20 };
     char *copy = items ? barge_allocate(context, count, size) : NULL;
     if (!copy) return NULL;
+    barge_touch(context, copy);
     const size_t bytes = count * size;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, bytes / sizeof(uint64_t)))
     for (size_t first = 0; first < bytes; first += PIECE_BYTES)

@@ -44,6 +44,9 @@ static void turn_own_edges(const barge_graph *graph, graph_csr *turned) {
     BARGE_SCOPED uint64_t *span_starts = barge_allocate(context, spans + 1, sizeof *span_starts);
     if (barge_failed(context)) return;
 
+    barge_touch(context, turned->starts);
+    barge_touch(context, turned->targets);
+    barge_touch(context, turned->weights);
     span_starts[spans] = barge_scan(graph->edges_into_span, spans, span_starts);
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, graph->arcs))
     for (size_t i = 0; i < tiles.own.block_count; i++) {
