@@ -192,7 +192,8 @@ barge_status barge_lanes_step_exactly(lane_set *set, lane_mask lanes) {
     FOR_LANES (index, lanes) {
         const lane *own = &set->lanes[index];
         const teleported sent = teleport(set, own->base.dangling, true);
-        factors->exact_step.weights[index % half] = set->graph->method == LANES_IN_PLACE ? 1 : (float)own->weight;
+        /* Among steps in place, another kind of step would cost more than it gains, so this one only measures. */
+        factors->exact_step.weights[index % half] = set->graph->method == LANES_IN_PLACE ? 0 : (float)own->weight;
         factors->exact_step.to_seeds[index % half] = sent.to_seeds;
         factors->exact_step.to_each[index % half] = sent.to_each;
         factors->exact_step.nudges[index % half] = job->damping * (own->base.total - 1);

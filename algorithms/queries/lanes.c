@@ -26,7 +26,14 @@ enum {
 /* If rounding is more than this part of the tolerance, a query needs more precision: an exact step for that of single
  * precision, and barge_pagerank's exact sums for that of double precision. */
 #define MOST_ROUNDING_IN_TOLERANCE 0.5
+
+/* An exact step is taken once the next correction should have no more rounding than this part of the tolerance; or, for
+ * an order, than this bound, which few gaps between the highest rows are below. */
 #define AIMED_ROUNDING_IN_TOLERANCE 0.25
+#define MOST_ROUNDING_FOR_ORDER 2e-7
+
+/* Changes that no longer shrink are put down to rounding if they are within so many times its bound. */
+#define STALLED_CHANGE_OF_ROUNDING 4
 
 /* Changes below this part of a correction are soon lost in its rounding. Below the second part, that blurs the rate. */
 #define LEAST_CHANGE 1e-6
@@ -90,7 +97,7 @@ static barge_status fill_lanes(lane_run *run) {
 static double hoped_bound(const lane_result *result) { return result->error_bound - result->single_rounding; }
 
 /* Answers the lane's query if its bound or its order is good enough. If only rounding is in the way, it waits. */
-static barge_status review_rows(lane_run *run, uint32_t index) {
+static barge_status review_rows(lane_run *run, uint32_t index, bool was_exact) {
     const lane_result *result = &run->set.lanes[index].result;
     lane_query *query = &run->lanes[index];
     BARGE_TRY(barge_lanes_take_rows(&run->set, index, &run->top));
@@ -102,40 +109,48 @@ static barge_status review_rows(lane_run *run, uint32_t index) {
         const barge_query_report report = {.error_bound = result->error_bound, .iterations = query->steps};
         barge_batch_answer(run->batch, run->queries[index], &run->top, report);
         move_lane(run, index, &run->idle);
-    } else if (has_hope) {
+    } else if (has_hope && !was_exact) {
         query->next_check = 2 * hoped_bound(result);
         move_lane(run, index, &run->waiting);
     }
     return BARGE_OK;
 }
 
-/* Adapts the weight, and lets the lane wait if an exact step should come next. */
-static void review_single_step(lane_run *run, uint32_t index) {
+static void adapt_weight(lane_run *run, uint32_t index) {
     const lane_graph *graph = run->set.graph;
-    const double tolerance = run->batch->options.tolerance;
     lane *own = &run->set.lanes[index];
     lane_query *query = &run->lanes[index];
     const bool has_energy = barge_graph_summarize(run->batch->graph).undirected && graph->method != LANES_IN_PLACE;
     const double size = has_energy ? sqrt(own->sums.energy) : own->sums.change;
     const bool has_rate = query->size > 0;
-    if (has_rate) query->rate = size / query->size;
+    query->rate = has_rate ? size / query->size : fmin(query->rate, run->batch->options.damping);
     query->size = size;
     if (has_rate && own->sums.change > LEAST_CLEAR_CHANGE * own->sums.size)
         barge_relaxation_adapt(&query->relaxation, graph, query->steps, query->rate);
     own->weight = query->relaxation.weight;
+}
 
+/* After a step in single precision. Sooner is better than later, if the next correction can finish the job, since a
+ * late exact step finds what rounding has left, and that takes further steps. */
+static bool needs_exact_step(const lane_run *run, uint32_t index) {
+    const barge_queries_options *options = &run->batch->options;
+    const lane *own = &run->set.lanes[index];
     const lane_result *result = &own->result;
-    const bool is_blurred = result->single_rounding + result->lasting_rounding > MOST_ROUNDING_IN_TOLERANCE * tolerance;
+    const double hoped = hoped_bound(result);
+    const bool has_stalled =
+        run->lanes[index].rate >= 1 && hoped <= STALLED_CHANGE_OF_ROUNDING * result->single_rounding;
+    if (has_stalled) return true;
+    if (result->single_rounding + result->lasting_rounding <= MOST_ROUNDING_IN_TOLERANCE * options->tolerance)
+        return false;
+
+    const double rate = fmin(run->lanes[index].rate, options->damping);
     const bool is_spent = own->sums.change <= LEAST_CHANGE * own->sums.size;
-    const bool is_nearly_done = hoped_bound(result) * fmin(query->rate, 1) <= tolerance;
-    const bool has_stalled = has_rate && query->rate >= 1 && hoped_bound(result) <= 4 * result->single_rounding;
-    /* The next correction will be about as large as this step's changes. Sooner is better than later, since a step's
-     * rounding leaves a residual of its own, which takes further steps. */
-    const bool is_within_reach =
-        result->single_rounding * own->sums.change <=
-        AIMED_ROUNDING_IN_TOLERANCE * tolerance * own->sums.size * (1 - fmin(query->rate, run->batch->options.damping));
-    if ((is_blurred && (is_spent || is_nearly_done || is_within_reach)) || has_stalled)
-        move_lane(run, index, &run->waiting);
+    if (is_spent || hoped * rate <= options->tolerance) return true;
+    const double next_size = own->sums.change / (1 - rate);
+    const double next_rounding = result->single_rounding * next_size / own->sums.size;
+    const bool blurs_order =
+        options->until_order && hoped <= FIRST_ORDER_CHECK && result->single_rounding > MOST_ROUNDING_FOR_ORDER;
+    return next_rounding <= (blurs_order ? MOST_ROUNDING_FOR_ORDER : AIMED_ROUNDING_IN_TOLERANCE * options->tolerance);
 }
 
 /* Leaves the query open for the next method if lanes cannot answer it. */
@@ -158,17 +173,16 @@ static barge_status step(lane_run *run, lane_mask lanes, bool is_exact) {
     FOR_LANES (index, lanes) {
         const lane_result *result = &run->set.lanes[index].result;
         run->lanes[index].steps++;
-        move_lane(run, index, &run->running);
-        const bool is_due = options->until_order && hoped_bound(result) <= run->lanes[index].next_check;
+        if (!is_exact) adapt_weight(run, index);
+        const bool waits = !is_exact && needs_exact_step(run, index);
+        move_lane(run, index, waits ? &run->waiting : &run->running);
+        const bool is_due = options->until_order && !waits && hoped_bound(result) <= run->lanes[index].next_check;
         if (is_due || result->error_bound <= options->tolerance) asking |= 1U << index;
     }
     if (asking) BARGE_TRY(barge_lanes_find_rows(&run->set, asking));
-    FOR_LANES (index, asking) BARGE_TRY(review_rows(run, index));
+    FOR_LANES (index, asking) BARGE_TRY(review_rows(run, index, is_exact));
     FOR_LANES (index, lanes & ~run->idle) {
-        if (is_exact)
-            review_exact_step(run, index);
-        else
-            review_single_step(run, index);
+        if (is_exact) review_exact_step(run, index);
         const bool has_diverged = !isfinite(run->set.lanes[index].sums.change);
         if (has_diverged || run->lanes[index].steps >= options->max_iterations) move_lane(run, index, &run->idle);
     }

@@ -53,14 +53,19 @@ barge_status barge_steps_in_place_prepare(lane_graph *graph) {
     return BARGE_OK;
 }
 
+/* The end of a vertex's loop is mispredicted, which stops the processor from reading ahead by itself. */
+enum { EDGES_AHEAD = 32 };
+
 /* Defines gather_NAME, for what a vertex's in-edges bring. It has two sums, so that each addition does not wait for the
  * one before, and a loop of its own for graphs without weights. */
 // NOLINTBEGIN(bugprone-macro-parentheses): they are types
 #define DEFINE_GATHER(name, number)                                                                                    \
     BARGE_FN name##_message gather_edges_##name(const name##_message *shares, const uint32_t *sources,                 \
-                                                const number *weights, uint64_t edge, uint64_t end) {                  \
+                                                const number *weights, uint64_t edge, uint64_t end, size_t ahead) {    \
         name##_message even = name##_identity(), odd = name##_identity();                                              \
         for (; edge + 1 < end; edge += 2) {                                                                            \
+            __builtin_prefetch(shares + sources[edge + ahead]);                                                        \
+            __builtin_prefetch(shares + sources[edge + ahead + 1]);                                                    \
             even = name##_combine(even, name##_along(shares[sources[edge]], weights ? weights[edge] : 1));             \
             odd = name##_combine(odd, name##_along(shares[sources[edge + 1]], weights ? weights[edge + 1] : 1));       \
         }                                                                                                              \
@@ -68,11 +73,12 @@ barge_status barge_steps_in_place_prepare(lane_graph *graph) {
         return name##_combine(even, odd);                                                                              \
     }                                                                                                                  \
     BARGE_FN void gather_##name(const barge_adjacency *edges, const number *weights, const number *shares,             \
-                                size_t slot, number *arrived) {                                                        \
+                                uint64_t arcs, size_t slot, number *arrived) {                                         \
         const name##_message *values = (const name##_message *)shares;                                                 \
         const uint64_t start = edges->starts[slot], end = edges->starts[slot + 1];                                     \
-        const name##_message sum = weights ? gather_edges_##name(values, edges->targets, weights, start, end)          \
-                                           : gather_edges_##name(values, edges->targets, NULL, start, end);            \
+        const size_t ahead = end + EDGES_AHEAD <= arcs ? EDGES_AHEAD : 0;                                              \
+        const name##_message sum = weights ? gather_edges_##name(values, edges->targets, weights, start, end, ahead)   \
+                                           : gather_edges_##name(values, edges->targets, NULL, start, end, ahead);     \
         for (size_t i = 0; i < name##_pieces; i++) ((name##_piece *)arrived)[i] = sum.of[i];                           \
     }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -85,6 +91,7 @@ BARGE_VECTORIZED static void relax_span(const lane_set *set, size_t first, size_
     const lane_graph graph = *set->graph;
     const lane_job job = set->work.job;
     const float damping = (float)job.damping;
+    const uint64_t arcs = graph.in_edges.starts[job.slots];
     float weights[LANES], to_seeds[LANES];
     int32_t has_base[LANES];
     for (uint32_t i = 0; i < LANES; i++) {
@@ -110,7 +117,7 @@ BARGE_VECTORIZED static void relax_span(const lane_set *set, size_t first, size_
 #pragma omp simd
             for (size_t i = 0; i < LANES; i++) added[i] += to_seeds[i] * (float)job.teleports[slot * LANES + i];
         }
-        gather_floats(&graph.in_edges, graph.in_weights, job.corrections[0], slot, arrived);
+        gather_floats(&graph.in_edges, graph.in_weights, job.corrections[0], arcs, slot, arrived);
 #pragma omp simd
         for (size_t i = 0; i < LANES; i++) {
             /* The next vertex may be waiting for this share, so what has arrived comes in last. */
@@ -146,7 +153,8 @@ BARGE_VECTORIZED static void step_span_exactly(lane_set *set, size_t first, size
     const double *bases = set->work.job.bases[set->work.job.half];
     doubles_message combined[BARGE_SPAN_SLOTS];
     for (size_t slot = first; slot < end; slot++)
-        gather_doubles(&edges, edges.weights, bases, slot, (double *)&combined[slot - first]);
+        gather_doubles(&edges, edges.weights, bases, edges.starts[set->work.job.slots], slot,
+                       (double *)&combined[slot - first]);
     const barge_span span = {.first_slot = (uint32_t)first, .count = (uint32_t)(end - first), .combined = combined};
     set->passes->exact_step.on_cpu(span, &set->work);
 }
