@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _tables
 from ._arrays import Array, objects, results_as_arrays
-from ._graph import ADDRESS, Graph, VertexWeights, as_graph, describe_columns
+from ._graph import ADDRESS, NOWHERE, Graph, VertexWeights, as_graph, describe_columns
 from ._options import ReadOptions, Side, whole_number
 from ._result import Result
 
@@ -94,12 +94,44 @@ def _from_sets(graph: Graph, given: Any, known: Catalog, side: Side | None) -> S
     return Seeds(len(all_ids), starts, joined, np.concatenate(all_sides), np.concatenate(all_weights))
 
 
-def _addresses(graph: Graph, seeds: Seeds) -> Array:
+def _addresses(graph: Graph, seeds: Seeds, skips_unknown: bool) -> Array:
     addresses = np.empty(len(seeds.vertices), ADDRESS)
-    addresses[~seeds.is_target] = graph._locate("seed_sets", seeds.vertices[~seeds.is_target])
+    parts: dict[Side, Array] = {"source": ~seeds.is_target}
     if graph.bipartite:
-        addresses[seeds.is_target] = graph._locate("seed_sets", seeds.vertices[seeds.is_target], "target")
+        parts["target"] = seeds.is_target
+    for side, part in parts.items():
+        vertices = seeds.vertices[part]
+        addresses[part] = graph._find(vertices, side) if skips_unknown else graph._locate("seed_sets", vertices, side)
     return addresses
+
+
+def _skip_unknown(seeds: Seeds, addresses: Array) -> tuple[Seeds, Array, Array, Array]:
+    """The seeds and addresses that are left; and for each query, how many it lost and whether it is left."""
+    if seeds.starts is None:
+        return seeds, addresses, np.zeros(seeds.queries, np.intp), np.ones(seeds.queries, bool)
+    owners = np.repeat(np.arange(seeds.queries), np.diff(seeds.starts.astype(np.intp)))
+
+    def count(is_counted: Array) -> Array:
+        return np.bincount(owners[is_counted], minlength=seeds.queries)
+
+    # The library would find these mistakes too, but it numbers only the queries that it gets.
+    for query in np.flatnonzero(count(~(np.isfinite(seeds.weights) & (seeds.weights >= 0))))[:1]:
+        raise ValueError(f"query {query}: the weights of seeds must be finite and not negative")
+    for query in np.flatnonzero(count(seeds.weights > 0) == 0)[:1]:
+        raise ValueError(f"query {query} has no seed with a weight above zero")
+    is_known = addresses["rank"] != NOWHERE
+    is_kept = is_known & (seeds.weights > 0)
+    sizes = count(is_kept)
+    starts = np.cumsum([0, *sizes[sizes > 0]], dtype=np.uint64)
+    left = Seeds(len(starts) - 1, starts, seeds.vertices[is_kept], seeds.is_target[is_kept], seeds.weights[is_kept])
+    return left, addresses[is_kept], count(~is_known), sizes > 0
+
+
+def _with_gaps(answers: Array, is_asked: Array) -> Array:
+    """Zeros stand for the queries that were not asked."""
+    spread = np.zeros((len(is_asked), *answers.shape[1:]), answers.dtype)
+    spread[is_asked] = answers
+    return spread
 
 
 def pagerank_many(
@@ -112,6 +144,7 @@ def pagerank_many(
     until: Literal["tol", "order"] = "tol",
     exclude: Literal["seeds", "neighbors"] | None = None,
     only: VertexWeights | None = None,
+    unknown_seeds: Literal["refuse", "skip"] = "refuse",
     seed_side: Side | None = None,
     side: Side | None = None,
     dangling: Literal["teleport", "uniform"] = "teleport",
@@ -131,6 +164,8 @@ def pagerank_many(
         damping, tol, max_iterations: as for `pagerank`, for each query.
         until: "order" ends a query once its rows and their order are proved, or `tol` is met.
         exclude: leaves out each query's "seeds", or them and their out-"neighbors". Scores do not change.
+        unknown_seeds: "skip" leaves out seeds that are not vertices, and counts them in each result's `skipped_seeds`.
+            A query that has no other seed gets a result without rows.
         only, seed_side, side: as for `pagerank`. They apply before the `top` are taken.
         dangling: where the scores of vertices without out-edges go: with the "teleport"s, or "uniform"ly everywhere.
 
@@ -146,6 +181,7 @@ def pagerank_many(
     for keyword, value, choices in (
         ("until", until, ("tol", "order")),
         ("exclude", exclude, EXCLUSIONS),
+        ("unknown_seeds", unknown_seeds, ("refuse", "skip")),
         ("dangling", dangling, ("teleport", "uniform")),
     ):
         if value not in choices:
@@ -159,13 +195,19 @@ def pagerank_many(
     with graph._context.agreed("seed_sets"):
         given = seed_sets.values() if isinstance(seed_sets, Mapping) else seed_sets
         seeds = _from_matrix(given, known) if _is_matrix(graph, given) else _from_sets(graph, given, known, seed_side)
-    addresses = _addresses(graph, seeds)
+    addresses = _addresses(graph, seeds, unknown_seeds == "skip")
+    skipped, is_asked = None, np.ones(seeds.queries, bool)
+    if unknown_seeds == "skip":
+        with graph._context.agreed("seed_sets"):
+            seeds, addresses, skipped, is_asked = _skip_unknown(seeds, addresses)
     allowed = _tables.shown_by_slot(graph, side, only)
     top = max(min(top, graph.num_vertices), 1)
     rows, reports = np.empty((seeds.queries, top), RANKED), np.empty(seeds.queries, REPORT)
     queries = seeds.queries, seeds.starts, addresses, seeds.weights, len(addresses)
     settings = top, damping, tol, limit, dangling == "uniform", until == "order", EXCLUSIONS.index(exclude), allowed
     graph._call("pagerank_many", *queries, *settings, rows, reports)
+    if not is_asked.all():
+        rows, reports = _with_gaps(rows, is_asked), _with_gaps(reports, is_asked)
 
     places = known.by_id[np.searchsorted(known.ids, rows["id"], sorter=known.by_id)]
     ranked = known.vertices[places]
@@ -174,6 +216,8 @@ def pagerank_many(
     results = []
     for query, (count, bound, iterations, _, proved, _) in enumerate(reports.tolist()):
         facts = {"error_bound": bound, "iterations": iterations, "order_proved": proved}
+        if skipped is not None:
+            facts["skipped_seeds"] = int(skipped[query])
         own_sides = None if sides is None else sides[query, :count]
         results.append(Result(ranked[query, :count], {"pagerank": scores[query, :count]}, False, facts, own_sides))
     return results if names is None else dict(zip(names, results, strict=True))

@@ -52,12 +52,25 @@ def test_rows_can_be_left_out_and_the_order_proved():
     assert barge.pagerank_many(path, []) == []
 
 
+def test_unknown_seeds_can_be_skipped_and_counted():
+    graph = barge.Graph(EDGES)
+    sets = [[99], {1: 2, 98: 5, 3: 1, 97: 1}, {96: 1, 2: 0}, [4]]
+    answers = barge.pagerank_many(graph, sets, top=3, unknown_seeds="skip")
+    assert [answer.skipped_seeds for answer in answers] == [1, 2, 1, 0]
+    first, second = (answer.to_dict() for answer in barge.pagerank_many(graph, [{1: 2, 3: 1}, [4]], top=3))
+    assert [answer.to_dict() for answer in answers] == [{}, first, {}, second]
+    assert barge.pagerank_many(graph, {"a": [99]}, unknown_seeds="skip")["a"].top(3) == []
+    assert barge.pagerank_many(graph, np.ones((1, 40)), unknown_seeds="skip")[0].skipped_seeds == 0
+
+
 @pytest.mark.parametrize(
     ("seed_sets", "keywords", "reason"),
     [
         ([[1], [99]], {}, "99 in seed_sets= is not a vertex"),
         ([[1], []], {}, "query 1 has no seed"),
         ([{1: -1}], {}, "not negative"),
+        ([[99], []], {"unknown_seeds": "skip"}, "query 1 has no seed"),
+        ([[99], {98: -1}], {"unknown_seeds": "skip"}, "query 1: .* not negative"),
         (np.ones((2, 3)), {}, "a column for each"),
         ([1], {"top": 0}, "top"),
         ([1], {"exclude": "all"}, "exclude"),
