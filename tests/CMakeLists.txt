@@ -47,7 +47,7 @@ endfunction()
 
 # These are for either processor.
 barge_add_test_objects(device_tests support/main.cpp algorithms/centrality_test.cpp algorithms/pagerank_test.cpp
-    algorithms/paths_test.cpp graph/engine_test.cpp io/checkpoint_test.cpp)
+    algorithms/paths_test.cpp algorithms/queries_test.cpp graph/engine_test.cpp io/checkpoint_test.cpp)
 
 barge_add_tests(library_tests $<TARGET_OBJECTS:device_tests>
     core/cancel_test.cpp core/collect_test.cpp core/exchange_test.cpp core/host_test.cpp core/mailbox_test.cpp
@@ -101,7 +101,6 @@ target_link_libraries(command_tests PRIVATE GTest::gtest_main)
 add_test(NAME commands COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/in-shards 3 $<TARGET_FILE:command_tests> --gtest_filter=-*Package*)
 add_test(NAME package COMMAND command_tests --gtest_filter=*Package*)
 
-target_sources(library_tests PRIVATE algorithms/queries_test.cpp)
 target_sources(command_tests PRIVATE apps/queries_test.cpp)
 target_sources(library_tests PRIVATE io/frame_test.cpp io/plain_rows_test.cpp)
 target_sources(library_tests PRIVATE core/grid_test.cpp io/parts_test.cpp)

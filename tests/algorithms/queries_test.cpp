@@ -187,11 +187,13 @@ Graph graph_of(const Context &context, const Problem &problem) {
 
 // Each sweep on several ranks is a few reductions, and a simulated GPU is slow, so those get fewer cases.
 bool is_quick(const Context &context) { return context.ranks == 1 && !barge_has_gpu(context); }
+bool is_slow(const Context &context) { return context.ranks > 1 && barge_has_gpu(context); }
 
 TEST(Queries, NoTrueErrorExceedsItsBound) {
     const Context context(2);
     std::vector<std::pair<double, double>> settings = {{0.5, 1e-10}, {0.85, 1e-3}};
     if (is_quick(context)) settings.insert(settings.end(), {{0, 1e-10}, {0.85, 1e-10}, {0.95, 1e-6}, {0.6, 3e-14}});
+    if (is_slow(context)) settings.resize(1);
     size_t local = 0, swept = 0, seed = 0;
     for (const auto &[damping, tolerance] : settings) {
         for (const Problem &problem : problems(++seed)) {
@@ -250,6 +252,7 @@ TEST(Queries, AProvedOrderIsNeverWrong) {
     size_t early = 0, tied = 0, seed = 0;
     std::vector<double> differences = {0, 1e-7};
     if (is_quick(context)) differences.insert(differences.end(), {1e-2, -1e-4, -1e-9, 1e-12});
+    if (is_slow(context)) differences.resize(1);
     for (const double difference : differences) {
         for (const Problem &half : problems(++seed)) {
             SCOPED_TRACE(testing::Message() << half.edges.size() << " edges, seed " << seed);
