@@ -109,9 +109,11 @@ static void update_odd_gauss_seidel_blocks(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const size_t count = barge_divide_up(sweeper->graph->slots, BARGE_GAUSS_SEIDEL_SLOTS);
     if (count < 2) return;
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
-    for (size_t i = 1; i < count; i += 2) {
-        const uint32_t first = (uint32_t)i * BARGE_GAUSS_SEIDEL_SLOTS;
+    const int team = barge_team(sweeper->graph->context, sweeper->cpu.work);
+    const affinity pairs = affinity_start(sweeper->ranges, team, count / 2);
+#pragma omp parallel for schedule(dynamic) num_threads(team)
+    for (size_t turn = 0; turn < count / 2; turn++) {
+        const uint32_t first = (uint32_t)(2 * affinity_take(pairs) + 1) * BARGE_GAUSS_SEIDEL_SLOTS;
         update_gauss_seidel_block(work, first, work->fresh, work->fresh + first * sweeper->combiner.value_size);
     }
 }
@@ -151,8 +153,13 @@ static void sweep_at_once(const pass *work) {
     const barge_sweeper *sweeper = work->sweeper;
     const graph_tiles *tiles = sweeper->cpu.tiles;
     const size_t block_bytes = sweeper->cpu.widest_block * sweeper->combiner.value_size;
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
-    for (size_t i = 0; i < tiles->slot_blocks; i++) {
+    const int team = barge_team(sweeper->graph->context, sweeper->cpu.work);
+    /* Without locality, a block's data is everywhere, and the hubs' blocks must start first, in order of slot. */
+    const affinity blocks =
+        affinity_start(sweeper->ranges, sweeper->graph->has_locality ? team : 1, tiles->slot_blocks);
+#pragma omp parallel for schedule(dynamic) num_threads(team)
+    for (size_t turn = 0; turn < tiles->slot_blocks; turn++) {
+        const size_t i = affinity_take(blocks);
         char *combined = sweeper->cpu.combined + (size_t)omp_get_thread_num() * block_bytes;
         gather_into(work, tiles->own.blocks[i], combined);
         update_block(work, &tiles->own.blocks[i], combined);
@@ -334,9 +341,15 @@ barge_status barge_visit(barge_sweeper *sweeper, barge_span_fn *visit, void *use
     const barge_graph *graph = sweeper->graph;
     const pass work = {.sweeper = sweeper, .function = visit, .user = user};
     if (visit) {
-#pragma omp parallel for schedule(dynamic, SPANS_AT_ONCE) num_threads(barge_team(graph->context, graph->slots))
-        for (size_t span = 0; span < span_count(graph); span++)
-            update_span(&work, (uint32_t)span * BARGE_SPAN_SLOTS, NULL);
+        const int team = barge_team(graph->context, graph->slots);
+        const size_t turns = barge_divide_up(span_count(graph), SPANS_AT_ONCE);
+        const affinity chunks = affinity_start(sweeper->ranges, team, turns);
+#pragma omp parallel for schedule(dynamic) num_threads(team)
+        for (size_t turn = 0; turn < turns; turn++) {
+            const size_t first = affinity_take(chunks) * SPANS_AT_ONCE;
+            for (size_t span = first; span < barge_min(first + SPANS_AT_ONCE, span_count(graph)); span++)
+                update_span(&work, (uint32_t)span * BARGE_SPAN_SLOTS, NULL);
+        }
     } else {
         barge_fail(graph->context, BARGE_ERROR_ARGUMENT, "%s: the function is null", __func__);
     }

@@ -67,6 +67,7 @@ static barge_sweeper *allocate_sweeper(barge_graph *graph, const barge_combiner 
     sweeper->graph = graph;
     sweeper->combiner = *combiner;
     sweeper->span_totals = barge_allocate(graph->context, span_count(graph), sizeof(barge_totals));
+    sweeper->ranges = barge_allocate(graph->context, (size_t)barge_threads(graph->context), sizeof(affinity_range));
     for (size_t i = 0; i < BARGE_RECENT_PASSES; i++) sweeper->recent[i] = barge_no_totals();
     snprintf(sweeper->call, sizeof sweeper->call, "barge_sweep of %zu-byte values", combiner->value_size);
     snprintf(sweeper->closing_call, sizeof sweeper->closing_call, "barge_sweep of %zu-byte values, at its end",
@@ -112,6 +113,7 @@ void barge_sweeper_destroy(barge_sweeper *sweeper) {
     barge_gpu_sweeper_destroy(sweeper->gpu);
     release_buffers(&sweeper->cpu);
     barge_free(sweeper->span_totals);
+    barge_free(sweeper->ranges);
     barge_free(sweeper->own_mirror_weights);
     barge_free(sweeper);
 }

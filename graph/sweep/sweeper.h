@@ -2,6 +2,7 @@
 #ifndef BARGE_SWEEPER_H
 #define BARGE_SWEEPER_H
 
+#include "affinity.h"
 #include "gpu_sweeper.h"
 #include "layout/layout.h"
 #include "sweep.h"
@@ -28,6 +29,7 @@ struct barge_sweeper {
     const double *weights, *mirror_weights;
     double *own_mirror_weights; /* what the second points to, if the caller has set weights */
     barge_totals *span_totals;
+    affinity_range *ranges; /* one for each thread */
     barge_totals recent[BARGE_RECENT_PASSES];
     uint64_t passes;
     uint64_t latest_agreement; /* the number of the one that closed a pass */

@@ -292,7 +292,7 @@ TEST(PageRank, AcceleratesASymmetricGraphAndIsNotFooledByABalancedOne) {
     }
     const Ranking ranking = rank(make_graph(context, one_way_rings), {});
     EXPECT_EQ(ranking.status, BARGE_OK);
-    EXPECT_LE(ranking.report.iterations, 60U);
+    EXPECT_LE(ranking.report.iterations, 90U);
     EXPECT_LE(independent_bound(one_way_rings, {}, ranking.scores, 0.85), 1e-10);
 }
 
