@@ -9,7 +9,7 @@
 #include "sweep/sweep.h"
 
 /* The spans' in-edges may differ from their out-edges, or from an even share of all edges. */
-enum { FROM_OUT_EDGES, FROM_EVEN_SHARE };
+enum { FROM_OUT_EDGES, FROM_EVEN_SHARE, DANGLING_VERTICES };
 
 typedef struct comparison {
     const barge_graph *graph;
@@ -21,7 +21,12 @@ BARGE_VECTORIZED static void compare_span(barge_span span, void *user) {
     const barge_graph *graph = with->graph;
     const uint32_t *degrees = graph->out_degrees + span.first_slot;
     uint64_t out_edges = 0;
-    for (size_t i = 0; i < span.count; i++) out_edges += degrees[i];
+    uint32_t dangling = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        out_edges += degrees[i];
+        dangling += degrees[i] == 0;
+    }
+    span.totals->sum[DANGLING_VERTICES] = dangling;
     const double in_edges = with->scale * (double)graph->edges_into_span[span.first_slot / BARGE_SPAN_SLOTS];
     span.totals->sum[FROM_OUT_EDGES] = fabs(in_edges - (double)out_edges);
     span.totals->sum[FROM_EVEN_SHARE] = fabs(in_edges - (double)graph->arcs * span.count / graph->slots);
@@ -37,5 +42,6 @@ barge_status barge_pagerank_find_balance(pagerank_problem *problem) {
     barge_totals totals = {0};
     BARGE_TRY(barge_visit(problem->sweeper, compare_span, &with, &totals));
     problem->is_balanced = totals.sum[FROM_OUT_EDGES] < MOST_IMBALANCE * totals.sum[FROM_EVEN_SHARE];
+    problem->has_dead_ends = totals.sum[DANGLING_VERTICES] > LEAST_DEAD_ENDS * problem->vectors.vertices;
     return BARGE_OK;
 }

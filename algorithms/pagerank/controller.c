@@ -95,7 +95,7 @@ static bool run_has_gained_enough(const controller *control) {
     const double start = control->residual_before_run;
     const double final_residual = control->options->tolerance * (1 - damping) / damping;
     const bool is_first = !control->correction.work.last_change;
-    const bool has_short_sums = barge_graph_fan_in_bound(control->problem->graph) <= SHORT_SUM * BARGE_SPAN_SLOTS;
+    const bool has_short_sums = barge_pagerank_has_short_sums(control->problem);
     if (is_first && has_short_sums && final_residual >= SHORT_SUMS_RESIDUAL) return control->residual < final_residual;
     if (control->residual < start * UTMOST_RUN_GAIN / (1 - damping)) return true;
 

@@ -23,7 +23,8 @@ static barge_status prepare_first_run(correction *run) {
         graph.has_locality && problem->vectors.damping > GAUSS_SEIDEL_LEAST_DAMPING && !problem->on_gpu;
     run->uses_gauss_seidel =
         run->can_use_gauss_seidel && (graph.arcs >= GAUSS_SEIDEL_DEGREE * graph.vertices || graph.seems_acyclic);
-    run->can_use_chebyshev = problem->is_balanced;
+    /* Around hubs, the slow part often has just a few eigenvalues, which a blend removes at once. */
+    run->can_use_chebyshev = problem->is_balanced && barge_pagerank_has_short_sums(problem);
     run->acceleration = run->uses_gauss_seidel ? ANDERSON : NO_ACCELERATION;
     size_t floats = STORED_VECTORS * spacing_of(problem);
     if (run->can_use_gauss_seidel)
@@ -78,10 +79,13 @@ barge_status barge_correction_begin(correction *run, double residual, bool is_fi
     if (!run->sweeper) BARGE_TRY(prepare_first_run(run));
     lay_out_vectors(run, is_first);
     run->residual = residual;
+    run->steps_in_run = 0;
     begin_cycle(run);
     run->work.is_stale = true;
     run->work.unit = residual / problem->vectors.vertices;
-    return visit_and_keep_sums(run, is_first ? &problem->passes->take_iterate : &problem->passes->take_last_change);
+    BARGE_TRY(visit_and_keep_sums(run, is_first ? &problem->passes->take_iterate : &problem->passes->take_last_change));
+    run->work.surplus = is_first ? 0 : run->work.total;
+    return BARGE_OK;
 }
 
 /* ---- Chebyshev's semi-iteration, for eigenvalues between the damping and its negative ---- */
@@ -129,6 +133,7 @@ static barge_status advance(correction *run, bool follows, barge_totals *totals)
     work->next_shares = previous;
     work->is_stale = false;
     run->steps++;
+    run->steps_in_run++;
     return BARGE_OK;
 }
 
@@ -150,9 +155,11 @@ static barge_status end_cycle(correction *run, double previous_residual) {
     if (run->residual > LEAST_RATE_TO_ACCELERATE * previous_residual) BARGE_TRY(blend_strides(run));
     const double mean_rate = pow(run->residual / run->residual_before_cycle, 1 / (double)run->steps);
     if (mean_rate > CRAWLING_RATE && run->blends > BLENDS_BEFORE_CRAWLING) run->is_crawling = true;
-    if (chebyshev_would_pay(run, mean_rate))
+    const double rate_of_run = pow(run->residual / run->first_residual, 1 / (double)(run->steps_in_run - 1));
+    if (run->steps_in_run >= ANDERSON_TRIAL_STEPS && chebyshev_would_pay(run, rate_of_run))
         run->acceleration = CHEBYSHEV;
-    else if (mean_rate > GAUSS_SEIDEL_RATE && run->can_use_gauss_seidel && !run->uses_gauss_seidel) {
+    if (mean_rate > GAUSS_SEIDEL_RATE && run->can_use_gauss_seidel && !run->uses_gauss_seidel &&
+        !run->can_use_chebyshev) {
         run->uses_gauss_seidel = true;
         run->work.is_stale = true;
     }
@@ -187,12 +194,14 @@ barge_status barge_correction_steps(correction *run, size_t *count, double *resi
         BARGE_TRY(barge_sweeper_recall(run->sweeper, *count, totals));
     }
     double previous_residual = 0;
+    const bool are_first = run->steps_in_run == *count;
     for (size_t i = 0; i < *count; i++) {
         residuals[i] = totals[i].sum[RESIDUAL] * run->work.unit / (run->uses_gauss_seidel ? GAUSS_SEIDEL_REACH : 1);
         previous_residual = run->residual;
         run->residual = residuals[i];
         keep_sums(run, &totals[i]);
     }
+    if (are_first) run->first_residual = residuals[0];
     if (run->acceleration == NO_ACCELERATION)
         watch_plain_steps(run, previous_residual);
     else if (run->acceleration == CHEBYSHEV)

@@ -30,7 +30,9 @@ typedef struct correction {
     size_t blends; /* that were tried, over all runs */
     size_t steps;  /* in this cycle so far; only Anderson mixing has more than one cycle in a run */
     size_t stride; /* the steps in each of its strides */
+    size_t steps_in_run;
     double residual, residual_before_cycle;
+    double first_residual; /* of this run */
 } correction;
 
 /* Collective. A run begins right after a step that was not halved, with that step's residual. Or it `is_first`, before

@@ -46,11 +46,12 @@ BARGE_FN void take_iterate_span(barge_span span, const correction_work *run) {
     add_up(span, scores, outgoing);
 }
 
-/* What reaches a span other than along edges. */
+/* What reaches a span other than along edges. M keeps sums, so z = r + M z has a solution only if r sums to 0; any
+ * surplus is taken from the teleports. */
 BARGE_FN void load_inflow(const correction_work *run, barge_span span, float *__restrict inflow) {
     const double total = run->follows ? span.before->sum[TOTAL] : run->total;
     const double passed_on = run->follows ? span.before->sum[PASSED_ON] : run->passed_on;
-    load_base_floats(&run->of, span, total, total - passed_on, inflow);
+    load_base_floats(&run->of, span, total - run->surplus / (1 - run->of.damping), total - passed_on, inflow);
     if (!run->last_change) return;
     const float *__restrict last_change = run->last_change + span.first_slot;
     for (size_t i = 0; i < span.count; i++) inflow[i] += last_change[i];

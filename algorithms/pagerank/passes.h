@@ -60,6 +60,7 @@ typedef struct correction_work {
     double unit;
     float momentum;          /* the part of its move over the last two steps that a step adds */
     double total, passed_on; /* the sum of z, and the part of it on vertices with out-edges */
+    double surplus;          /* the sum of r, which only rounding makes other than 0 */
     float blend[MIXED_STRIDES];
 } correction_work;
 

@@ -18,6 +18,7 @@ typedef struct pagerank_problem {
     pagerank_vectors vectors;
     const float *narrow_shares; /* if not null, the shares once more: they happen to be floats */
     bool is_balanced;           /* vertices have about as many in-edges as out-edges */
+    bool has_dead_ends;         /* the graph is directed, and many vertices have no out-edge */
     bool is_cold;               /* the first iterate knows nothing of the answer */
 
     /* The rest is in the host's memory. On the CPU, the vectors are these very arrays. */
@@ -27,6 +28,11 @@ typedef struct pagerank_problem {
     double *scores; /* the caller's */
     double *spare;
 } pagerank_problem;
+
+/* Whether no vertex has many in-edges, as far as the spans tell. */
+static inline bool barge_pagerank_has_short_sums(const pagerank_problem *problem) {
+    return barge_graph_fan_in_bound(problem->graph) <= (uint64_t)SHORT_SUM * BARGE_SPAN_SLOTS;
+}
 
 /* The problem works in `scores`. It starts as {0}, and is released whether or not it could be posed. */
 barge_status barge_pagerank_pose(pagerank_problem *problem, barge_graph *graph, const barge_pagerank_options *options,
@@ -47,7 +53,7 @@ barge_status barge_pagerank_is_given(const pagerank_problem *problem, const doub
 barge_status barge_pagerank_normalize(const pagerank_problem *problem, const double *given, double *scaled,
                                       bool *is_zero);
 
-/* balance.c. Sets `is_balanced`. */
+/* balance.c. Sets `is_balanced` and `has_dead_ends`. */
 barge_status barge_pagerank_find_balance(pagerank_problem *problem);
 
 /* start.c. Sets the first iterate: the `resumed` scores, unless they are null. */

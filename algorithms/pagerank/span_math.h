@@ -8,13 +8,10 @@
 /* The most slots in a span. */
 #ifndef SPAN_ROOM
 #define SPAN_ROOM BARGE_SPAN_SLOTS
-#define UNROLL_HALVINGS _Pragma("GCC unroll 5")
+#define UNROLL_HALVINGS _Pragma("GCC unroll 6")
 #else
 #define UNROLL_HALVINGS
 #endif
-
-/* A span's terms are added up in so many sums side by side, which stay in vector registers. */
-enum { SUM_LANES = SPAN_ROOM < 32 ? SPAN_ROOM : 32 };
 
 /* A score over this is the vertex's share. */
 #define DIVISOR(outgoing) ((outgoing) > 0 ? (outgoing) : 1)

@@ -1,16 +1,19 @@
 /* The part of span_math.h that is compiled once for each type REAL, under the names that FOR_REALS gives. */
 
-/* The order suits any vector width, so all instruction sets give the same bits. */
+/* Spoils `terms`. Adding halves suits any vector width, so all instruction sets give the same bits, and it loses little
+ * even where terms are equal, which blends depend on. The first three halvings stay in registers. */
 BARGE_FN double FOR_REALS(sum)(REAL terms[SPAN_ROOM], size_t count) {
     for (size_t i = count; i < SPAN_ROOM; i++) terms[i] = 0;
-    REAL lanes[SUM_LANES];
-    for (size_t lane = 0; lane < SUM_LANES; lane++) lanes[lane] = terms[lane];
-    for (size_t first = SUM_LANES; first < SPAN_ROOM; first += SUM_LANES)
-        for (size_t lane = 0; lane < SUM_LANES; lane++) lanes[lane] += terms[first + lane];
+    const size_t eighth = SPAN_ROOM / 8;
+    for (size_t i = 0; i != eighth; i++) {
+        const REAL *t = terms + i;
+        terms[i] = ((t[0] + t[4 * eighth]) + (t[2 * eighth] + t[6 * eighth])) +
+                   ((t[eighth] + t[5 * eighth]) + (t[3 * eighth] + t[7 * eighth]));
+    }
     UNROLL_HALVINGS
-    for (size_t half = SUM_LANES / 2; half > 0; half /= 2)
-        for (size_t lane = 0; lane < half; lane++) lanes[lane] += lanes[half + lane];
-    return lanes[0];
+    for (size_t half = eighth / 2; half > 0; half /= 2)
+        for (size_t i = 0; i < half; i++) terms[i] += terms[half + i];
+    return terms[0];
 }
 
 /* Each vertex's out-degree, or the weight of its out-edges. */

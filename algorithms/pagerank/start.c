@@ -98,6 +98,15 @@ static barge_status find_known_scores(const pagerank_problem *problem, const bar
     return is_solved ? barge_pagerank_normalize(problem, problem->spare, problem->spare, is_cold) : BARGE_OK;
 }
 
+/* In a balanced graph, scores in proportion to the degrees pass along the edges unchanged, so one step from those is a
+ * good start. But without dead ends, only an even start gives each component its right total, and an error in that
+ * fades slowly. That does no harm in a mesh, where all errors do. */
+static bool suits_start_from_degrees(const pagerank_problem *problem) {
+    const barge_graph_summary graph = barge_graph_summarize(problem->graph);
+    const bool is_mesh = graph.has_locality && barge_pagerank_has_short_sums(problem);
+    return problem->is_balanced && !graph.weighted && graph.arcs > 0 && (is_mesh || problem->has_dead_ends);
+}
+
 barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pagerank_options *options,
                                   const double *resumed) {
     BARGE_TRY(find_known_scores(problem, options, resumed, &problem->is_cold));
@@ -111,12 +120,9 @@ barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pageran
         work.from = vectors->next_shares;
     } else if (!options->fixed_steps) {
         work.from = vectors->teleport;
-        /* In a balanced graph, scores in proportion to the degrees pass along the edges unchanged. This is one step
-         * from those. */
-        const double arcs = (double)barge_graph_summarize(problem->graph).arcs;
-        if (problem->is_balanced && !barge_graph_summarize(problem->graph).weighted && arcs > 0) {
+        if (suits_start_from_degrees(problem)) {
             work.each_vertex *= 1 - vectors->damping;
-            work.each_edge = vectors->damping / arcs;
+            work.each_edge = vectors->damping / (double)barge_graph_summarize(problem->graph).arcs;
         }
     }
     barge_totals totals = {0};

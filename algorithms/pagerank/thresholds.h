@@ -62,8 +62,14 @@ enum { SPARE_ITERATIONS = 100 };
 /* A graph is balanced if its out-degrees leave no more than this part of the spread of its in-degrees unexplained. */
 #define MOST_IMBALANCE 0.1
 
+/* From this part of the vertices on, those that dangle move scores between the graph's components. */
+#define LEAST_DEAD_ENDS 0.01
+
 /* Chebyshev's polynomials promise twice the power of their rate, in a norm that is not quite the residual's. */
-#define CHEBYSHEV_SLACK 6
+#define CHEBYSHEV_SLACK 5
+
+/* Anderson mixing gives way to them if it has been slower over a whole run of at least so many steps. */
+enum { ANDERSON_TRIAL_STEPS = 16 };
 
 /* A cycle is so many strides of one or more steps, and then a blend of their results. Blending after every step would
  * triple the memory traffic of each. */
