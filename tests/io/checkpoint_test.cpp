@@ -51,7 +51,9 @@ TEST_F(Checkpoint, PageRankGoesOnUnderAnotherPartition) {
     barge_pagerank_options fixed{};
     fixed.fixed_steps = true;
     fixed.iterations = 16 * at_once;
-    for (const barge_pagerank_options &options : {barge_pagerank_options{}, fixed}) {
+    barge_pagerank_options strict{};
+    strict.tolerance = 1e-13; // so that there are steps enough for several stops
+    for (const barge_pagerank_options &options : {strict, fixed}) {
         ASSERT_OK(rank(graphs[0], options, -1));
         auto expected = scores;
         uint64_t stops = 0;
