@@ -109,7 +109,7 @@ def _skip_unknown(seeds: Seeds, addresses: Array) -> tuple[Seeds, Array, Array, 
     """The seeds and addresses that are left; and for each query, how many it lost and whether it is left."""
     if seeds.starts is None:
         return seeds, addresses, np.zeros(seeds.queries, np.intp), np.ones(seeds.queries, bool)
-    owners = np.repeat(np.arange(seeds.queries), np.diff(seeds.starts.astype(np.intp)))
+    owners = np.repeat(np.arange(seeds.queries), np.diff(seeds.starts).astype(np.intp))
 
     def count(is_counted: Array) -> Array:
         return np.bincount(owners[is_counted], minlength=seeds.queries)

@@ -56,7 +56,8 @@ def print_with_means(title: str, header: list[str], rows: dict[str, list[float]]
 def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], runs: int) -> None:
     """The benchmark program checks Barge's scores against cuSPARSE's."""
     sweeps: dict[str, list[float]] = {}
-    solves, queries, wholes, job_solves, layouts = {}, {}, {}, {}, []
+    queries: dict[str, list[float]] = {}
+    solves, wholes, job_solves, layouts = {}, {}, {}, []
     for name in graphs:
         graph = prepare(name)
         number = run(binaries / "benchmarks/beside_cusparse", graph).number
