@@ -15,28 +15,27 @@ enum { BARGE_INTEGER_DIGITS = 20, BARGE_EIGHT_DIGITS = 100000000 };
 /* "00000000" as a word. */
 #define BARGE_ZERO_DIGITS 0x3030303030303030U
 
-/* The three digits of each number below 1000, one to a byte, in the order of the text. */
-BARGE_INTERNAL const uint32_t barge_three_digits[1000];
-
-/* The same for the eight digits of a number below 10^8. */
-static inline uint64_t barge_spread_digits(uint64_t number) {
-    const uint32_t millions = (uint32_t)number / 1000000, thousands = (uint32_t)number / 1000;
-    return barge_three_digits[millions] >> 8 | (uint64_t)barge_three_digits[thousands - 1000 * millions] << 16 |
-           (uint64_t)barge_three_digits[(uint32_t)number - 1000 * thousands] << 40;
+/* The eight digits of a number below 10^8, one to a byte, in the order of the text. Each step halves all groups. */
+static inline uint64_t barge_spread_digits(uint32_t number) {
+    const uint32_t high = number / 10000, low = number - 10000 * high;
+    const uint32_t high_hundreds = high * 5243 >> 19, low_hundreds = low * 5243 >> 19;
+    const uint32_t high_twos = high_hundreds | (high - 100 * high_hundreds) << 16;
+    const uint32_t low_twos = low_hundreds | (low - 100 * low_hundreds) << 16;
+    const uint32_t high_tens = high_twos * 103 >> 10 & 0x000f000f, low_tens = low_twos * 103 >> 10 & 0x000f000f;
+    return (high_tens | (high_twos - 10 * high_tens) << 8) | (uint64_t)(low_tens | (low_twos - 10 * low_tens) << 8)
+                                                                 << 32;
 }
 
-/* For barge_format_integer alone. */
-BARGE_INTERNAL char *barge_format_long_integer(char *text, uint64_t number);
-
-/* Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
-static inline char *barge_format_integer(char *text, uint64_t number) {
-    if (number >= BARGE_EIGHT_DIGITS) return barge_format_long_integer(text, number);
-    const uint64_t digits = barge_spread_digits(number);
+/* Writes such digits, without zeros before the first other one, in room for eight. Returns their end. */
+static inline char *barge_format_digits(char *text, uint64_t digits) {
     const unsigned leading_zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
     const uint64_t characters = (digits | BARGE_ZERO_DIGITS) >> 8 * leading_zeros;
     memcpy(text, &characters, sizeof characters);
     return text + sizeof characters - leading_zeros;
 }
+
+/* Writes `number` in decimal and returns its end. `text` must have room for BARGE_INTEGER_DIGITS. */
+BARGE_INTERNAL char *barge_format_integer(char *text, uint64_t number);
 
 /* The length of the well-formed UTF-8 character of 2 to 4 bytes at `bytes`, or 0 (RFC 3629, section 4). */
 BARGE_INTERNAL size_t barge_utf8_character_bytes(const unsigned char *bytes, size_t left);

@@ -29,7 +29,7 @@ typedef struct writer {
     void *user;
     size_t threads;       /* at most */
     size_t scratch_bytes; /* for each thread: a piece, then what compressing it needs */
-    char **scratch;       /* by thread */
+    char **scratch;       /* by thread; each allocates its own, if it gets a piece */
 } writer;
 
 /* Where pieces go: to the file, or else to `memory`; if that is null, they are only counted. */
@@ -58,7 +58,10 @@ static void write_at(const barge_output *output, const char *text, size_t bytes,
 }
 
 static barge_text make_piece(const writer *work, uint64_t piece) {
-    char *text = work->scratch[omp_get_thread_num()];
+    char **scratch = &work->scratch[omp_get_thread_num()];
+    if (!*scratch) *scratch = barge_allocate(work->output->context, work->scratch_bytes, 1);
+    char *text = *scratch;
+    if (!text) return (barge_text){.size = 0};
     const size_t bytes = (size_t)(work->format(piece, text, work->user) - text);
     const compression_format compression = work->output->target.compression;
     if (!compression) return (barge_text){.bytes = text, .size = bytes};
@@ -189,9 +192,7 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
                    .user = user,
                    .threads = pieces > 1 ? (size_t)barge_threads(context) : 1,
                    .scratch_bytes = aligned(piece_bytes) + aligned(member_bytes)};
-    /* One block for all would be on huge pages, and take memory for the longest pieces that there could be. */
-    BARGE_SCOPED char **scratch = barge_allocate(context, work.threads, sizeof *scratch);
-    for (size_t i = 0; scratch && i < work.threads; i++) scratch[i] = barge_allocate(context, work.scratch_bytes, 1);
+    BARGE_SCOPED char **scratch = barge_allocate_zeroed(context, work.threads, sizeof *scratch);
     work.scratch = scratch;
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
     const barge_status status = write_pieces(&work);

@@ -117,30 +117,10 @@ static inline char *format_exponent(char *text, int exponent) {
     return text;
 }
 
-/* The usual score: below 1, and so with all its digits on one side of the point, or all but the first. */
-static inline char *format_fraction(char *text, decimal number, int digits) {
-    static const uint32_t to_quick_digits[] = {0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
-    const uint32_t mantissa = (uint32_t)number.mantissa * to_quick_digits[digits];
-    const char first = (char)('0' + mantissa / BARGE_EIGHT_DIGITS);
-    const uint64_t rest = barge_spread_digits(mantissa % BARGE_EIGHT_DIGITS), characters = rest | BARGE_ZERO_DIGITS;
-    const unsigned kept = (barge_bit_width(rest) + 7) / 8; /* without the zeros at the end */
-    if (number.exponent >= -4) {
-        memcpy(text, "0.000", sizeof "0.000");
-        text += 1 - number.exponent;
-        *text = first;
-        memcpy(text + 1, &characters, sizeof characters);
-        return text + 1 + kept;
-    }
-    text[0] = first;
-    text[1] = '.';
-    memcpy(text + 2, &characters, sizeof characters);
-    return format_exponent(text + 1 + (kept > 0) + kept, number.exponent);
-}
-
-__attribute__((noinline)) static char *format_any_key(char *text, uint64_t key, int digits) {
+char *barge_score_key_format(char *text, uint64_t key, int digits) {
     if (key < KEY_OF_ZERO) *text++ = '-';
     const uint64_t magnitude_key = key < KEY_OF_ZERO ? KEY_OF_ZERO - key : key - KEY_OF_ZERO;
-    if (digits == MOST_DIGITS) {
+    if (magnitude_key == 0 || digits == MOST_DIGITS) {
         double magnitude;
         memcpy(&magnitude, &magnitude_key, sizeof magnitude);
         return barge_format_general(text, magnitude, digits);
@@ -164,14 +144,48 @@ __attribute__((noinline)) static char *format_any_key(char *text, uint64_t key, 
     return is_scientific ? format_exponent(end, number.exponent) : end;
 }
 
-char *barge_score_key_format(char *text, uint64_t key, int digits) {
-    if (key > KEY_OF_ZERO && digits <= QUICK_DIGITS) {
-        const decimal number = unpack(key - KEY_OF_ZERO, digits);
-        if (number.exponent < 0) return format_fraction(text, number, digits);
+/* The usual score is below 1, so it has at most one digit before the point. The loop has no branch,
+ * so that it runs in vector instructions. */
+BARGE_VECTORIZED static void format_fractions(const uint64_t *restrict keys, size_t count, int digits,
+                                              short_texts *restrict texts) {
+    const uint64_t bits = (uint64_t)mantissa_bits(digits);
+    const uint32_t padding = (uint32_t)powers_of_ten[QUICK_DIGITS - digits];
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t magnitude = keys[i] - KEY_OF_ZERO;
+        const uint64_t places = EXPONENT_BIAS - (magnitude >> bits); /* of the first digit, after the point */
+        const uint32_t mantissa = (uint32_t)(magnitude - (magnitude >> bits << bits)) * padding;
+        const uint64_t first = '0' + mantissa / BARGE_EIGHT_DIGITS;
+        const uint64_t rest = barge_spread_digits(mantissa % BARGE_EIGHT_DIGITS);
+
+        /* Zeros at the end are dropped. A byte of `kept` is 1 if it or a later one is not zero. */
+        uint64_t kept = (rest + 0x7f7f7f7f7f7f7f7fU) >> 7 & 0x0101010101010101U;
+        kept |= kept >> 8;
+        kept |= kept >> 16;
+        kept |= kept >> 32;
+        kept += kept >> 32;
+        kept += kept >> 16;
+        const uint64_t length = (kept + (kept >> 8)) & 0xff;
+
+        /* The parts are as in "1." "25" "e-07", or else as in "0.00" "1" "25". */
+        const bool is_scientific = places > 4;
+        const uint64_t tens = (uint32_t)places * 103 >> 10;
+        const uint64_t exponent = ('e' | '-' << 8) + (('0' + tens) << 16) + (('0' + places - 10 * tens) << 24);
+        const uint64_t characters = rest | BARGE_ZERO_DIGITS;
+        texts->parts[0][i] = is_scientific ? first | '.' << 8 : BARGE_ZERO_DIGITS ^ ('0' ^ '.') << 8;
+        texts->parts[1][i] = is_scientific ? characters : first;
+        texts->parts[2][i] = is_scientific ? exponent : characters;
+        const uint64_t opening_bytes = is_scientific ? (length > 0 ? 2 : 1) : places + 1;
+        texts->sizes[0][i] = places - 1 < 99 ? opening_bytes : 0;
+        texts->sizes[1][i] = is_scientific ? length : 1;
+        texts->sizes[2][i] = is_scientific ? 4 : length;
     }
-    if (key != KEY_OF_ZERO) return format_any_key(text, key, digits);
-    *text = '0';
-    return text + 1;
+}
+
+void barge_score_keys_format(const uint64_t *keys, size_t count, int digits, short_texts *texts) {
+    if (digits <= QUICK_DIGITS)
+        format_fractions(keys, count, digits, texts);
+    else
+        memset(texts->sizes[0], 0, count * sizeof(uint64_t));
 }
 
 double barge_score_of_key(uint64_t key, int digits) {

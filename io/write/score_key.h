@@ -25,4 +25,15 @@ double barge_score_of_key(uint64_t key, int digits);
 /* For the key of a finite score. Writes what %.*g would, in room for DOUBLE_TEXT_BYTES, and returns the end. */
 char *barge_score_key_format(char *text, uint64_t key, int digits);
 
+enum { TEXT_PARTS = 3 };
+
+/* Each text is a few parts of up to eight bytes. */
+typedef struct short_texts {
+    uint64_t parts[TEXT_PARTS][KEY_BATCH], sizes[TEXT_PARTS][KEY_BATCH];
+} short_texts;
+
+/* The same, and several times faster, for up to KEY_BATCH keys. The first part is empty for a key that is not of the
+ * usual kind, which barge_score_key_format must then take. */
+void barge_score_keys_format(const uint64_t *keys, size_t count, int digits, short_texts *texts);
+
 #endif

@@ -32,6 +32,7 @@ typedef struct text_table {
 } text_table;
 
 static inline char *format_real(const text_table *work, char *text, uint64_t key) {
+    if (key == KEY_OF_ZERO) return stpcpy(text, "0");
     if (key == KEY_OF_INFINITY) return stpcpy(text, work->dialect->infinity);
     if (key == KEY_OF_MINUS_INFINITY) return stpcpy(text, work->dialect->minus_infinity);
     if (key == KEY_OF_NAN) return stpcpy(text, work->dialect->not_a_number);
@@ -99,16 +100,41 @@ static bool has_ids_and_scores(const text_table *work) {
            columns[0].kind == CELL_VERTEX && !columns[0].captions.items && columns[1].kind == CELL_REAL;
 }
 
+/* What it gives for a number of more than eight digits is not used. */
+BARGE_VECTORIZED static void spread_all(const uint64_t *restrict numbers, size_t count, uint64_t *restrict digits) {
+    for (size_t i = 0; i < count; i++) digits[i] = barge_spread_digits((uint32_t)numbers[i]);
+}
+
+static inline char *join_parts(char *text, const short_texts *texts, size_t index) {
+    for (size_t part = 0; part < TEXT_PARTS; part++) {
+        memcpy(text, &texts->parts[part][index], sizeof(uint64_t));
+        text += texts->sizes[part][index];
+    }
+    return text;
+}
+
 static char *format_ids_and_scores(uint64_t piece, char *text, void *user) {
     const text_table work = *(const text_table *)user;
     const sorted_column ids = work.table->columns[0], scores = work.table->columns[1];
     const char separator = work.dialect->separator;
     const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, work.table->rows);
-    for (size_t row = first; row < end; row++) {
-        text = barge_format_integer(text, key_at(&ids, row));
-        *text++ = separator;
-        text = format_real(&work, text, key_at(&scores, row));
-        *text++ = '\n';
+    for (size_t start = first; start < end; start += KEY_BATCH) {
+        const size_t count = barge_min(end - start, KEY_BATCH);
+        uint64_t id_keys[KEY_BATCH], id_digits[KEY_BATCH], keys[KEY_BATCH];
+        short_texts texts;
+        for (size_t i = 0; i < count; i++) {
+            id_keys[i] = key_at(&ids, start + i);
+            keys[i] = key_at(&scores, start + i);
+        }
+        spread_all(id_keys, count, id_digits);
+        barge_score_keys_format(keys, count, work.table->digits, &texts);
+        for (size_t i = 0; i < count; i++) {
+            text = id_keys[i] < BARGE_EIGHT_DIGITS ? barge_format_digits(text, id_digits[i])
+                                                   : barge_format_integer(text, id_keys[i]);
+            *text++ = separator;
+            text = texts.sizes[0][i] > 0 ? join_parts(text, &texts, i) : format_real(&work, text, keys[i]);
+            *text++ = '\n';
+        }
     }
     return text;
 }
