@@ -13,6 +13,14 @@ if(NOT MPI_C_FOUND)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
+# An MPI from conda shares its folder of headers with GNU libiconv, whose iconv.h then hides the C library's.
+foreach(folder ${MPI_C_INCLUDE_DIRS})
+    if(EXISTS ${folder}/iconv.h AND EXISTS ${folder}/../lib/libiconv.so)
+        get_filename_component(barge_iconv ${folder}/../lib/libiconv.so ABSOLUTE)
+        list(APPEND barge_optional_libraries ${barge_iconv})
+    endif()
+endforeach()
+
 # Sets BARGE_HAS_GZIP and the like.
 macro(barge_find_compressor format header library package)
     string(TOUPPER ${format} barge_format)

@@ -52,10 +52,11 @@ void cli_signals_guard(const cli_run *run) {
     checkpoint = run->checkpoint;
     const struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < sizeof ending_signals / sizeof *ending_signals; i++) {
-        /* One that is ignored, as under nohup, or that another library handles, stays so. */
+        /* One that is ignored, as under nohup, or that another library handles, stays so. But MPICH takes SIGUSR1 only
+         * to carry on without a dead rank, which Barge never does, and it would swallow a batch system's warning. */
         struct sigaction previous;
-        if (sigaction(ending_signals[i], NULL, &previous) == 0 && previous.sa_handler == SIG_DFL)
-            sigaction(ending_signals[i], &action, NULL);
+        if (sigaction(ending_signals[i], NULL, &previous) != 0 || previous.sa_handler == SIG_IGN) continue;
+        if (previous.sa_handler == SIG_DFL || ending_signals[i] == SIGUSR1) sigaction(ending_signals[i], &action, NULL);
     }
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an ordinary write error */
 }
