@@ -112,7 +112,7 @@ barge_status barge_context_create(MPI_Comm communicator, const barge_context_opt
     barge_status status = barge_agree_and_fold(&starting, __func__, least, barge_fold_numbers(BARGE_MIN, SETTINGS));
     if (error) *error = starting.error;
 
-    if (status == BARGE_OK && context) {
+    if (status == BARGE_OK && context && context->comm) {
         context->options.message_limit = least[LIMIT];
         context->comm->pretends_many_ranks = least[PRETENDS_MANY_RANKS];
         status = choose_resources(context);

@@ -40,7 +40,7 @@ TEST_P(Package, IsFetchedFromGit) {
     succeed("git init -q -b main origin; cp -r " SOURCE
             "/{CMakeLists.txt,cmake,core,graph,algorithms,io,include,apps,docs} origin; cd origin\n"
             "git add .; git -c user.name=test -c user.email=test@localhost commit -qm test");
-    // Optimizing all of Barge once more would take three times as long.
+    // Optimizing all of Barge once more would take twice as long.
     expect_project_works(
         "-DLANGUAGE=C -DGIT_URL=file://$PWD/origin -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0");
     EXPECT_EQ(succeed(CMAKE " out -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null\n"

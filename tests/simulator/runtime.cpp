@@ -17,6 +17,8 @@
 #include <set>
 #include <sstream>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <thread>
 #include <unistd.h>
 #include <vector>
@@ -135,18 +137,25 @@ bool is_pinned(const void *address, size_t bytes = 0) {
     return after != pinned_memory.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
 }
 
+bool is_readable(void *address) {
+    char byte = 0;
+    const iovec to = {&byte, 1}, from = {address, 1};
+    return syscall(SYS_process_vm_readv, getpid(), &to, 1UL, &from, 1UL, 0UL) == 1;
+}
+
 // Kernels run in the host's own address space, where they could read anything. So each word of their arguments that
 // points into memory that a GPU cannot see gets a bit that no address has. Padding and unused pointers do no harm.
 bool spoil_host_pointers(barge_kernel_arguments *arguments) {
-    constexpr uintptr_t lowest = uintptr_t{1} << 32, spoiling_bit = uintptr_t{1} << 55;
+    constexpr uintptr_t lowest = uintptr_t{1}
+                                 << 46; // below lies only the sanitizer's shadow, where two counts may point
+    constexpr uintptr_t spoiling_bit = uintptr_t{1} << 55;
     bool found = false;
     for (size_t offset = 0; offset < sizeof *arguments; offset += sizeof(void *)) {
         char *word = reinterpret_cast<char *>(arguments) + offset, *pointer = nullptr;
         memcpy(&pointer, word, sizeof pointer);
         const auto address = reinterpret_cast<uintptr_t>(pointer);
         if (address < lowest || address >= spoiling_bit || is_on_device(pointer, 0) || is_pinned(pointer)) continue;
-        const bool is_mapped = msync(pointer - address % page, 1, MS_ASYNC) == 0;
-        if (!is_mapped) continue;
+        if (!is_readable(pointer)) continue;
         const uintptr_t spoiled = address | spoiling_bit;
         memcpy(word, &spoiled, sizeof spoiled);
         found = true;
