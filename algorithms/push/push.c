@@ -19,6 +19,9 @@ enum {
     LEAST_TRIAL = 4096     /* the work, in edges, that a query is allowed before it is judged */
 };
 
+/* How many groups ahead a round asks for what pushes need, and for the residuals; and how many cache lines of it. */
+enum { GROUPS_AHEAD = 2, RESIDUALS_AHEAD = 12, LINES_AHEAD = 3, LINE_BYTES = 64 };
+
 /* What a push costs besides its edges, and what a round costs for each group; both in edges. */
 #define VERTEX_COST 12.0F
 #define GROUP_COST 4.0
@@ -155,7 +158,11 @@ BARGE_FN bool list_group(barge_pusher *pusher, uint32_t target) {
     const uint32_t first = target / GROUP_SLOTS * GROUP_SLOTS;
     group_costs *costs = &pusher->costs[pusher->count];
     *costs = (group_costs){0};
-    memset(pusher->vertices + pusher->count * GROUP_SLOTS, 0, GROUP_SLOTS * sizeof *pusher->vertices);
+    pushed_vertex *vertices = pusher->vertices + pusher->count * GROUP_SLOTS;
+    for (uint32_t i = 0; i < GROUP_SLOTS; i++) {
+        vertices[i].estimate = 0;
+        vertices[i].boost = 0;
+    }
     for (uint32_t i = 0; i < GROUP_SLOTS && first + i < pusher->slots; i++) {
         const uint32_t degree = pusher->degrees[first + i];
         costs->of[i] = degree > 0 ? (float)degree + VERTEX_COST : 0;
@@ -252,6 +259,26 @@ typedef struct round_plan {
     double most_work, most_pushed;
 } round_plan;
 
+BARGE_FN void read_residuals_ahead(const barge_pusher *pusher, size_t place) {
+    if (place + RESIDUALS_AHEAD < pusher->count)
+        __builtin_prefetch(pusher->residuals + pusher->firsts[place + RESIDUALS_AHEAD]);
+}
+
+/* Groups that follow each other in the list are mostly pushed together, but lie apart in the graph. A group's edges can
+ * be asked for only once its starts have come. */
+BARGE_FN void read_ahead(const barge_pusher *pusher, size_t place) {
+    if (place + (size_t)2 * GROUPS_AHEAD >= pusher->count) return;
+    const uint32_t near = pusher->firsts[place + GROUPS_AHEAD], far = pusher->firsts[place + (size_t)2 * GROUPS_AHEAD];
+    if (near >= pusher->slots || far >= pusher->slots) return;
+    __builtin_prefetch(pusher->edges.starts + far);
+    const char *targets = (const char *)(pusher->edges.targets + pusher->edges.starts[near]);
+    const char *vertices = (const char *)(pusher->vertices + (place + GROUPS_AHEAD) * GROUP_SLOTS);
+    for (size_t line = 0; line < LINES_AHEAD; line++) {
+        __builtin_prefetch(vertices + line * LINE_BYTES);
+        __builtin_prefetch(targets + line * LINE_BYTES);
+    }
+}
+
 /* Returns how much it pushed. */
 BARGE_VECTORIZED static double push_round(barge_pusher *pusher, round_plan plan) {
     const double *weights = pusher->edges.weights;
@@ -259,6 +286,7 @@ BARGE_VECTORIZED static double push_round(barge_pusher *pusher, round_plan plan)
     for (size_t place = 0; place < pusher->count; place++) {
         const float *costs = pusher->costs[place].of;
         const double *own = pusher->residuals + pusher->firsts[place];
+        read_residuals_ahead(pusher, place);
         uint64_t chosen = 0;
 #pragma omp simd reduction(| : chosen)
         for (uint64_t i = 0; i < GROUP_SLOTS; i++) {
@@ -266,6 +294,7 @@ BARGE_VECTORIZED static double push_round(barge_pusher *pusher, round_plan plan)
             chosen |= (uint64_t)((cost > 0) & (fabs(own[i]) > plan.threshold * cost)) << i;
         }
         if (!chosen) continue;
+        read_ahead(pusher, place);
         for (; chosen; chosen &= chosen - 1) {
             const uint32_t i = (uint32_t)__builtin_ctzll(chosen);
             if (weights)
@@ -289,6 +318,7 @@ BARGE_VECTORIZED static push_totals add_up(const barge_pusher *pusher) {
     for (size_t place = 0; place < pusher->count; place++) {
         const float *costs = pusher->costs[place].of;
         const double *own = pusher->residuals + pusher->firsts[place];
+        read_residuals_ahead(pusher, place);
         if (pusher->firsts[place] >= pusher->slots) {
             for (size_t i = 0; i < GROUP_SLOTS; i++) {
                 totals.lost += own[i];
