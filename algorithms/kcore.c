@@ -5,12 +5,23 @@
  * removals costs a round only where it crosses ranks, where a vertex program would take a step for each link. */
 #include <barge/algorithms.h>
 
-#include <barge/exchange.h>
-#include <barge/memory.h>
+#include "runtime/runtime.h"
 
-enum { LOOK_AHEAD = 4 };
+#include <barge/exchange.h>
+
+#include <string.h>
+
+enum {
+    LOOK_AHEAD = 4,
+    /* Threads share the queued vertices by atomic instructions, which cost several plain ones. That pays only for so
+     * many threads, and edges. */
+    LEAST_TEAM = 12,
+    LEAST_SHARED_EDGES = 8192,
+    FOUND_AT_ONCE = 256 /* a thread adds so many vertices to the queue together */
+};
 
 typedef struct peeling {
+    const barge_context *context;
     barge_adjacency around;
     uint32_t slots;
     uint32_t level;
@@ -21,9 +32,9 @@ typedef struct peeling {
     size_t queued, told;
 } peeling;
 
-static void count_neighbors(const barge_context *context, const peeling *work) {
+static void count_neighbors(const peeling *work) {
     const uint64_t *starts = work->around.starts;
-#pragma omp parallel for schedule(dynamic, 4096) num_threads(barge_team(context, starts[work->slots]))
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(barge_team(work->context, starts[work->slots]))
     for (uint32_t slot = 0; slot < work->slots; slot++) {
         uint32_t degree = 0;
         for (uint64_t edge = starts[slot]; edge < starts[slot + 1]; edge++)
@@ -32,12 +43,12 @@ static void count_neighbors(const barge_context *context, const peeling *work) {
     }
 }
 
-/* Removes the queued vertices of which the other ranks have not been told, and all on this rank that then follow. */
-static void peel(peeling *work, uint64_t *cores) {
+/* Removes the queue's vertices from `first` below `end_of_wave`, and queues those that follow. */
+static void remove_alone(peeling *work, size_t first, size_t end_of_wave, uint64_t *cores) {
     const peeling own = *work;
     const uint64_t *starts = own.around.starts;
     size_t queued = own.queued;
-    for (size_t next = own.told; next < queued; next++) {
+    for (size_t next = first; next < end_of_wave; next++) {
         if (next + 2 * (size_t)LOOK_AHEAD < queued) {
             __builtin_prefetch(&starts[own.queue[next + 2 * (size_t)LOOK_AHEAD]]);
             __builtin_prefetch(&own.around.targets[starts[own.queue[next + LOOK_AHEAD]]]);
@@ -50,6 +61,56 @@ static void peel(peeling *work, uint64_t *cores) {
         }
     }
     work->queued = queued;
+}
+
+static void add_to_queue(peeling *work, const uint32_t *found, size_t count) {
+    if (count == 0) return;
+    memcpy(work->queue + __atomic_fetch_add(&work->queued, count, __ATOMIC_RELAXED), found, count * sizeof *found);
+}
+
+/* The same on a team. Vertices that are gone are only read, so that threads need not take their cache lines. */
+static void remove_together(peeling *work, size_t first, size_t end_of_wave, uint64_t *cores, int team) {
+    const peeling own = *work;
+    const size_t stride = 1 + (end_of_wave - first) / (8 * (size_t)team);
+#pragma omp parallel num_threads(team)
+    {
+        uint32_t found[FOUND_AT_ONCE];
+        size_t count = 0;
+#pragma omp for schedule(dynamic, stride) nowait
+        for (size_t next = first; next < end_of_wave; next++) {
+            const uint32_t slot = own.queue[next];
+            cores[slot] = own.level;
+            for (uint64_t edge = own.around.starts[slot]; edge < own.around.starts[slot + 1]; edge++) {
+                const uint32_t target = own.around.targets[edge];
+                if (target >= own.slots || __atomic_load_n(&own.degrees[target], __ATOMIC_RELAXED) <= own.level)
+                    continue;
+                if (__atomic_sub_fetch(&own.degrees[target], 1, __ATOMIC_RELAXED) != own.level) continue;
+                found[count++] = target;
+                if (count < FOUND_AT_ONCE) continue;
+                add_to_queue(work, found, count);
+                count = 0;
+            }
+        }
+        add_to_queue(work, found, count);
+    }
+}
+
+/* Removes the queued vertices of which the other ranks have not been told, and all on this rank that then follow, in
+ * waves. */
+static void peel(peeling *work, uint64_t *cores) {
+    const bool may_share = barge_threads(work->context) >= LEAST_TEAM;
+    for (size_t first = work->told; first < work->queued;) {
+        const size_t end = work->queued;
+        const uint64_t least_edges = (end - first) * (uint64_t)work->level;
+        /* barge_team counts simple operations, and these miss the cache. */
+        const int team =
+            may_share && least_edges >= LEAST_SHARED_EDGES ? barge_team(work->context, 16 * least_edges) : 1;
+        if (team >= LEAST_TEAM)
+            remove_together(work, first, end, cores, team);
+        else
+            remove_alone(work, first, end, cores);
+        first = end;
+    }
 }
 
 static barge_status tell_neighbors(barge_outbox *outbox, uint64_t item, void *user) {
@@ -91,6 +152,7 @@ barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
     peeling work = {0};
     BARGE_TRY(barge_graph_neighborhoods(graph, &work.around));
     barge_context *context = barge_graph_context(graph);
+    work.context = context;
     work.slots = barge_graph_slots(graph);
     if (!cores && work.slots > 0) barge_fail(context, BARGE_ERROR_ARGUMENT, "%s: `cores` is null", __func__);
     BARGE_SCOPED uint32_t *degrees = barge_allocate_zeroed(context, work.around.target_count, sizeof *degrees);
@@ -103,7 +165,7 @@ barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
     const barge_mailbox_spec spec = {.by_slot = true, .slots = work.slots, .handler = lose_neighbors, .user = &work};
     if (barge_ranks(context) > 1) BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
 
-    count_neighbors(context, &work);
+    count_neighbors(&work);
     size_t count = work.slots;
     for (uint32_t slot = 0; slot < work.slots; slot++) remaining[slot] = slot;
     /* A vertex is looked at once for each level up to its own, which is no more often than it has edges. */

@@ -14,8 +14,9 @@
 enum {
     TIE_BITS = 12, /* of a vertex's place in the order, for a hash that settles most ties without the ids */
     MOST_DEGREE = (1 << (32 - TIE_BITS)) - 1,
-    EDGE_BITS = 2, /* for the one or two directed edges between neighbours */
-    SPARSENESS = 2 /* of the members' hash table, since nearly every probe should hit at once */
+    EDGE_BITS = 2,         /* for the one or two directed edges between neighbours */
+    FILTER_BITS = 1 << 21, /* at most, for each thread, whatever the size of the graph */
+    SPARSENESS = 2         /* of the members' hash table, since nearly every probe should hit at once */
 };
 
 /* A vertex's busier neighbours. They start where its neighbourhood does, in `targets` and `edges`. */
@@ -34,7 +35,7 @@ typedef struct member {
 
 /* One thread's memory. */
 typedef struct scratch {
-    _Alignas(64) uint64_t *is_member; /* a bit per target number */
+    _Alignas(64) uint64_t *is_member; /* a filter: a bit for each target number, modulo FILTER_BITS */
     member *members;
     uint32_t *index_entries; /* of a hash table of the members */
     uint32_t *hits;
@@ -93,6 +94,7 @@ static barge_status make_lists(triangles *work) {
     const barge_adjacency *around = &work->around;
     BARGE_SCOPED uint32_t *order = barge_allocate(work->context, around->target_count, sizeof *order);
     BARGE_TRY(barge_agree(work->context, "barge_lcc"));
+#pragma omp parallel for schedule(static) num_threads(barge_team(work->context, work->slots))
     for (uint32_t slot = 0; slot < work->slots; slot++) {
         const uint64_t degree = barge_min(around->starts[slot + 1] - around->starts[slot], MOST_DEGREE);
         order[slot] = (uint32_t)(degree << TIE_BITS | barge_mix(around->ids[slot]) >> (64 - TIE_BITS));
@@ -126,12 +128,14 @@ static inline uint64_t close_triangles(const triangles *work, const scratch *roo
     size_t found = 0;
     for (uint32_t i = 0; i < list.count; i++) {
         hits[found] = i;
-        found += barge_bits_test(is_member, targets[i]);
+        found += barge_bits_test(is_member, targets[i] % FILTER_BITS);
     }
     uint64_t first_credit = 0;
     uint64_t second_credit = 0;
     for (size_t i = 0; i < found; i++) {
-        member *third = &room->members[*entry_of(index, room->members, targets[hits[i]]) - 1];
+        const uint32_t entry = *entry_of(index, room->members, targets[hits[i]]);
+        if (entry == 0) continue; /* it only shares a member's bit */
+        member *third = &room->members[entry - 1];
         first_credit += work->edges[list.first + hits[i]];
         second_credit += third->edges;
         third->credit += second->edges;
@@ -146,7 +150,7 @@ BARGE_VECTORIZED static void intersect(const triangles *work, const scratch *roo
     const barge_hash_index index = barge_hash_index_clear(room->index_entries, SPARSENESS * count);
     for (uint32_t i = 0; i < count; i++) {
         if (members[i].target < work->slots) __builtin_prefetch(&work->lists[members[i].target]);
-        barge_bits_set(room->is_member, members[i].target);
+        barge_bits_set(room->is_member, members[i].target % FILTER_BITS);
         *entry_of(index, members, members[i].target) = i + 1;
     }
     for (size_t i = 0; i < count; i++)
@@ -157,7 +161,7 @@ BARGE_VECTORIZED static void intersect(const triangles *work, const scratch *roo
         if (members[i].target < work->slots) credit += close_triangles(work, room, index, &members[i]);
     if (credit > 0) work->credits[vertex] += credit;
     for (size_t i = 0; i < count; i++) {
-        barge_bits_clear(room->is_member, members[i].target);
+        barge_bits_clear(room->is_member, members[i].target % FILTER_BITS);
         if (members[i].credit > 0) work->credits[members[i].target] += members[i].credit;
     }
 }
@@ -252,13 +256,14 @@ static barge_status count_triangles(triangles *work) {
     const size_t targets = work->around.target_count;
     const size_t most_members = work->longest + 1;
     for (int worker = 0; worker < barge_threads(context); worker++)
-        work->scratches[worker] =
-            (scratch){.is_member = barge_allocate_zeroed(context, barge_bits_words(targets), sizeof(uint64_t)),
-                      .members = barge_allocate(context, most_members, sizeof(member)),
-                      .index_entries = barge_allocate(context, barge_hash_index_entries(SPARSENESS * most_members),
-                                                      sizeof(uint32_t)),
-                      .hits = barge_allocate(context, most_members, sizeof(uint32_t)),
-                      .last_sent = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint32_t))};
+        work->scratches[worker] = (scratch){
+            .is_member =
+                barge_allocate_zeroed(context, barge_bits_words(barge_min(targets, FILTER_BITS)), sizeof(uint64_t)),
+            .members = barge_allocate(context, most_members, sizeof(member)),
+            .index_entries =
+                barge_allocate(context, barge_hash_index_entries(SPARSENESS * most_members), sizeof(uint32_t)),
+            .hits = barge_allocate(context, most_members, sizeof(uint32_t)),
+            .last_sent = barge_allocate_zeroed(context, (size_t)barge_ranks(context), sizeof(uint32_t))};
 
     const barge_mailbox_spec lists = {.record_size = BARGE_VARIABLE_SIZE, .handler = take_lists, .user = work};
     BARGE_TRY(barge_post(context, &lists, work->slots, offer_list));
@@ -285,7 +290,9 @@ barge_status barge_lcc(barge_graph *graph, double *coefficients) {
     barge_progress(context, "solving", -1);
     BARGE_TRY(make_lists(&work));
     BARGE_TRY(count_triangles(&work));
-    for (uint32_t slot = 0; coefficients && slot < slots; slot++) {
+    if (!coefficients) return BARGE_OK;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, slots))
+    for (uint32_t slot = 0; slot < slots; slot++) {
         const double k = work.lists[slot].neighbors;
         coefficients[slot] = k < 2 ? 0 : (double)work.credits[slot] / (k * (k - 1));
     }

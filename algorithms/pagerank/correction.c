@@ -1,6 +1,7 @@
 #include "correction.h"
 
 #include "engine/engine.h"
+#include "runtime/runtime.h"
 #include "sweep/sweep.h"
 
 #include <barge/detail/numbers.h>
@@ -238,5 +239,8 @@ barge_status barge_correction_peek(correction *run, double *shares) {
 
 void barge_correction_release(correction *run) {
     barge_sweeper_destroy(run->sweeper);
-    barge_free_on(run->problem->context, run->problem->on_gpu, run->storage);
+    if (run->problem->on_gpu)
+        barge_gpu_free(run->problem->context, run->storage);
+    else
+        barge_free_on_team(run->problem->context, run->storage);
 }

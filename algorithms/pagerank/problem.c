@@ -1,6 +1,7 @@
 /* Poses the problem: checks and scales the caller's numbers, and places the vectors on the processor at work. */
 #include "problem.h"
 
+#include "runtime/runtime.h"
 #include "sweep/sweep.h"
 
 #include <barge/memory.h>
@@ -93,5 +94,5 @@ void barge_pagerank_release(pagerank_problem *problem) {
     barge_free(problem->out_weights);
     barge_free(problem->teleport);
     barge_free(problem->dangling_targets);
-    barge_free(problem->spare);
+    barge_free_on_team(problem->context, problem->spare);
 }
