@@ -24,15 +24,12 @@ static void join_twins(const engine_run *run, const uint32_t *ghosts, size_t cou
     }
 }
 
-/* A counting sort by owner. `counts` starts as zeros, and `cursors` is room for as many. */
-static void pack(const engine_run *run, const uint32_t *ghosts, size_t count, uint64_t *marks, size_t message_size,
-                 uint64_t *counts, uint64_t *cursors, char *records) {
+/* Writes the records of those `ghosts` that are marked, each where the cursor of its owner is. */
+static void write_records(const engine_run *run, const uint32_t *ghosts, barge_range part, const uint64_t *marks,
+                          size_t message_size, uint64_t *cursors, char *records) {
     const char *inbox = run->frame.inbox;
-    for (size_t i = 0; i < count; i++) counts[owner_of(run, ghosts[i]).rank] += barge_bits_test(marks, ghosts[i]);
-    barge_scan(counts, (size_t)barge_ranks(run->context), cursors);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = part.first; i < part.end; i++) {
         if (!barge_bits_test(marks, ghosts[i])) continue;
-        barge_bits_clear(marks, ghosts[i]);
         const barge_address owner = owner_of(run, ghosts[i]);
         char *record = records + cursors[owner.rank]++ * (message_size + sizeof owner.slot);
         /* The usual size is spelt out, since it then needs no call. */
@@ -44,6 +41,38 @@ static void pack(const engine_run *run, const uint32_t *ghosts, size_t count, ui
     }
 }
 
+/* A stable counting sort by owner, with a part of the ghosts for each thread. It sets the `counts` for each rank. */
+static void pack(const engine_run *run, const uint32_t *ghosts, size_t count, uint64_t *marks, size_t message_size,
+                 uint64_t *counts, char *records) {
+    const size_t ranks = (size_t)barge_ranks(run->context);
+    const int team = barge_team(run->context, count);
+    const size_t parts = (size_t)team;
+    const size_t stride = ranks + 64 / sizeof(uint64_t); /* keeps two threads' cursors off one cache line */
+    BARGE_SCOPED uint64_t *cursors = barge_allocate_zeroed(run->context, parts * stride, sizeof *cursors);
+    if (!cursors) return;
+#pragma omp parallel for schedule(static) num_threads(team)
+    for (size_t part = 0; part < parts; part++) {
+        const barge_range own = barge_range_even(count, part, parts);
+        for (size_t i = own.first; i < own.end; i++)
+            cursors[part * stride + owner_of(run, ghosts[i]).rank] += barge_bits_test(marks, ghosts[i]);
+    }
+    uint64_t placed = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        for (size_t part = 0; part < parts; part++) {
+            const uint64_t in_part = cursors[part * stride + rank];
+            cursors[part * stride + rank] = placed;
+            placed += in_part;
+            counts[rank] += in_part;
+        }
+    }
+#pragma omp parallel for schedule(static) num_threads(team)
+    for (size_t part = 0; part < parts; part++)
+        write_records(run, ghosts, barge_range_even(count, part, parts), marks, message_size, cursors + part * stride,
+                      records);
+    /* Threads would share words here. */
+    for (size_t i = 0; i < count; i++) barge_bits_clear(marks, ghosts[i]);
+}
+
 barge_status barge_engine_send_ghosts(engine_run *run, const uint32_t *ghosts, size_t count, uint64_t *marks,
                                       size_t message_size, arrived_records *arrived) {
     const size_t ranks = (size_t)barge_ranks(run->context);
@@ -53,7 +82,7 @@ barge_status barge_engine_send_ghosts(engine_run *run, const uint32_t *ghosts, s
     BARGE_SCOPED uint64_t *counts = barge_allocate_zeroed(run->context, 2 * ranks, sizeof *counts);
     BARGE_SCOPED char *records = barge_allocate(run->context, count, record_size);
     uint64_t *scratch = counts ? counts + ranks : NULL;
-    if (counts && records) pack(run, ghosts, count, marks, message_size, counts, scratch, records);
+    if (counts && records) pack(run, ghosts, count, marks, message_size, counts, records);
 
     void *received = NULL;
     BARGE_TRY(barge_alltoallv(run->context, records, counts, record_size, &received, scratch));

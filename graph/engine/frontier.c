@@ -20,6 +20,32 @@ barge_tally barge_engine_over_slots(engine_run *run, uint64_t work, chunk_fn *fu
     return tally;
 }
 
+/* barge_bits_list, on a team if about so many members are `expected` that it pays. */
+size_t barge_engine_list_bits(const engine_run *run, const uint64_t *bits, barge_range words, uint64_t expected,
+                              uint32_t *members) {
+    const int team = barge_team(run->context, expected);
+    if (team == 1) return barge_bits_list(bits, words.first, words.end, members);
+    const size_t parts = (size_t)team;
+    uint64_t starts[BARGE_MAX_THREADS];
+    size_t count = 0;
+#pragma omp parallel num_threads(team)
+    {
+#pragma omp for schedule(static)
+        for (size_t part = 0; part < parts; part++) {
+            const barge_range own = barge_range_even(words.end - words.first, part, parts);
+            starts[part] = barge_bits_count(bits + words.first + own.first, own.end - own.first);
+        }
+#pragma omp single
+        count = barge_scan(starts, parts, starts);
+#pragma omp for schedule(static) nowait
+        for (size_t part = 0; part < parts; part++) {
+            const barge_range own = barge_range_even(words.end - words.first, part, parts);
+            barge_bits_list(bits, words.first + own.first, words.first + own.end, members + starts[part]);
+        }
+    }
+    return count;
+}
+
 static size_t slot_words(const engine_run *run) { return barge_divide_up(run->graph->slots, BARGE_WORD_BITS); }
 
 void barge_frontier_copy_flags(const engine_run *run, uint8_t *flags) {
@@ -44,7 +70,8 @@ void barge_frontier_copy_flags(const engine_run *run, uint8_t *flags) {
     }
 }
 
-static barge_tally emit_chunk(const engine_run *run, uint32_t first, uint32_t end, const void *user BARGE_UNUSED) {
+barge_tally barge_engine_emit_chunk(const engine_run *run, uint32_t first, uint32_t end,
+                                    const void *user BARGE_UNUSED) {
     return run->program->emit(&run->frame, first, end);
 }
 
@@ -61,7 +88,7 @@ barge_status barge_frontier_to_messages(engine_run *run) {
     run->has_messages = true;
     if (run->report.on_gpu)
         return barge_visit_with(run->sweepers[!flows_forward(run)], &run->program->emit_on_gpu, frame, NULL);
-    barge_engine_over_slots(run, run->graph->slots, emit_chunk, NULL);
+    barge_engine_over_slots(run, run->graph->slots, barge_engine_emit_chunk, NULL);
     return BARGE_OK;
 }
 

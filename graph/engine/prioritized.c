@@ -20,6 +20,8 @@ enum {
     JUDGED_EDGES_PER_ENTRY = 4,  /* fewer say too little about a batch */
     SHRINKS_FROM = 3,            /* the batch shrinks if an edge is repeated for every so many new ones */
     GROWS_FROM = 6,              /* and grows if there are more new ones than this */
+    CHANGE_PART = 4,             /* it then changes by one part in so many */
+    STEEP_CHANGE_PART = 2,       /* or shrinks by one in this many, if most edges were repeated */
     SHARED_EDGES = 256           /* per thread, from which a round is worth sharing */
 };
 
@@ -47,6 +49,8 @@ static size_t relaxer_count(const engine_run *run) { return (size_t)barge_thread
 
 static uint64_t least_batch(const engine_run *run) { return has_peers(run) ? LEAST_BATCH_WITH_PEERS : LEAST_BATCH; }
 
+static uint64_t first_edges_of(const barge_relaxer *own) { return own->edges - own->repeated_edges; }
+
 static barge_status share_news(engine_run *run, queue_news *news) {
     queue_control *control = &run->queues;
     *news = (queue_news){.lowest_key = UINT64_MAX, .boundary = UINT64_MAX, .aggregates = barge_no_aggregates()};
@@ -57,7 +61,7 @@ static barge_status share_news(engine_run *run, queue_news *news) {
         const queue_news more = {.lowest_key = barge_queue_lowest(&own->queue),
                                  .boundary = barge_queue_boundary(&own->queue, wanted),
                                  .queued = own->queue.count,
-                                 .first_edges = own->edges - own->repeated_edges,
+                                 .first_edges = first_edges_of(own),
                                  .repeated_edges = own->repeated_edges,
                                  .mistakes = own->tally.mistakes,
                                  .aggregates = own->tally.aggregates};
@@ -183,7 +187,7 @@ static bool may_go_on(const engine_run *run, uint64_t done) {
     uint64_t repeated_edges = 0;
     for (size_t i = 0; i < relaxer_count(run); i++) {
         near += control->relaxers[i].near.count;
-        first_edges += control->relaxers[i].edges - control->relaxers[i].repeated_edges;
+        first_edges += first_edges_of(&control->relaxers[i]);
         repeated_edges += control->relaxers[i].repeated_edges;
     }
     const uint64_t most = control->batch * relaxer_count(run);
@@ -253,19 +257,24 @@ static barge_status trade_ghosts(engine_run *run) {
     return BARGE_OK;
 }
 
-static void judge_batch(engine_run *run, const queue_news *news) {
+/* The batch that the edges followed since the last judgement call for. Too few of them leave it as it is. */
+static uint64_t judge_batch(queue_control *control, uint64_t queued) {
+    const uint64_t batch = barge_min(control->batch, queued); /* more could not have been taken */
+    const uint64_t first = control->first_edges;
+    const uint64_t repeated = control->repeated_edges;
+    if (first + repeated < JUDGED_EDGES_PER_ENTRY * batch) return batch;
+    control->first_edges = 0;
+    control->repeated_edges = 0;
+    if (repeated > first) return batch - batch / STEEP_CHANGE_PART;
+    if (SHRINKS_FROM * repeated > first) return batch - batch / CHANGE_PART;
+    return GROWS_FROM * repeated <= first ? batch + batch / CHANGE_PART : batch;
+}
+
+static void adjust_batch(engine_run *run, const queue_news *news) {
     queue_control *control = &run->queues;
     control->first_edges += news->first_edges;
     control->repeated_edges += news->repeated_edges;
-    control->batch = barge_max(barge_min(control->batch, news->queued), least_batch(run));
-    if (control->first_edges + control->repeated_edges < JUDGED_EDGES_PER_ENTRY * control->batch) return;
-    if (SHRINKS_FROM * control->repeated_edges > control->first_edges)
-        control->batch -= control->batch / (control->repeated_edges > control->first_edges ? 2 : 4);
-    else if (GROWS_FROM * control->repeated_edges <= control->first_edges)
-        control->batch += control->batch / 4;
-    control->batch = barge_clamp(control->batch, least_batch(run), MOST_BATCH);
-    control->first_edges = 0;
-    control->repeated_edges = 0;
+    control->batch = barge_clamp(judge_batch(control, news->queued), least_batch(run), MOST_BATCH);
 }
 
 barge_status barge_queues_step(engine_run *run) {
@@ -273,7 +282,7 @@ barge_status barge_queues_step(engine_run *run) {
     if (has_peers(run)) BARGE_TRY(trade_ghosts(run));
     queue_news news;
     BARGE_TRY(share_news(run, &news));
-    judge_batch(run, &news);
+    adjust_batch(run, &news);
     run->report.followed_edges += news.first_edges + news.repeated_edges;
     const barge_tally all = {.aggregates = news.aggregates,
                              .active = news.queued,

@@ -54,10 +54,6 @@ static barge_tally start_chunk(const engine_run *run, uint32_t first, uint32_t e
     return run->program->start(&run->frame, first, end);
 }
 
-static barge_tally count_chunk(const engine_run *run, uint32_t first, uint32_t end, const void *user BARGE_UNUSED) {
-    return run->program->emit(&run->frame, first, end);
-}
-
 /* A pass over all vertices that moves no message, on either processor. */
 static barge_status visit_all(engine_run *run, chunk_fn *on_cpu, const barge_pass *on_gpu, barge_tally *all) {
     if (!run->report.on_gpu) {
@@ -82,7 +78,7 @@ barge_status barge_engine_start(engine_run *run) {
         return barge_engine_conclude(run, all, run->row_count);
     }
     /* The aggregates have come with the checkpoint, but the frontier has to be counted. */
-    BARGE_TRY(visit_all(run, count_chunk, &run->program->emit_on_gpu, &all));
+    BARGE_TRY(visit_all(run, barge_engine_emit_chunk, &run->program->emit_on_gpu, &all));
     all.aggregates = run->frame.previous;
     run->tally = all;
     run->settled_edges = all.settled_edges;

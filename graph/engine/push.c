@@ -171,10 +171,12 @@ static void combine_in_shares(const engine_run *run, uint64_t work, const arrive
     }
 }
 
-static barge_status trade_marked(engine_run *run, bool moves_bits) {
+static barge_status trade_marked(engine_run *run, bool moves_bits, uint64_t edges) {
     uint64_t *reached = run->frame.reached;
-    const size_t count = barge_bits_list(reached, run->graph->first_ghost / BARGE_WORD_BITS,
-                                         barge_bits_words(run->targets), run->reached_list);
+    const size_t first_ghost = run->graph->first_ghost;
+    const barge_range words = {.first = first_ghost / BARGE_WORD_BITS, .end = barge_bits_words(run->targets)};
+    const uint64_t most = barge_min(edges, (words.end - words.first) * BARGE_WORD_BITS);
+    const size_t count = barge_engine_list_bits(run, reached, words, most, run->reached_list);
     SCOPED_RECORDS arrived = {0};
     BARGE_TRY(
         barge_engine_send_ghosts(run, run->reached_list, count, reached, moves_bits ? 0 : run->message_size, &arrived));
@@ -202,15 +204,17 @@ static barge_status push_large(engine_run *run) {
     /* The edges are followed from a list, and the update needs the bitmap too. */
     const bool is_listed = run->form == FRONTIER_LIST;
     BARGE_TRY(barge_frontier_to_bitmap(run));
+    const uint64_t ranks = (uint64_t)barge_ranks(run->context);
+    const barge_range words = {.first = 0, .end = run->graph->first_ghost / BARGE_WORD_BITS};
     if (!is_listed)
-        run->list_count = barge_bits_list(run->frame.active, 0, run->graph->first_ghost / BARGE_WORD_BITS, run->list);
+        run->list_count = barge_engine_list_bits(run, run->frame.active, words, run->tally.active / ranks, run->list);
 
-    const uint64_t edges = run->tally.active_edges / (uint64_t)barge_ranks(run->context);
+    const uint64_t edges = run->tally.active_edges / ranks;
     if (moves_bits)
         mark_reached(run, edges);
     else
         combine_in_shares(run, edges, NULL);
-    if (has_peers(run)) BARGE_TRY(trade_marked(run, moves_bits));
+    if (has_peers(run)) BARGE_TRY(trade_marked(run, moves_bits, edges));
     return barge_engine_update_reached(run, moves_bits ? &run->tally.any_bits : NULL);
 }
 

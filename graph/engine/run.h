@@ -13,6 +13,7 @@
 
 #include "base/base.h"
 #include "runtime/runtime.h"
+#include "util/util.h"
 
 #include <barge/detail/check.h>
 #include <barge/detail/engine.h>
@@ -127,6 +128,9 @@ barge_status barge_engine_require_sweepers(engine_run *run);
 /* frontier.c */
 typedef barge_tally chunk_fn(const engine_run *run, uint32_t first, uint32_t end, const void *user);
 barge_tally barge_engine_over_slots(engine_run *run, uint64_t work, chunk_fn *function, const void *user);
+chunk_fn barge_engine_emit_chunk; /* works out the active vertices' messages, and counts them */
+size_t barge_engine_list_bits(const engine_run *run, const uint64_t *bits, barge_range words, uint64_t expected,
+                              uint32_t *members);
 barge_status barge_frontier_to_messages(engine_run *run);
 barge_status barge_frontier_to_bitmap(engine_run *run);
 barge_status barge_frontier_to_list(engine_run *run);

@@ -48,6 +48,32 @@ TEST(Algorithms, AgreeWithTheReferencesOnAllThreads) {
     check_all(context, power_law_edges(12, 12000, 6), wild_weights(12000, 7), false, {{}});
 }
 
+// The frontiers are wide enough for a team to list them, and to pack what crosses ranks.
+TEST(Algorithms, SearchThroughWideLevels) {
+    const Context context(2);
+    if (context.ranks > 2) GTEST_SKIP() << "two ranks are enough";
+    const uint64_t width = 150000;
+    Edges edges = star_edges(width, false);
+    for (uint64_t leaf = 1; leaf <= width; leaf++) edges.push_back({leaf, width + 1 + leaf * 7919 % width});
+    const Graph graph = make_graph(context, edges, false, {}, {BARGE_OUT_ROWS, barge_partition_hash});
+    std::vector<uint32_t> depths(barge_graph_slots(graph.get()));
+    const barge_path_options from_hub = {0};
+    ASSERT_OK(barge_bfs(graph.get(), &from_hub, depths.data(), nullptr));
+    size_t wrong = 0;
+    for (size_t slot = 0; slot < depths.size(); slot++)
+        wrong += depths[slot] != (barge_graph_ids(graph.get())[slot] + width - 1) / width;
+    EXPECT_EQ(wrong, 0U);
+}
+
+TEST(Algorithms, ManyThreadsPeelTheSameCoresAsOne) {
+    const Context one(1), many(12);
+    if (one.ranks > 1) GTEST_SKIP() << "each rank peels by itself";
+    const Edges edges = uniform_edges(5000, 60000, 8);
+    const Graph alone = make_graph(one, edges), together = make_graph(many, edges);
+    EXPECT_TRUE(solve<uint64_t>(together, [&](auto *to) { return barge_kcore(together.get(), to); }) ==
+                solve<uint64_t>(alone, [&](auto *to) { return barge_kcore(alone.get(), to); }));
+}
+
 TEST(Algorithms, TakeAHubOfAMillionNeighbours) {
     const Context context;
     if (context.ranks > 2) GTEST_SKIP() << "two ranks are enough";
