@@ -32,6 +32,8 @@ static barge_text_list pack(barge_context *context, const barge_text *items, siz
         barge_text_list_release(&copy);
         return copy;
     }
+    barge_touch(context, copy.items);
+    barge_touch(context, copy.storage);
 #pragma omp parallel for num_threads(parts)
     for (size_t part = 0; part < parts; part++) {
         const barge_range own = barge_range_even(count, part, parts);

@@ -195,6 +195,7 @@ bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t 
     BARGE_SCOPED run *runs = barge_allocate(context, 2 * most_runs, sizeof *runs);
     BARGE_SCOPED piece *pieces = barge_allocate(context, 2 * most_runs, sizeof *pieces);
     if (!runs || !pieces) return false;
+    barge_touch(context, pieces);
     sorter work = {.pairs = pairs,
                    .wanted = wanted,
                    .piece_pairs = piece_pairs,
@@ -206,13 +207,15 @@ bool barge_sort(barge_context *context, barge_pair *pairs, size_t count, size_t 
     runs[0].pairs = (barge_range){.first = 0, .end = count};
     cut_into_pieces(&work);
     work.form = choose_packing(bounds_of(&work, &runs[0]));
-    BARGE_SCOPED char *items = barge_allocate(context, count, item_bytes(work.form.is_packed));
-    if (!items) return false;
-    work.items = items;
+    work.items = barge_allocate(context, count, item_bytes(work.form.is_packed));
+    if (!work.items) return false;
+    barge_touch(context, work.items);
     for (;;) {
         split_runs(&work);
         list_large_buckets(&work);
-        if (work.run_count == 0) return true;
+        if (work.run_count == 0) break;
         cut_into_pieces(&work);
     }
+    barge_free_on_team(context, work.items);
+    return true;
 }

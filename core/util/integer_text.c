@@ -9,7 +9,24 @@ char *barge_format_integer(char *text, uint64_t number) {
     return mempcpy(barge_format_integer(text, number / BARGE_EIGHT_DIGITS), &characters, sizeof characters);
 }
 
+/* For four to eight bytes, which two loads cover without a loop. False unless all are digits. */
+static inline bool convert_word(barge_text text, uint64_t *number) {
+    uint32_t first, last;
+    memcpy(&first, text.bytes, sizeof first);
+    memcpy(&last, text.bytes + text.size - sizeof last, sizeof last);
+    const uint32_t zeros = (uint32_t)BARGE_ZERO_DIGITS;
+    uint64_t word = (uint64_t)(first ^ zeros) << 8 * (sizeof word - text.size) | (uint64_t)(last ^ zeros) << 32;
+    /* A carry out of a byte comes only from one that is no digit. */
+    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *number = (word * 10000 + (word >> 32)) & 0xffffffffU;
+    return true;
+}
+
 bool barge_text_to_integer(barge_text text, uint64_t *number) {
+    if (text.size >= sizeof(uint32_t) && text.size <= sizeof(uint64_t))
+        return convert_word(text, number) && text.bytes[0] != '0';
     uint64_t value = 0;
     for (size_t i = 0; i < text.size; i++) {
         const unsigned digit = (unsigned)text.bytes[i] - '0';

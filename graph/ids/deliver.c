@@ -33,7 +33,8 @@ barge_status barge_deliver(const barge_graph *graph, const barge_address *addres
     arrived->addresses = received;
     if (size > 0) BARGE_TRY(barge_route_ask(&path, values, size, &arrived->values));
     char *bytes = arrived->values;
-    for (size_t i = 0; i < path.asked; i++) {
+    while (arrived->count < path.asked && arrived->addresses[arrived->count].rank != BARGE_NOWHERE) arrived->count++;
+    for (size_t i = arrived->count; i < path.asked; i++) {
         if (arrived->addresses[i].rank == BARGE_NOWHERE) continue;
         if (size > 0) memmove(bytes + arrived->count * size, bytes + i * size, size);
         arrived->addresses[arrived->count++] = arrived->addresses[i];

@@ -1,4 +1,4 @@
-/* Finds vertices by id. A question goes to the id's owner, which answers from a hash table of its slots. Where owners
+/* Finds vertices by id. A question goes to the id's owner, which answers from a table of its slots. Where owners
  * do not follow from ranges, a distributed directory names them first: each id is entered on the rank that it hashes
  * to, which is called its home. */
 #include "ids.h"
@@ -11,6 +11,9 @@
 /* So few questions are answered by scanning the ids, since they do not repay an index. */
 enum { SCANNED_QUESTIONS = 16 };
 
+/* Ids that span at most this many times their number index a table directly, which takes no more room than hashing. */
+enum { DENSE_SPAN = 4 };
+
 /* The ids whose home is this rank. */
 typedef struct owner_directory {
     uint64_t *ids;
@@ -22,7 +25,8 @@ typedef struct id_lookup {
     uint64_t questions; /* that this rank has been asked so far */
     bool has_slot_index;
     barge_hash_index slot_index;
-    bool has_directory; /* the same on all ranks */
+    uint64_t lowest_id, span; /* if the span is not 0, the index has an entry for each of those ids, in order */
+    bool has_directory;       /* the same on all ranks */
     owner_directory directory;
 } id_lookup;
 
@@ -53,8 +57,37 @@ static uint32_t place_of(barge_hash_index index, const uint64_t *ids, uint64_t i
     return entry == 0 ? BARGE_NOWHERE : entry - 1;
 }
 
-static uint32_t slot_of(const barge_graph *graph, uint64_t id) {
-    if (graph->id_lookup->has_slot_index) return place_of(graph->id_lookup->slot_index, graph->ids, id);
+static bool index_slots(const barge_graph *graph, id_lookup *lookup) {
+    const uint64_t *ids = graph->ids;
+    uint64_t lowest = UINT64_MAX, highest = 0;
+#pragma omp parallel for num_threads(barge_team(graph->context, graph->slots)) reduction(min                           \
+                                                                                         : lowest)                     \
+    reduction(max                                                                                                      \
+              : highest)
+    for (uint32_t slot = 0; slot < graph->slots; slot++) {
+        lowest = barge_min(lowest, ids[slot]);
+        highest = barge_max(highest, ids[slot]);
+    }
+    if ((highest - lowest) / DENSE_SPAN >= graph->slots)
+        return build_index(graph->context, ids, graph->slots, &lookup->slot_index);
+    uint32_t *entries = barge_allocate_zeroed(graph->context, highest - lowest + 1, sizeof *entries);
+    if (!entries) return false;
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
+    for (uint32_t slot = 0; slot < graph->slots; slot++) entries[ids[slot] - lowest] = slot + 1;
+    lookup->slot_index.entries = entries;
+    lookup->lowest_id = lowest;
+    lookup->span = highest - lowest + 1;
+    return true;
+}
+
+static inline uint32_t slot_of(const barge_graph *graph, uint64_t id) {
+    const id_lookup *lookup = graph->id_lookup;
+    if (lookup->span > 0) {
+        const uint32_t entry =
+            id - lookup->lowest_id < lookup->span ? lookup->slot_index.entries[id - lookup->lowest_id] : 0;
+        return entry == 0 ? BARGE_NOWHERE : entry - 1;
+    }
+    if (lookup->has_slot_index) return place_of(lookup->slot_index, graph->ids, id);
     for (uint32_t slot = 0; slot < graph->slots; slot++)
         if (graph->ids[slot] == id) return slot;
     return BARGE_NOWHERE;
@@ -143,7 +176,7 @@ static void find_slots(inquiry *query, const uint64_t *asked) {
     query->slots = barge_allocate(context, count, sizeof *query->slots);
     lookup->questions += count;
     if (!lookup->has_slot_index && lookup->questions > SCANNED_QUESTIONS)
-        lookup->has_slot_index = build_index(context, graph->ids, graph->slots, &lookup->slot_index);
+        lookup->has_slot_index = index_slots(graph, lookup);
     if (barge_failed(context)) return;
     size_t first_unknown = count;
 #pragma omp parallel for schedule(static) reduction(min : first_unknown) num_threads(barge_team(context, count))

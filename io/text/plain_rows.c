@@ -54,15 +54,24 @@ static inline bool starts_plainly(plain_rules rules, const mark_cursor *at) {
     return is_visible(first) && first != '#' && first != '%' && first != '\xef' && first != rules.comment;
 }
 
+/* Member by member: a copy of the whole would load in wider pieces than were just stored, and so stall. */
+static inline void keep_field(field *kept, barge_text text, bool is_quoted) {
+    kept->text.bytes = text.bytes;
+    kept->text.size = text.size;
+    kept->is_quoted = is_quoted;
+    kept->has_doubled_quotes = false;
+    kept->has_escaped_quote = false;
+}
+
 /* Takes the next row. If it is not plain, this returns false and leaves the cursor anywhere in it. */
-static bool take_row(row_parser *parser, plain_rules rules, mark_cursor *at) {
+__attribute__((flatten)) static bool take_row(row_parser *parser, plain_rules rules, mark_cursor *at) {
     if (!starts_plainly(rules, at)) return false;
     row_width width = {0, 0};
     for (field_end end = FIELD_ENDS; end != ROW_ENDS;) {
         field found;
         end = split_field(rules, at, &found);
         if (end == FIELD_IS_NOT_PLAIN) return false;
-        if (width.fields < rules.needed_columns) parser->fields[width.fields] = found;
+        if (width.fields < rules.needed_columns) keep_field(&parser->fields[width.fields], found.text, found.is_quoted);
         width.fields++;
         if (found.text.size > 0) width.up_to_last_filled = width.fields;
     }

@@ -36,9 +36,19 @@ static bool suits_kernels(const row_parser *parser) {
     const table_layout *layout = parser->layout;
     const uint32_t first = layout->row_prefix != 0;
     return layout->role == ROLE_EDGES && layout->ids.integers && parser->parse_row == barge_parse_table_row &&
-           !layout->has_dicts && layout->chosen.source == first && layout->chosen.target == first + 1 &&
+           !layout->has_dicts && barge_min(layout->chosen.source, layout->chosen.target) == first &&
+           barge_max(layout->chosen.source, layout->chosen.target) == first + 1 &&
            (!layout->weighted || layout->chosen.weight == first + 2) && parser->sink.rules.options->where_count == 0 &&
            layout->chosen.direction == NO_COLUMN;
+}
+
+/* Counts the edges that a kernel has written to the sink, in the order of their columns. */
+static void take_converted(row_parser *parser, size_t count) {
+    barge_edge *edges = parser->sink.edges + parser->sink.edge_count;
+    if (parser->layout->chosen.source > parser->layout->chosen.target)
+        for (size_t i = 0; i < count; i++)
+            edges[i] = (barge_edge){.source = edges[i].target, .target = edges[i].source};
+    barge_sink_count_written(&parser->sink, count);
 }
 
 static const char *parse_pairs(row_parser *parser, const char *text, const char *end) {
@@ -52,7 +62,7 @@ static const char *parse_pairs(row_parser *parser, const char *text, const char 
             continue;
         }
         text = next;
-        barge_sink_count_written(&parser->sink, 1);
+        take_converted(parser, 1);
     }
     return text;
 }
@@ -68,7 +78,7 @@ static size_t convert_rows(row_parser *parser, const char *text, size_t start, c
                                            layout->weighted ? parser->sink.weights + parser->sink.edge_count : NULL);
     for (size_t i = 0; layout->ids.highest > 0 && i < taken; i++)
         if (edges[i].source - 1 >= layout->ids.highest || edges[i].target - 1 >= layout->ids.highest) taken = i;
-    barge_sink_count_written(&parser->sink, taken);
+    take_converted(parser, taken);
     return taken;
 }
 

@@ -14,7 +14,7 @@ enum { MOST_DIGITS = 17 };
 #define KEY_OF_MINUS_INFINITY ((uint64_t)1)
 #define KEY_OF_NAN ((uint64_t)0)
 
-enum { KEY_BATCH = 256 }; /* few enough for the stack and the first cache */
+enum { KEY_BATCH = 64 }; /* few enough for the stack and the first cache */
 
 /* For up to KEY_BATCH scores. */
 void barge_score_keys(const double *scores, size_t count, int digits, uint64_t *keys);

@@ -13,7 +13,7 @@ void barge_draft_release(table_draft *draft) {
         barge_free(draft->table.columns[i].storage);
     }
     barge_free(draft->table.columns);
-    barge_free(draft->pairs);
+    barge_free_on_team(draft->context, draft->pairs);
     barge_free(draft->asked_for);
     barge_route_release(&draft->path);
 }

@@ -31,6 +31,7 @@ static barge_status make_pairs(const table_draft *draft, const barge_column *sor
     barge_pair *pairs = barge_allocate(draft->context, slots, sizeof *pairs);
     list->pairs = pairs;
     BARGE_TRY(barge_agree(draft->context, "sorting a table"));
+    barge_touch(draft->context, pairs);
 #pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, slots))
     for (size_t first = 0; first < slots; first += KEY_BATCH) {
         const size_t count = barge_min(slots - first, KEY_BATCH);
@@ -56,10 +57,13 @@ static barge_status send_to_vertices(const table_draft *draft, pair_list list, c
     BARGE_SCOPED uint64_t *ids = barge_allocate(draft->context, list.count, sizeof *ids);
     BARGE_SCOPED barge_address *addresses = barge_allocate(draft->context, list.count, sizeof *addresses);
     *by_slot = barge_allocate(draft->context, draft->graph->slots, BYTES);
-    for (size_t i = 0; ids && i < list.count; i++) ids[i] = list.pairs[i].value;
+    BARGE_TRY(barge_agree(draft->context, "sorting a table"));
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, list.count))
+    for (size_t i = 0; i < list.count; i++) ids[i] = list.pairs[i].value;
     BARGE_TRY(barge_graph_locate(draft->graph, ids, list.count, addresses));
     SCOPED_DELIVERY delivery arrived = {0};
     BARGE_TRY(barge_deliver(draft->graph, addresses, values, BYTES, list.count, &arrived));
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, arrived.count))
     for (size_t i = 0; i < arrived.count; i++)
         memcpy((char *)*by_slot + (size_t)arrived.addresses[i].slot * BYTES, (char *)arrived.values + i * BYTES, BYTES);
     return BARGE_OK;

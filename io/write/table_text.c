@@ -10,6 +10,7 @@
 
 enum {
     PIECE_CELLS = 32768,                /* so that a piece's text stays in a core's cache until it is written */
+    BATCHED_COLUMNS = 8,                /* whose batches fit the stack; further ones go cell by cell */
     CELL_BYTES = DOUBLE_TEXT_BYTES + 2, /* a number with its sign, an id in quotes, or the quoting of a name */
     PUNCTUATION_BYTES = 5               /* around a cell: a separator or a tag, and a colon or the row's end */
 };
@@ -65,14 +66,59 @@ static inline char *format_cell(const text_table *work, char *text, const sorted
     return barge_format_integer(text, key);
 }
 
-static char *format_piece(uint64_t piece, char *text, void *user) {
+/* The numbers of a batch of rows, whose digits have been found together, in vector instructions. */
+typedef struct column_batch {
+    uint64_t keys[KEY_BATCH];
+    union {
+        uint64_t digits[KEY_BATCH]; /* of integers that have at most eight */
+        short_texts texts;          /* of reals */
+    };
+} column_batch;
+
+typedef enum batch_kind { NOT_IN_BATCHES, BATCH_OF_INTEGERS, BATCH_OF_REALS } batch_kind;
+
+static batch_kind batch_kind_of(const sorted_table *table, size_t index) {
+    const sorted_column *column = &table->columns[index];
+    if (index >= BATCHED_COLUMNS || column->captions.items) return NOT_IN_BATCHES;
+    if (column->kind == CELL_VERTEX || column->kind == CELL_UNSIGNED) return BATCH_OF_INTEGERS;
+    return column->kind == CELL_REAL ? BATCH_OF_REALS : NOT_IN_BATCHES;
+}
+
+BARGE_VECTORIZED static void spread_all(const uint64_t *restrict numbers, size_t count, uint64_t *restrict digits) {
+    for (size_t i = 0; i < count; i++) digits[i] = barge_spread_digits((uint32_t)numbers[i]);
+}
+
+static void prepare_batch(const sorted_table *table, size_t index, size_t first, size_t count, column_batch *batch) {
+    const batch_kind kind = batch_kind_of(table, index);
+    if (kind == NOT_IN_BATCHES) return;
+    const sorted_column column = table->columns[index];
+    for (size_t i = 0; i < count; i++) batch->keys[i] = key_at(&column, first + i);
+    if (kind == BATCH_OF_INTEGERS)
+        spread_all(batch->keys, count, batch->digits);
+    else
+        barge_score_keys_format(batch->keys, count, table->digits, &batch->texts);
+}
+
+static inline char *format_batched_integer(char *text, const column_batch *batch, size_t i) {
+    return batch->keys[i] < BARGE_EIGHT_DIGITS ? barge_format_digits(text, batch->digits[i])
+                                               : barge_format_integer(text, batch->keys[i]);
+}
+
+static inline char *format_batched_real(const text_table *work, char *text, const column_batch *batch, size_t i) {
+    if (batch->texts.sizes[0][i] == 0) return format_real(work, text, batch->keys[i]);
+    for (size_t part = 0; part < TEXT_PARTS; part++) {
+        memcpy(text, &batch->texts.parts[part][i], sizeof(uint64_t));
+        text += batch->texts.sizes[part][i];
+    }
+    return text;
+}
+
+static char *format_rows(const text_table *work, char *text, const column_batch *batches, size_t first, size_t count) {
     /* Copies, since the compiler must assume that writing text changes anything behind a pointer. */
-    const text_table work = *(const text_table *)user;
-    const sorted_table table = *work.table;
-    const char separator = work.dialect->separator;
-    const bool is_json = work.dialect->is_json, is_html = work.dialect->is_html;
-    const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, table.rows);
-    for (size_t row = first; row < end; row++) {
+    const sorted_table table = *work->table;
+    const char separator = work->dialect->separator;
+    const bool is_json = work->dialect->is_json, is_html = work->dialect->is_html;
+    for (size_t i = 0; i < count; i++) {
         if (is_json) *text++ = '{';
         if (is_html) text = stpcpy(text, "<tr>");
         for (size_t column = 0; column < table.column_count; column++) {
@@ -81,10 +127,14 @@ static char *format_piece(uint64_t piece, char *text, void *user) {
             else if (column > 0)
                 *text++ = separator;
             if (is_json) {
-                text = mempcpy(text, work.headings[column].bytes, work.headings[column].size);
+                text = mempcpy(text, work->headings[column].bytes, work->headings[column].size);
                 *text++ = ':';
             }
-            text = format_cell(&work, text, &table.columns[column], row);
+            switch (batch_kind_of(&table, column)) {
+            case BATCH_OF_INTEGERS: text = format_batched_integer(text, &batches[column], i); break;
+            case BATCH_OF_REALS: text = format_batched_real(work, text, &batches[column], i); break;
+            case NOT_IN_BATCHES: text = format_cell(work, text, &table.columns[column], first + i); break;
+            }
         }
         if (is_json) *text++ = '}';
         *text++ = '\n';
@@ -92,49 +142,32 @@ static char *format_piece(uint64_t piece, char *text, void *user) {
     return text;
 }
 
-/* The usual table, of ids and scores between separators, needs none of the questions that format_piece asks of a cell.
+/* The usual table, of ids and scores between separators, needs none of the questions that format_rows asks of a cell.
  */
-static bool has_ids_and_scores(const text_table *work) {
-    const sorted_column *columns = work->table->columns;
-    return work->table->column_count == 2 && !work->dialect->is_json && !work->dialect->is_html &&
-           columns[0].kind == CELL_VERTEX && !columns[0].captions.items && columns[1].kind == CELL_REAL;
-}
-
-/* What it gives for a number of more than eight digits is not used. */
-BARGE_VECTORIZED static void spread_all(const uint64_t *restrict numbers, size_t count, uint64_t *restrict digits) {
-    for (size_t i = 0; i < count; i++) digits[i] = barge_spread_digits((uint32_t)numbers[i]);
-}
-
-static inline char *join_parts(char *text, const short_texts *texts, size_t index) {
-    for (size_t part = 0; part < TEXT_PARTS; part++) {
-        memcpy(text, &texts->parts[part][index], sizeof(uint64_t));
-        text += texts->sizes[part][index];
+static char *format_ids_and_scores(const text_table *work, char *text, const column_batch *batches, size_t count) {
+    const char separator = work->dialect->separator;
+    for (size_t i = 0; i < count; i++) {
+        text = format_batched_integer(text, &batches[0], i);
+        *text++ = separator;
+        text = format_batched_real(work, text, &batches[1], i);
+        *text++ = '\n';
     }
     return text;
 }
 
-static char *format_ids_and_scores(uint64_t piece, char *text, void *user) {
-    const text_table work = *(const text_table *)user;
-    const sorted_column ids = work.table->columns[0], scores = work.table->columns[1];
-    const char separator = work.dialect->separator;
-    const size_t first = piece * work.piece_rows, end = barge_min(first + work.piece_rows, work.table->rows);
-    for (size_t start = first; start < end; start += KEY_BATCH) {
-        const size_t count = barge_min(end - start, KEY_BATCH);
-        uint64_t id_keys[KEY_BATCH], id_digits[KEY_BATCH], keys[KEY_BATCH];
-        short_texts texts;
-        for (size_t i = 0; i < count; i++) {
-            id_keys[i] = key_at(&ids, start + i);
-            keys[i] = key_at(&scores, start + i);
-        }
-        spread_all(id_keys, count, id_digits);
-        barge_score_keys_format(keys, count, work.table->digits, &texts);
-        for (size_t i = 0; i < count; i++) {
-            text = id_keys[i] < BARGE_EIGHT_DIGITS ? barge_format_digits(text, id_digits[i])
-                                                   : barge_format_integer(text, id_keys[i]);
-            *text++ = separator;
-            text = texts.sizes[0][i] > 0 ? join_parts(text, &texts, i) : format_real(&work, text, keys[i]);
-            *text++ = '\n';
-        }
+static char *format_piece(uint64_t piece, char *text, void *user) {
+    const text_table *work = user;
+    const sorted_table *table = work->table;
+    const bool is_usual = table->column_count == 2 && !work->dialect->is_json && !work->dialect->is_html &&
+                          batch_kind_of(table, 0) == BATCH_OF_INTEGERS && batch_kind_of(table, 1) == BATCH_OF_REALS;
+    const size_t end = barge_min((piece + 1) * work->piece_rows, table->rows);
+    column_batch batches[BATCHED_COLUMNS];
+    for (size_t first = piece * work->piece_rows; first < end; first += KEY_BATCH) {
+        const size_t count = barge_min(end - first, KEY_BATCH);
+        for (size_t column = 0; column < barge_min(table->column_count, BATCHED_COLUMNS); column++)
+            prepare_batch(table, column, first, count, &batches[column]);
+        text = is_usual ? format_ids_and_scores(work, text, batches, count)
+                        : format_rows(work, text, batches, first, count);
     }
     return text;
 }
@@ -187,8 +220,7 @@ static barge_status write_text(barge_output *output, const sorted_table *table, 
                        .headings = headings,
                        .piece_rows = barge_divide_up(PIECE_CELLS, barge_max(table->column_count, 1))};
     const uint64_t pieces = barge_divide_up(table->rows, work.piece_rows);
-    barge_piece_fn *format = has_ids_and_scores(&work) ? format_ids_and_scores : format_piece;
-    return barge_output_write(output, pieces, largest_piece(context, &work), format, &work);
+    return barge_output_write(output, pieces, largest_piece(context, &work), format_piece, &work);
 }
 
 static dialect delimited(char separator, spelling_fn *spell) {

@@ -42,6 +42,23 @@ TEST(PlainRows, AllInstructionSetsAgreeOnDamagedNames) {
     EXPECT_GT(accepted, 600U);
 }
 
+using Columns = Reading;
+
+TEST_F(Columns, OfIntegersMayComeInAnyOrder) {
+    std::string turned = "target,source,weight\n", later = "kind,target,weight,source\n";
+    Arcs arcs;
+    for (uint64_t row = 0; row < 900; row++) {
+        const std::string source = std::to_string(barge_mix(row) >> row % 64), target = std::to_string(row * row * row);
+        arcs.emplace_back(source, target, 2);
+        turned.append(target).append(",").append(source).append(",2\n");
+        later.append("a,").append(target).append(",2,").append(source).append("\n");
+    }
+    for (const std::string &text : {turned, later}) {
+        EXPECT_TRUE(ReadsAs("g.csv", text, arcs));
+        EXPECT_FALSE(summary.named);
+    }
+}
+
 using Quotes = Reading;
 
 // A piece that holds no quote cannot tell by itself that it is inside one.
