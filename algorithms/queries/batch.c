@@ -77,8 +77,8 @@ barge_status barge_batch_survey(query_batch *batch) {
 }
 
 /* Together they may take half of the memory that is left. */
-int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t bytes) {
-    const uint64_t work = pieces * (batch->edges.starts[batch->slots] + batch->slots);
+int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t passes, uint64_t bytes) {
+    const uint64_t work = pieces * passes * (batch->edges.starts[batch->slots] + batch->slots);
     const uint64_t useful = barge_min((uint64_t)barge_team(batch->context, work), pieces);
     return useful > 1 ? (int)barge_clamp(barge_memory_available() / 2 / (1 + bytes), 1, useful) : 1;
 }

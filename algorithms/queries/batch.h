@@ -55,8 +55,9 @@ static inline bool is_open(const query_batch *batch, size_t query) { return batc
 /* Collective. Checks the seeds, and fills in the facts. */
 barge_status barge_batch_survey(query_batch *batch);
 
-/* Local. The threads for so many pieces of work, if each thread needs these bytes of its own. */
-int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t bytes);
+/* Local. The threads for so many pieces of work, each like so many passes over the edges, if each thread needs these
+ * bytes of its own. */
+int barge_batch_threads(const query_batch *batch, uint64_t pieces, uint64_t passes, uint64_t bytes);
 
 typedef void target_fn(uint32_t target, void *user);
 

@@ -19,6 +19,8 @@ enum {
      * locality, for those in which a set of lanes for each thread takes about 1 GB. */
     MOST_CACHED_VERTICES = 1 << 18,
     MOST_VERTICES_IN_PLACE = 1 << 22,
+    /* Half a set of queries costs about so many plain passes over the edges: some 20 steps, at twice the price. */
+    PASSES_FOR_LANES = 40,
     /* A query is left to barge_pagerank once so many exact steps have found it no better than the one before did. */
     MOST_SETBACKS = 3
 };
@@ -226,7 +228,8 @@ static barge_status sweep_in_place(lane_graph *graph, size_t open) {
     const query_batch *batch = graph->batch;
     BARGE_TRY(barge_steps_in_place_prepare(graph));
     size_t next_query = 0;
-    const int threads = barge_batch_threads(batch, barge_divide_up(open, CPU_LANES / 2), barge_lane_set_bytes(graph));
+    const int threads =
+        barge_batch_threads(batch, barge_divide_up(open, CPU_LANES / 2), PASSES_FOR_LANES, barge_lane_set_bytes(graph));
 #pragma omp parallel num_threads(threads)
     {
         lane_run run = {.batch = batch, .next_query = &next_query};

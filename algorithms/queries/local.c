@@ -155,7 +155,7 @@ barge_status barge_answer_locally(const query_batch *batch) {
     __attribute__((cleanup(barge_top_release))) top_rows fillers =
         barge_top_create(batch->graph, batch->options.top + SPARE_FILLERS);
     BARGE_TRY(barge_top_select(batch->graph, &(ranking){.only = batch->options.only}, &fillers));
-#pragma omp parallel num_threads(barge_batch_threads(batch, batch->queries.count, barge_pusher_bytes(&batch->edges)))
+#pragma omp parallel num_threads(barge_batch_threads(batch, batch->queries.count, 1, barge_pusher_bytes(&batch->edges)))
     {
         local_worker worker = {.batch = batch, .fillers = &fillers};
         equip_worker(&worker);
