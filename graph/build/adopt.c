@@ -7,6 +7,7 @@
 static void adopt_texts(const barge_graph *graph, uint64_t first_place, barge_text_list *given, barge_text_list *own) {
     barge_text *items = barge_allocate(graph->context, graph->slots, sizeof *items);
     if (!items) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
     for (uint32_t slot = 0; slot < graph->slots; slot++) items[slot] = given->items[graph->ids[slot] - first_place];
     *own = (barge_text_list){.items = items, .count = graph->slots, .storage = given->storage};
     given->storage = NULL;

@@ -20,7 +20,7 @@ enum {
     IDS_AT_A_TIME = 1 << 16,   /* for which the table is made ready at once */
     /* A bit set and its counts take 1.5 bits an id, and a hash table about 50 bytes for each id that is there. The more
      * ranks there are, the more of a rank's edges have an id to themselves. */
-    SCATTERED_IDS_PER_EDGE_AND_RANK = 16,
+    SCATTERED_IDS_PER_EDGE_AND_RANK = 8,
     MOST_SCATTERED_IDS_PER_EDGE = 256
 };
 

@@ -15,9 +15,8 @@
 
 enum {
     FEWEST_HUBS = 16 * BARGE_SPAN_SLOTS, /* in the top class; see choose_top_class */
-    /* Degrees are even if at most one in so FEW vertices, and edges, lie outside so many classes. */
-    EVEN_CLASSES = 3,
-    FEW = 8
+    HUB_OVER_MEAN = 3,                   /* a class is of hubs if all its degrees are over so many times the mean */
+    FEW = 8                              /* is at most one in so many */
 };
 
 /* A class holds the degrees with the same number of bits. This way of counting them has no branch for 0. */
@@ -88,20 +87,14 @@ barge_range barge_build_edges_of_class(const graph_build *build, size_t bin, uns
     return (barge_range){.first = starts[bin].edges[bits], .end = end};
 }
 
-/* Whether a few neighbouring classes hold nearly all vertices and nearly all edges. */
+/* Whether few edges come from hubs, and few vertices have none. Grouping would then gain nothing. */
 static bool has_even_degrees(const graph_build *build, const uint64_t *slots, const uint64_t *edges) {
     uint64_t vertices = 0;
     for (size_t bits = 0; bits < DEGREE_CLASSES; bits++) vertices += slots[bits];
-    for (size_t first = 1; first + EVEN_CLASSES <= DEGREE_CLASSES; first++) {
-        uint64_t other_vertices = vertices;
-        uint64_t other_edges = build->graph->arcs;
-        for (size_t bits = first; bits < first + EVEN_CLASSES; bits++) {
-            other_vertices -= slots[bits];
-            other_edges -= edges[bits];
-        }
-        if (other_vertices <= vertices / FEW && other_edges <= build->graph->arcs / FEW) return true;
-    }
-    return false;
+    const uint64_t hub_degree = HUB_OVER_MEAN * build->graph->arcs / barge_max(vertices, 1);
+    uint64_t from_hubs = 0;
+    for (size_t bits = barge_bit_width(hub_degree) + 1; bits < DEGREE_CLASSES; bits++) from_hubs += edges[bits];
+    return from_hubs <= build->graph->arcs / FEW && slots[0] <= vertices / FEW;
 }
 
 /* The highest degrees share one class: sorted any finer, a few spans would hold most of the edges and could not be

@@ -154,13 +154,21 @@ static barge_status assign_owners(barge_graph *graph, barge_partitioner_fn *part
     }
     const uint32_t rank = (uint32_t)barge_rank(context);
     const uint32_t ranks = (uint32_t)barge_ranks(context);
-    *moves = 0;
-    for (uint32_t slot = 0; slot < graph->slots; slot++) {
-        *moves += owners[slot] != rank;
-        if (owners[slot] >= ranks)
-            barge_fail(context, BARGE_ERROR_ARGUMENT, "the partitioner gave vertex %llu to rank %u, which is not there",
-                       (unsigned long long)graph->ids[slot], owners[slot]);
+    uint64_t moved = 0;
+    uint32_t highest = 0;
+#pragma omp parallel for simd schedule(static) num_threads(barge_team(context, graph->slots))                         \
+    reduction(+ : moved) reduction(max : highest)
+    for (size_t slot = 0; slot < graph->slots; slot++) {
+        moved += owners[slot] != rank;
+        highest = owners[slot] > highest ? owners[slot] : highest;
     }
+    if (highest >= ranks) {
+        uint32_t slot = 0;
+        while (owners[slot] < ranks) slot++;
+        barge_fail(context, BARGE_ERROR_ARGUMENT, "the partitioner gave vertex %llu to rank %u, which is not there",
+                   (unsigned long long)graph->ids[slot], owners[slot]);
+    }
+    *moves = moved;
     return barge_reduce(context, moves, 1, BARGE_UINT64, BARGE_SUM);
 }
 
@@ -168,11 +176,14 @@ static barge_status assign_owners(barge_graph *graph, barge_partitioner_fn *part
 static barge_status partition(barge_graph *graph, barge_partitioner_fn *partitioner, const void *user,
                               barge_graph **moved) {
     barge_context *context = graph->context;
-    BARGE_SCOPED uint32_t *owners = barge_allocate(context, graph->slots, sizeof *owners);
+    BARGE_SCOPED uint32_t *owners = barge_allocate_zeroed(context, graph->slots, sizeof *owners);
     barge_progress(context, "partitioning", -1);
     BARGE_TRY(barge_agree(context, "barge_graph_partition"));
     const uint32_t rank = (uint32_t)barge_rank(context);
-    for (uint32_t slot = 0; slot < graph->slots; slot++) owners[slot] = rank;
+    if (rank > 0) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, graph->slots))
+        for (size_t slot = 0; slot < graph->slots; slot++) owners[slot] = rank;
+    }
 
     barge_assignment assignment = {
         .parts = (uint32_t)barge_ranks(context), .owners = owners, .user = user, .method = "custom"};
