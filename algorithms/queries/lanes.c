@@ -42,7 +42,7 @@ enum {
 #define LEAST_CLEAR_CHANGE 1e-5
 
 typedef struct lane_query {
-    uint64_t steps;
+    uint64_t steps, steps_at_exact; /* so far, and up to the last exact step */
     relaxation relaxation;
     double size, rate;   /* of the last step's changes, or 0 if unknown; and how much a step last shrank them */
     double next_check;   /* the bound at which to look at the order */
@@ -128,12 +128,12 @@ static void adapt_weight(lane_run *run, uint32_t index) {
     query->rate = has_rate ? size / query->size : fmin(query->rate, run->batch->options.damping);
     query->size = size;
     if (has_rate && own->sums.change > LEAST_CLEAR_CHANGE * own->sums.size)
-        barge_relaxation_adapt(&query->relaxation, graph, query->steps, query->rate);
+        barge_relaxation_adapt(&query->relaxation, graph, query->steps - query->steps_at_exact, query->rate);
     own->weight = query->relaxation.weight;
 }
 
-/* After a step in single precision. Sooner is better than later, if the next correction can finish the job, since a
- * late exact step finds what rounding has left, and that takes further steps. */
+/* After a step in single precision. Sooner is better than later, if the corrections to come can finish the job: an
+ * exact step finds what rounding has left, which takes steps to spread, and is best worked off beside the rest. */
 static bool needs_exact_step(const lane_run *run, uint32_t index) {
     const barge_queries_options *options = &run->batch->options;
     const lane *own = &run->set.lanes[index];
@@ -150,9 +150,12 @@ static bool needs_exact_step(const lane_run *run, uint32_t index) {
     if (is_spent || hoped * rate <= options->tolerance) return true;
     const double next_size = own->sums.change / (1 - rate);
     const double next_rounding = result->single_rounding * next_size / own->sums.size;
-    const bool blurs_order =
-        options->until_order && hoped <= FIRST_ORDER_CHECK && result->single_rounding > MOST_ROUNDING_FOR_ORDER;
-    return next_rounding <= (blurs_order ? MOST_ROUNDING_FOR_ORDER : AIMED_ROUNDING_IN_TOLERANCE * options->tolerance);
+    if (options->until_order && result->single_rounding > MOST_ROUNDING_FOR_ORDER)
+        return hoped <= FIRST_ORDER_CHECK && next_rounding <= MOST_ROUNDING_FOR_ORDER;
+    const double aim = AIMED_ROUNDING_IN_TOLERANCE * options->tolerance;
+    /* Steps in place spread what is left at once, and so can wait until their correction is spent. */
+    const bool plans_two = result->single_rounding * LEAST_CHANGE > aim && run->set.graph->method != LANES_IN_PLACE;
+    return next_rounding * (plans_two ? LEAST_CLEAR_CHANGE : 1) <= aim;
 }
 
 /* Leaves the query open for the next method if lanes cannot answer it. */
@@ -162,6 +165,7 @@ static void review_exact_step(lane_run *run, uint32_t index) {
     if (!(own->sums.change < query->exact_change)) query->setbacks++;
     query->exact_change = own->sums.change;
     query->size = 0;
+    query->steps_at_exact = query->steps;
     /* The rounding is judged once the scores, on which it depends, have about their final sizes. */
     const bool is_hopeless = own->result.error_bound < FIRST_ORDER_CHECK &&
                              own->result.lasting_rounding > MOST_ROUNDING_IN_TOLERANCE * run->batch->options.tolerance;

@@ -9,7 +9,8 @@ typedef struct relaxation {
     uint64_t steps_at_weight;
 } relaxation;
 
-/* These are local. The second is for after a query's `steps`, the last of which shrank the changes by this rate. */
+/* These are local. The second is for after a correction's `steps`, the last of which shrank the changes by this rate.
+ */
 relaxation barge_relaxation_start(double damping);
 void barge_relaxation_adapt(relaxation *state, const lane_graph *graph, uint64_t steps, double rate);
 
