@@ -17,6 +17,7 @@ enum {
      * many threads, and edges. */
     LEAST_TEAM = 12,
     LEAST_SHARED_EDGES = 8192,
+    TURNS = 8,          /* in which each thread takes its share of a wave */
     FOUND_AT_ONCE = 256 /* a thread adds so many vertices to the queue together */
 };
 
@@ -71,12 +72,11 @@ static void add_to_queue(peeling *work, const uint32_t *found, size_t count) {
 /* The same on a team. Vertices that are gone are only read, so that threads need not take their cache lines. */
 static void remove_together(peeling *work, size_t first, size_t end_of_wave, uint64_t *cores, int team) {
     const peeling own = *work;
-    const size_t stride = 1 + (end_of_wave - first) / (8 * (size_t)team);
 #pragma omp parallel num_threads(team)
     {
         uint32_t found[FOUND_AT_ONCE];
         size_t count = 0;
-#pragma omp for schedule(dynamic, stride) nowait
+#pragma omp for schedule(dynamic, 1 + (end_of_wave - first) / TURNS / (size_t)team) nowait
         for (size_t next = first; next < end_of_wave; next++) {
             const uint32_t slot = own.queue[next];
             cores[slot] = own.level;

@@ -27,7 +27,8 @@ BARGE_VECTORIZED static void compare_span(barge_span span, void *user) {
         dangling += degrees[i] == 0;
     }
     span.totals->sum[DANGLING_VERTICES] = dangling;
-    const double in_edges = with->scale * (double)graph->edges_into_span[span.first_slot / BARGE_SPAN_SLOTS];
+    const uint64_t counted = graph->edges_into_span[span.first_slot / BARGE_SPAN_SLOTS];
+    const double in_edges = with->scale * (double)counted;
     span.totals->sum[FROM_OUT_EDGES] = fabs(in_edges - (double)out_edges);
     span.totals->sum[FROM_EVEN_SHARE] = fabs(in_edges - (double)graph->arcs * span.count / graph->slots);
 }

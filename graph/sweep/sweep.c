@@ -128,8 +128,7 @@ static void fold_totals(void *into, const void *from, size_t count, void *user B
 static barge_totals total_of_spans(const barge_sweeper *sweeper) {
     barge_totals *totals = sweeper->span_totals;
     const size_t spans = span_count(sweeper->graph);
-    const uint64_t work = spans * (sizeof *totals / sizeof(double));
-#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, work))
+#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, spans *BARGE_SUMS))
     for (size_t first = 0; first < spans; first += SPANS_IN_GROUP)
         fold_totals(&totals[first], &totals[first + 1], barge_min(spans - first, SPANS_IN_GROUP) - 1, NULL);
     barge_totals all = barge_no_totals();
