@@ -77,7 +77,7 @@ barge_status barge_texts_alltoallv(barge_context *context, const barge_text *ite
         BARGE_TRY(barge_agree(context, __func__));
         if (received_counts) received_counts[0] = count;
         *received = packed;
-        packed = (barge_text_list){0};
+        memset(&packed, 0, sizeof packed);
         return BARGE_OK;
     }
     BARGE_SCOPED uint64_t *sizes = barge_allocate(context, count, sizeof *sizes);

@@ -284,8 +284,8 @@ size_t barge_name_table_numbers(const name_table *table) { return table->numbers
 void barge_name_table_list(const name_table *table, barge_text *names, uint32_t *numbers) {
     uint64_t starts[SHARDS];
     for (size_t i = 0; i < SHARDS; i++) starts[i] = table->shards[i].count;
-    const uint64_t count = barge_scan(starts, SHARDS, starts);
-#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, count))
+    barge_scan(starts, SHARDS, starts);
+#pragma omp parallel for schedule(static) num_threads(barge_team(table->context, table->numbers_taken))
     for (size_t i = 0; i < SHARDS; i++) {
         const entry_array array = array_at(table, i);
         size_t next = starts[i];

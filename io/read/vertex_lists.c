@@ -92,6 +92,7 @@ barge_status barge_weights_read(barge_graph *graph, const char *path, vertex_sea
     BARGE_TRY(barge_vertex_values_read(graph, path, &table));
     SCOPED_DELIVERY delivery arrived = {0};
     BARGE_TRY(barge_vertex_values_deliver(graph, path, &table, search, &arrived, tally));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): nothing arrives at a rank without slots
     for (size_t i = 0; i < arrived.count; i++) weights[arrived.addresses[i].slot] += ((double *)arrived.values)[i];
     return BARGE_OK;
 }

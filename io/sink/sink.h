@@ -6,7 +6,11 @@
 
 #include "schema/schema.h"
 
-enum { LONGEST_NAME = 1 << 20, SINK_BATCH = 512 };
+enum {
+    LONGEST_NAME = 1 << 20,
+    SINK_BATCH = 512,
+    NAMED_BATCH = 64 /* so few edges that their names are still in the first cache when they are hashed */
+};
 
 /* The first line of each kind is noted, because some can be judged only when the whole file is known. The kinds start
  * with the signs of a decimal mark. */
@@ -101,7 +105,7 @@ static inline void barge_take_names(row_sink *sink, barge_text source, barge_tex
     sink->ends[2 * sink->named_count + reverse] = source;
     sink->ends[2 * sink->named_count + !reverse] = target;
     sink->named_weights[sink->named_count++] = weight;
-    if (sink->named_count == SINK_BATCH) barge_sink_pass_on_names(sink);
+    if (sink->named_count == NAMED_BATCH) barge_sink_pass_on_names(sink);
 }
 
 /* For an edge whose `type` may be Gephi's "Directed" or "Undirected". */

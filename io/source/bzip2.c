@@ -201,8 +201,11 @@ static codec_result unpack_next_blocks(unpacker *own, byte_source *source, unsig
     codec_result result = CODEC_IN_MEMBER;
     while (own->count < wanted && result == CODEC_IN_MEMBER) result = add_block(own, source);
     if (own->count == 0) return result;
-#pragma omp taskloop grainsize(1)
-    for (size_t i = 0; i < own->count; i++) unpack(source->context, own->input, &own->blocks[i]);
+    for (size_t i = 0; i < own->count; i++) {
+#pragma omp task firstprivate(i)
+        unpack(source->context, own->input, &own->blocks[i]);
+    }
+#pragma omp taskwait
     return CODEC_IN_MEMBER;
 }
 

@@ -161,7 +161,7 @@ static char *format_piece(uint64_t piece, char *text, void *user) {
     const bool is_usual = table->column_count == 2 && !work->dialect->is_json && !work->dialect->is_html &&
                           batch_kind_of(table, 0) == BATCH_OF_INTEGERS && batch_kind_of(table, 1) == BATCH_OF_REALS;
     const size_t end = barge_min((piece + 1) * work->piece_rows, table->rows);
-    column_batch batches[BATCHED_COLUMNS];
+    column_batch batches[BATCHED_COLUMNS] = {0};
     for (size_t first = piece * work->piece_rows; first < end; first += KEY_BATCH) {
         const size_t count = barge_min(end - first, KEY_BATCH);
         for (size_t column = 0; column < barge_min(table->column_count, BATCHED_COLUMNS); column++)

@@ -17,7 +17,7 @@ static void let_go_of_gil(const PyGILState_STATE *state) { PyGILState_Release(*s
 static void drop_reference(PyObject **object) { Py_XDECREF(*object); }
 
 /* Both last until the end of the scope. */
-#define HOLD_GIL __attribute__((cleanup(let_go_of_gil))) const PyGILState_STATE gil_ = PyGILState_Ensure()
+#define HOLD_GIL __attribute__((cleanup(let_go_of_gil), unused)) const PyGILState_STATE gil_ = PyGILState_Ensure()
 #define SCOPED_OBJECT __attribute__((cleanup(drop_reference)))
 
 /* Turns Python's exception into the `error`. Always false. */
