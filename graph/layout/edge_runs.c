@@ -12,7 +12,7 @@
 enum {
     PART_EDGES = 1 << 18,       /* few enough for what belongs to their sources to stay in cache */
     LEAST_PART_EDGES = 1 << 14, /* fewer are not worth their bisections */
-    PARTS_PER_THREAD = 4
+    PARTS_PER_THREAD = 2
 };
 
 /* One thread's sources, from `first` below `end`, and who is to see their edges. */

@@ -18,7 +18,7 @@ QUICK_TOOLS = ["barge", "scipy-power", "scipy-krylov"]
 
 
 def print_spectral(prepare: Callable[[str], Path], binaries: Path, threads: int, runs: int) -> None:
-    print("| | Barge | Error | Fastest peer | Seconds | Error | Ratio |\n|---|---|---|---|---|---|---|")
+    print("\n| | Barge | Error | Fastest peer | Seconds | Error | Ratio |\n|---|---|---|---|---|---|---|")
     ratios = defaultdict(list)
     for graph in GRAPHS:
         cases = [] if graph in SMALL_GRAPHS else [f"{name}:{tool}" for name in ALGORITHMS for tool in QUICK_TOOLS]

@@ -9,6 +9,7 @@
     ((is_weighted ? (part).weights[edge] : 1) *                                                                        \
      BARGE_USER(update)(received[source], has_data ? data + source : NULL, parameters))
 
+/* Leaves the complete sums in place of the new values. */
 BARGE_FN void BARGE_USER(relax_each)(const barge_patch patch, const barge_update_work *work, bool is_weighted,
                                      bool has_data, const void *__restrict parameters) {
     const BARGE_USER(data) *data = has_data ? (const BARGE_USER(data) *)work->data + patch.first_slot : NULL;
@@ -32,7 +33,6 @@ BARGE_FN void BARGE_USER(relax_each)(const barge_patch patch, const barge_update
         brought[i] = received[i];
     }
     BARGE_FOR_PATCH_EDGES(patch.backward, BARGE_IN_REVERSE, received[target] += BARGE_SENT(patch.backward))
-    for (size_t i = 0; i < patch.count; i++) brought[i] = received[i] - brought[i];
 }
 
 #undef BARGE_SENT
@@ -48,8 +48,13 @@ BARGE_VECTORIZED static void BARGE_USER(relax)(const barge_patch *patch, void *u
     for (uint32_t done = 0; done < patch->count; done += BARGE_SPAN_SLOTS) {
         const uint32_t count =
             patch->count - done < BARGE_SPAN_SLOTS ? patch->count - done : (uint32_t)BARGE_SPAN_SLOTS;
+        const double *sums = work->to + patch->first_slot + done;
+        double *__restrict brought = work->brought_backward + patch->first_slot + done;
         double received[BARGE_SPAN_SLOTS];
-        memcpy(received, work->to + patch->first_slot + done, count * sizeof *received);
+        for (size_t i = 0; i < count; i++) {
+            received[i] = sums[i];
+            brought[i] = sums[i] - brought[i];
+        }
         const barge_span span = {patch->first_slot + done, count, received, patch->totals + done / BARGE_SPAN_SLOTS,
                                  patch->before};
         BARGE_USER(update_on_cpu)(span, user);
