@@ -9,30 +9,14 @@
 #include "correction_spans.h"
 
 #include <barge/detail/numbers.h>
+#include <barge/detail/patch_edges.h>
 
 #include <math.h>
 #include <omp.h>
-#include <string.h>
 
-/* Runs the statement for each `source`, `target` and `weight` of some of a block's edges, in order of source or against
- * it. It is a macro so that each statement gets an unrolled loop of its own, with and without weights. */
-#define FOR_EDGES(part, is_reversed, statement)                                                                        \
-    for (size_t t_ = 0; t_ < (part).tile_count; t_++) {                                                                \
-        const barge_tile tile_ = (part).tiles[(is_reversed) ? (part).tile_count - 1 - t_ : t_];                        \
-        const barge_tile_edge *restrict edges_ = (part).edges + tile_.first_edge;                                      \
-        const ptrdiff_t shift_ = (ptrdiff_t)tile_.first_source - (ptrdiff_t)(part).first_slot;                         \
-        _Pragma("GCC unroll 8") for (size_t i_ = 0; i_ < tile_.edge_count; i_++) {                                     \
-            const size_t at_ = (is_reversed) ? tile_.edge_count - 1 - i_ : i_;                                         \
-            uint32_t edge_; /* one load for both offsets, since loads are the limit */                                 \
-            memcpy(&edge_, edges_ + at_, sizeof edge_);                                                                \
-            const ptrdiff_t source = shift_ + (edge_ & UINT16_MAX);                                                    \
-            const ptrdiff_t target = edge_ >> 16;                                                                      \
-            const float weight = is_weighted ? (float)(part).weights[tile_.first_edge + at_] : 1;                      \
-            statement;                                                                                                 \
-        }                                                                                                              \
-    }
-
-enum { IN_ORDER = false, IN_REVERSE = true };
+/* The loop over some of a block's edges, whose statement also sees each one's `weight`. */
+#define FOR_EDGES(part, order, statement)                                                                              \
+    BARGE_FOR_PATCH_EDGES(part, order, const float weight = is_weighted ? (float)(part).weights[edge] : 1; statement)
 
 static barge_span span_at(const barge_patch *block, uint32_t offset) {
     return (barge_span){.first_slot = block->first_slot + offset,
@@ -99,21 +83,21 @@ BARGE_FN void relax(const barge_patch *block, const correction_work *run, bool i
         const float damping = (float)run->of.damping;
         const float *restrict shares = run->shares + block->first_slot;
         for (size_t i = 0; i < count; i++) backward[i] = 0;
-        FOR_EDGES(block->backward, IN_ORDER, backward[target] += weight * shares[source])
+        FOR_EDGES(block->backward, BARGE_IN_ORDER, backward[target] += weight * shares[source])
         for (size_t i = 0; i < count; i++) backward[i] *= damping;
     }
 
     for (uint32_t offset = 0; offset < count; offset += BARGE_SPAN_SLOTS)
         begin_span(run, span_at(block, offset), from_offset(whole, offset));
-    FOR_EDGES(block->loops, IN_ORDER, passed[target] = with_loop(passed[source], weight))
-    FOR_EDGES(block->forward, IN_ORDER, scores[target] += weight * passed[source] * scores[source])
+    FOR_EDGES(block->loops, BARGE_IN_ORDER, passed[target] = with_loop(passed[source], weight))
+    FOR_EDGES(block->forward, BARGE_IN_ORDER, scores[target] += weight * passed[source] * scores[source])
 
     /* The backward edges' old inflow makes way for the new. */
     for (size_t i = 0; i < count; i++) {
         scores[i] -= backward[i];
         backward[i] = scores[i];
     }
-    FOR_EDGES(block->backward, IN_REVERSE, scores[target] += weight * passed[source] * scores[source])
+    FOR_EDGES(block->backward, BARGE_IN_REVERSE, scores[target] += weight * passed[source] * scores[source])
     for (uint32_t offset = 0; offset < count; offset += BARGE_SPAN_SLOTS)
         end_span(run, span_at(block, offset), from_offset(whole, offset));
 }

@@ -156,6 +156,7 @@ static bool factor(const matrix *own, long double shift) {
     const uint32_t *sum = own->sums.items;
     for (uint32_t at = 0; at < own->entry_count; at++) numbers[at] = 0;
     for (uint64_t edge = 0; edge < own->out.starts[own->vertices]; edge++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the plan has listed every arc
         numbers[*sum++] += barge_edge_weight(&own->out, edge);
     for (uint32_t i = 0; i < own->vertices; i++) {
         const uint32_t vertex = own->order[i];

@@ -118,7 +118,8 @@ barge_status barge_zoom_in(barge_graph *graph, barge_leading_options options, do
 
     for (size_t i = 0; i < count; i++) ids[i] = barge_graph_ids(graph)[slots[i]];
     BARGE_TRY(barge_graph_lookup(copy, of_copy, sizeof *found, ids, count, found));
-    if (values) memset(values, 0, barge_graph_slots(graph) * sizeof *values);
+    if (!values) return BARGE_OK; /* a rank without slots */
+    memset(values, 0, barge_graph_slots(graph) * sizeof *values);
     for (size_t i = 0; i < count; i++) values[slots[i]] = found[i];
     return BARGE_OK;
 }

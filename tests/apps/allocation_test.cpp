@@ -329,6 +329,17 @@ TEST(Allocation, TheCentralities) {
         barge_graph_destroy(graph);
         return status;
     });
+    if (observer.ranks > 1) return;
+    // This one is solved by elimination, and then searched for a tie.
+    Edges cycle = path_edges(40, true);
+    cycle.push_back({3, 11});
+    fail_each_allocation(observer, [&](barge_context *context) {
+        BARGE_SCOPED_GRAPH barge_graph *graph = nullptr;
+        double scores[40];
+        barge_centrality_report report;
+        BARGE_TRY(barge_graph_create(context, cycle.data(), nullptr, cycle.size(), nullptr, &graph));
+        return barge_eigenvector(graph, nullptr, scores, &report);
+    });
 }
 
 const barge_procedure echo = {"echo", nullptr, [](barge_request *request, const void *argument, size_t size) {
