@@ -42,6 +42,22 @@ static const char *transport_name(barge_context *context) {
     return barge_gpu_describe(context).transport == BARGE_TRANSPORT_NCCL ? "nccl" : "mpi";
 }
 
+typedef struct json_part {
+    char text[768];
+} json_part;
+
+static json_part describe_busiest(const barge_usage most[PHASES]) {
+    static const char *const phase_names[PHASES] = {"start", "read", "build", "solve", "write"};
+    json_part part = {" \"busiest_rank\": {\n"};
+    for (barge_phase phase = 0; phase < PHASES; phase++)
+        BARGE_APPEND(part.text,
+                     "  \"%s\": {\"peers\": %" PRIu64 ", \"messages\": %" PRIu64 ", \"bytes\": %" PRIu64
+                     ", \"file_opens\": %" PRIu64 "}%s,\n",
+                     phase_names[phase], most[phase].peers, most[phase].messages, most[phase].bytes, most[phase].opens,
+                     phase + 1 < PHASES ? "" : "}");
+    return part;
+}
+
 barge_status cli_job_report(const cli_job *job) {
     const cli_run *run = job->run;
     if (!run->report) return BARGE_OK;
@@ -54,6 +70,8 @@ barge_status cli_job_report(const cli_job *job) {
                            [SOLVE] = job->solve_seconds,           [WRITE] = now - job->phase_started,
                            [TOTAL] = now - run->started,           [MEMORY] = (double)usage.ru_maxrss * 1024,
                            [THREADS] = barge_threads(run->context)};
+    enum { COUNTS_OF_USAGE = 4 };
+    _Static_assert(sizeof(barge_usage) == COUNTS_OF_USAGE * sizeof(uint64_t), "it is reduced as an array");
     barge_usage used[PHASES];
     uint64_t sums[SUMS] = {0};
     for (barge_phase phase = 0; phase < PHASES; phase++) {
@@ -63,7 +81,7 @@ barge_status cli_job_report(const cli_job *job) {
     }
     sums[SOLVE_BYTES] = used[PHASE_SOLVE].bytes;
     sums[WRITE_BYTES] = used[PHASE_WRITE].bytes;
-    BARGE_TRY(barge_reduce(run->context, used, sizeof used / (sizeof(uint64_t)), BARGE_UINT64, BARGE_MAX));
+    BARGE_TRY(barge_reduce(run->context, used, (size_t)PHASES * COUNTS_OF_USAGE, BARGE_UINT64, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, most, MAXIMA, BARGE_DOUBLE, BARGE_MAX));
     BARGE_TRY(barge_reduce(run->context, sums, SUMS, BARGE_UINT64, BARGE_SUM));
 
@@ -90,14 +108,7 @@ barge_status cli_job_report(const cli_job *job) {
                  " \"exchange\": {\"build_bytes\": %" PRIu64 ", \"solve_bytes\": %" PRIu64 ", \"write_bytes\": %" PRIu64
                  ", \"messages\": %" PRIu64 "},\n",
                  sums[BUILD_BYTES], sums[SOLVE_BYTES], sums[WRITE_BYTES], sums[MESSAGES]);
-    static const char *const phase_names[PHASES] = {"start", "read", "build", "solve", "write"};
-    BARGE_APPEND(json, " \"busiest_rank\": {\n");
-    for (barge_phase phase = 0; phase < PHASES; phase++)
-        BARGE_APPEND(json,
-                     "  \"%s\": {\"peers\": %" PRIu64 ", \"messages\": %" PRIu64 ", \"bytes\": %" PRIu64
-                     ", \"file_opens\": %" PRIu64 "}%s,\n",
-                     phase_names[phase], used[phase].peers, used[phase].messages, used[phase].bytes, used[phase].opens,
-                     phase + 1 < PHASES ? "" : "}");
+    BARGE_APPEND(json, "%s", describe_busiest(used).text);
     BARGE_APPEND(json, " \"peak_memory_bytes\": %.0f,\n \"per_rank\": [\n", most[MEMORY]);
     BARGE_TRY(barge_output_print(run->report, json));
     BARGE_TRY(list_ranks(job, usage.ru_maxrss));

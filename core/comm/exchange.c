@@ -116,7 +116,7 @@ static barge_status move_announced(barge_context *context, outgoing_items sent, 
         if (outgoing > 0) barge_send_announced(transfer, to, send + sent.starts[to] * size, outgoing);
     }
     const uint64_t kept = (sent.starts[rank + 1] - sent.starts[rank]) * size;
-    if (kept > 0) memcpy(receive + receive_starts[rank] * size, send + sent.starts[rank] * size, kept);
+    if (send && kept > 0) memcpy(receive + receive_starts[rank] * size, send + sent.starts[rank] * size, kept);
     return barge_transfer_wait(transfer);
 }
 

@@ -2,7 +2,6 @@
  * get, but small messages have a limit, so the buffers are allocated once, for the most that there can be. */
 #include "comm.h"
 
-#include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/memory.h>
 
@@ -99,19 +98,19 @@ static barge_status send_along_row(barge_context *context, outgoing_items sent) 
     rank_grid *grid = &context->comm->grid;
     barge_transfer *transfer = &context->comm->exchange;
     const int rank = context->rank;
-    char *own_parcel = NULL;
+    int own_place = 0; /* among its senders */
     for (int sender = 0; sender < grid->sender_count; sender++) {
-        char *parcel = parcel_at(grid, grid->relayed, sender);
-        if (grid->senders[sender] == rank)
-            own_parcel = parcel;
+        const int from = grid->senders[sender];
+        if (from == rank)
+            own_place = sender;
         else
-            barge_transfer_receive(transfer, grid->senders[sender], parcel, parcel_bytes(grid));
+            barge_transfer_receive(transfer, from, parcel_at(grid, grid->relayed, sender), parcel_bytes(grid));
     }
     for (int step = 1; step <= grid->columns; step++) {
         const int column = (rank + step) % grid->columns;
         const int relay = barge_relay_between(grid, rank, column);
-        char *parcel = relay == rank ? own_parcel : parcel_at(grid, grid->outgoing, column);
-        BARGE_ASSERT(parcel);
+        char *parcel =
+            relay == rank ? parcel_at(grid, grid->relayed, own_place) : parcel_at(grid, grid->outgoing, column);
         char *next = parcel;
         for (int to = column; to < grid->ranks; to += grid->columns) {
             const uint64_t count = sent.starts[to + 1] - sent.starts[to];

@@ -69,7 +69,7 @@ barge_status barge_list_inputs(barge_context *context, const char *const *paths,
     files->items = barge_allocate(context, sizes[PARTS], sizeof *files->items);
     if (files->storage && list.bytes > 0) memcpy(files->storage, list.text, list.bytes);
     BARGE_TRY(barge_broadcast(context, 0, files->storage, sizes[BYTES]));
-    for (const char *path = files->storage; files->count < sizes[PARTS]; path += strlen(path) + 1)
+    for (const char *path = files->storage; path && files->count < sizes[PARTS]; path += strlen(path) + 1)
         files->items[files->count++] = text_of(path);
     return BARGE_OK;
 }
