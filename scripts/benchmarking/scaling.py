@@ -21,6 +21,7 @@ RANKS = (16, 32, 64, 128)
 LARGE_SCALE, LARGE_EDGES, LARGE_RANKS = 28, 6.3e9, 1024
 SMALL_HALO_VALUES = 512  # up to which a halo's message takes two hops
 EXCHANGES = {"uniform": 1, "kron": 2}  # in a step; mirrors add one
+SPREAD = {"uniform": 1.1, "kron": 2}  # a message is taken to be within this factor of the mean size
 
 
 @dataclass
@@ -36,11 +37,13 @@ class Job:
         values = traffic.MODELS[self.model](self.scale, self.edges, self.ranks) / self.ranks
         columns = math.isqrt(others) + 1
         grid_peers = columns - 1 + math.ceil(self.ranks / columns) - 1
-        is_relayed = values / exchanges / others <= SMALL_HALO_VALUES
-        hops = 2 - 2 / columns if is_relayed else 1
+        size = math.log(values / exchanges / others / SMALL_HALO_VALUES, SPREAD[self.model])
+        direct_share = min(max((size + 1) / 2, 0), 1)
+        peers = direct_share * others + (grid_peers if direct_share < 1 else 0)
+        hops = direct_share + (1 - direct_share) * (2 - 2 / columns)
         moved_edges = self.edges / self.ranks * others / self.ranks
         return {
-            "Messages a step": [exchanges * (grid_peers if is_relayed else others), 1],
+            "Messages a step": [exchanges * peers, 1],
             "MB a step": [8 * values * hops / 1e6],
             "Messages to load and write": [others, 1],
             "MB to load and write": [moved_edges / 1e6, values * hops / 1e6],
@@ -63,6 +66,10 @@ def fit(terms: list[list[float]], counts: list[float]) -> Any:
     return numpy.linalg.lstsq(numpy.array(terms) / numpy.array(counts)[:, None], numpy.ones(len(counts)), rcond=None)[0]
 
 
+def rounded(number: float, digits: int) -> str:
+    return format(float(f"{number:.{digits}g}"), ",g")
+
+
 def print_scaling(trials: Callable[[str], Trial]) -> None:
     rows = []
     for model in EXCHANGES:
@@ -73,8 +80,10 @@ def print_scaling(trials: Callable[[str], Trial]) -> None:
         for name, large_terms in large.terms().items():
             terms, counts = [job.terms()[name] for job in jobs], [found[name] for found in measured]
             weights = fit(terms, counts)
-            cells = [f"{count:.3g} ({weights @ row:.3g})" for count, row in zip(counts, terms, strict=True)]
-            rows.append([f"{model}-{SCALE}", name, *cells, f"{float(f'{weights @ large_terms:.2g}'):,g}"])
+            cells = [
+                f"{rounded(count, 3)} ({rounded(weights @ row, 3)})" for count, row in zip(counts, terms, strict=True)
+            ]
+            rows.append([f"{model}-{SCALE}", name, *cells, rounded(weights @ large_terms, 2)])
     header = ["Graph", "Busiest rank", *(f"{ranks} ranks" for ranks in RANKS), "Predicted"]
     print_table(
         f"Measured (and fitted), and predicted for {LARGE_EDGES:.2g} edges on {LARGE_RANKS} ranks", header, rows
