@@ -20,14 +20,17 @@ void barge_graph_destroy(barge_graph *graph) {
 
 #define FREE_ON_TEAM(graph, array) (barge_free_on_team((graph)->context, array), (array) = NULL)
 
+static void free_csr_on_team(const barge_graph *graph, graph_csr *csr) {
+    FREE_ON_TEAM(graph, csr->starts);
+    FREE_ON_TEAM(graph, csr->targets);
+    FREE_ON_TEAM(graph, csr->weights);
+}
+
 void barge_graph_destroy_on_team(barge_graph *graph) {
     if (!graph) return;
-    graph_csr *const layouts[] = {&graph->out, &graph->in, &graph->neighborhoods};
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
-        FREE_ON_TEAM(graph, layouts[i]->starts);
-        FREE_ON_TEAM(graph, layouts[i]->targets);
-        FREE_ON_TEAM(graph, layouts[i]->weights);
-    }
+    free_csr_on_team(graph, &graph->out);
+    free_csr_on_team(graph, &graph->in);
+    free_csr_on_team(graph, &graph->neighborhoods);
     FREE_ON_TEAM(graph, graph->tiles.own.edges);
     FREE_ON_TEAM(graph, graph->tiles.own.weights);
     FREE_ON_TEAM(graph, graph->ids);

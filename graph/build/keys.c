@@ -178,7 +178,7 @@ static barge_status replace_sparse_ids(graph_build *build) {
     barge_store_init(&numbered, context, &build->pool, (store_kind){.weighted = build->pages.weighted});
     BARGE_SCOPED uint32_t *key_of_number = NULL;
     BARGE_TRY(number_sparse_ids(build, &numbered, &key_of_number));
-    if (barge_failed(context) || !barge_store_take(&numbered, &build->pages)) return BARGE_OK;
+    if (barge_failed(context) || !key_of_number || !barge_store_take(&numbered, &build->pages)) return BARGE_OK;
     rewrite_boundary(build, look_up_keys, key_of_number);
     barge_store_rewrite(&build->pages, all_pages(&build->pages), &build->store, look_up_keys, key_of_number);
     return BARGE_OK;

@@ -154,10 +154,9 @@ static uint32_t place_classes(const graph_build *build) {
 void barge_build_slots(graph_build *build) {
     barge_context *context = build->context;
     barge_graph *graph = build->graph;
-    const uint64_t work = build->own_keys.end - build->own_keys.first;
     build->class_starts = barge_allocate(context, build->bin_count, sizeof *build->class_starts);
     if (barge_failed(context)) return;
-#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, work))
+#pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, build->own_keys.end - build->own_keys.first))
     for (size_t bin = 0; bin < build->bin_count; bin++) {
         if (graph->has_locality)
             count_classes(build, bin, 0);
@@ -173,7 +172,7 @@ void barge_build_slots(graph_build *build) {
     if (barge_failed(context)) return;
     barge_touch(context, graph->ids);
     barge_touch(context, graph->out_degrees);
-#pragma omp parallel for schedule(static) num_threads(barge_team(context, work))
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, build->own_keys.end - build->own_keys.first))
     for (size_t bin = 0; bin < build->bin_count; bin++) {
         if (build->top_class == 0)
             assign_slots(build, bin, 0);

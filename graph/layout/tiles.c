@@ -107,7 +107,7 @@ static uint64_t work_in(const tiling *work, size_t span) {
 static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_target, uint64_t groups) {
     const barge_graph *graph = work->graph;
     const uint64_t threads = (uint64_t)barge_threads(graph->context);
-    const size_t most_spans = work->tiles->block_width / BARGE_SPAN_SLOTS;
+    const size_t most_spans = barge_max(work->tiles->block_width / BARGE_SPAN_SLOTS, 1);
     const size_t end_span = spans_up_to(end_target);
     size_t span = spans_up_to(first_target);
     const bool keeps_gauss_seidel_whole = work->tiles->has_gauss_seidel && span < span_count(graph);

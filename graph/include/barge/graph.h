@@ -105,7 +105,7 @@ BARGE_API barge_status barge_builder_add_vertices(barge_builder *builder, int wo
 
 /** Collective. Sends the edges to their owners, lays them out, and frees the builder, on failure too. The vertices are
  * the ids that appeared. The caller owns the result. Errors: ARGUMENT, MEMORY, and LIMIT if a rank would know 2^32
- * vertices or a vertex has 2^32 out-edges. Cost: linear; 12 bytes an arc at the peak with dense ids, 4 afterwards. */
+ * vertices or a vertex has 2^32 out-edges. Cost: linear; up to 7 bytes an arc with dense ids, and 4 afterwards. */
 BARGE_API barge_status barge_builder_finish(barge_builder *builder, barge_graph **created);
 
 /** Local. Frees a builder that will not be finished. Null is ignored. */
