@@ -118,6 +118,12 @@ static void allocate_arrays(lane_set *set) {
     set->teleports = barge_allocate_zeroed(batch->context, job->slots, sizeof(double));
 }
 
+static barge_status create_sweeper(const lane_set *set, const barge_combiner *combiner, barge_sweeper **created) {
+    barge_graph *graph = set->graph->batch->graph;
+    return is_on_gpu(set) ? barge_sweeper_create_on_gpu(graph, combiner, created)
+                          : barge_sweeper_create(graph, combiner, created);
+}
+
 barge_status barge_lane_set_create(const lane_graph *graph, lane_set *set) {
     const query_batch *batch = graph->batch;
     const lane_job job = {.slots = batch->slots,
@@ -131,9 +137,8 @@ barge_status barge_lane_set_create(const lane_graph *graph, lane_set *set) {
         allocate_arrays(set);
         return barge_failed(batch->context) ? BARGE_ERROR_MEMORY : BARGE_OK;
     }
-    const __auto_type create_sweeper = is_on_gpu(set) ? barge_sweeper_create_on_gpu : barge_sweeper_create;
-    BARGE_TRY(create_sweeper(batch->graph, set->passes->floats, &set->floats));
-    BARGE_TRY(create_sweeper(batch->graph, set->passes->doubles, &set->doubles));
+    BARGE_TRY(create_sweeper(set, set->passes->floats, &set->floats));
+    BARGE_TRY(create_sweeper(set, set->passes->doubles, &set->doubles));
     allocate_arrays(set);
     return barge_agree(batch->context, "barge_pagerank_many");
 }
