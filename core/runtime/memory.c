@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 enum {
-    ALIGNMENT = BARGE_BLOCK_HEADER, /* a cache line */
+    ALIGNMENT = 64, /* a cache line */
     HUGE_PAGE = BARGE_HUGE_PAGE,
     WORK_TO_CLEAR = 200000, /* a huge page, in nanoseconds */
     WORK_TO_FREE = 20000,
@@ -34,13 +34,16 @@ static void *with_header(void *base, size_t mapped_bytes, char *memory) {
     return memory;
 }
 
-/* Huge pages make the first touch several times faster, and spare the TLB in scattered access. */
+/* Huge pages make the first touch several times faster, and spare the TLB in scattered access. The header lies on a
+ * small page before them, so that the thread which allocates has none to clear. */
 static void *map_huge_pages(size_t bytes) {
-    const size_t length = (barge_divide_up(bytes + ALIGNMENT, HUGE_PAGE) + 1) * HUGE_PAGE;
+    const size_t length = (barge_divide_up(bytes, HUGE_PAGE) + 1) * HUGE_PAGE;
     char *base = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED) return NULL;
-    madvise(base, length, MADV_HUGEPAGE);
-    return with_header(base, length, base + (-(uintptr_t)base & (HUGE_PAGE - 1)) + ALIGNMENT);
+    const size_t before = HUGE_PAGE - (uintptr_t)base % HUGE_PAGE;
+    madvise(base, before, MADV_NOHUGEPAGE);
+    madvise(base + before, length - before, MADV_HUGEPAGE);
+    return with_header(base, length, base + before);
 }
 
 static void *take_from_heap(size_t bytes, bool zeroed) {
@@ -102,7 +105,7 @@ void barge_free(void *memory) {
         free(origin.base);
 }
 
-/* Those that a block lies on. The first holds its header, and the mapping has one more, for alignment. */
+/* Those that a block lies on. The mapping has one more, for alignment and the header. */
 static size_t huge_pages_of(const void *memory) {
     const size_t mapped = memory ? header_of(memory).mapped_bytes / HUGE_PAGE : 0;
     return mapped > 0 ? mapped - 1 : 0;
@@ -110,18 +113,18 @@ static size_t huge_pages_of(const void *memory) {
 
 void barge_touch(const barge_context *context, void *memory) {
     const size_t pages = huge_pages_of(memory);
-    if (pages < 2) return;
+    if (pages == 0) return;
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, pages *WORK_TO_CLEAR))
-    for (size_t page = 1; page < pages; page++) ((char *)memory)[page * HUGE_PAGE - ALIGNMENT] = 0;
+    for (size_t page = 0; page < pages; page++) ((char *)memory)[page * HUGE_PAGE] = 0;
 }
 
 void barge_free_on_team(const barge_context *context, void *memory) {
     const size_t pages = huge_pages_of(memory);
     if (pages > PAGES_FREED_AT_ONCE) {
 #pragma omp parallel for schedule(static) num_threads(barge_team(context, pages *WORK_TO_FREE))
-        for (size_t page = 1; page < pages; page += PAGES_FREED_AT_ONCE)
-            madvise((char *)memory + page * HUGE_PAGE - ALIGNMENT,
-                    barge_min(pages - page, PAGES_FREED_AT_ONCE) * HUGE_PAGE, MADV_DONTNEED);
+        for (size_t page = 0; page < pages; page += PAGES_FREED_AT_ONCE)
+            madvise((char *)memory + page * HUGE_PAGE, barge_min(pages - page, PAGES_FREED_AT_ONCE) * HUGE_PAGE,
+                    MADV_DONTNEED);
     }
     barge_free(memory);
 }

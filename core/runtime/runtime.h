@@ -61,8 +61,7 @@ BARGE_INTERNAL void barge_count_open(barge_context *context);
 /* Local. Seconds on a monotonic clock. */
 BARGE_INTERNAL double barge_seconds(void);
 
-/* A large block starts so far into a huge page, so one that is smaller by that much fills whole pages. */
-enum { BARGE_HUGE_PAGE = 2 << 20, BARGE_BLOCK_HEADER = 64 };
+enum { BARGE_HUGE_PAGE = 2 << 20 }; /* a large block starts at one */
 
 /* barge_allocate, for a block that is filled only as fast as `bytes_given_up` of others are freed. */
 BARGE_INTERNAL void *barge_allocate_instead(barge_context *context, size_t count, size_t size, size_t bytes_given_up);

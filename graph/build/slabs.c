@@ -25,7 +25,7 @@ struct slab {
     slab *next; /* in the pool */
 };
 
-static bool is_on_huge_pages(const slab *given) { return given->bytes + BARGE_BLOCK_HEADER >= BARGE_HUGE_PAGE; }
+static bool is_on_huge_pages(const slab *given) { return given->bytes >= BARGE_HUGE_PAGE; }
 
 static slab *take_from_pool(slab_pool *pool) {
     pthread_mutex_lock(&pool->lock);
@@ -68,8 +68,8 @@ static slab *allocate_slab(const slab_supply *supply) {
     const uint64_t so_far = supply->bytes;
     const size_t huge_pages = so_far / MANY_SLABS / BARGE_HUGE_PAGE + 1;
     const size_t bytes = barge_clamp(SLAB_GROWTH * so_far, FIRST_SLAB_BYTES, huge_pages * BARGE_HUGE_PAGE);
-    slab *made = barge_allocate(supply->context, bytes - BARGE_BLOCK_HEADER, 1);
-    if (made) made->bytes = bytes - BARGE_BLOCK_HEADER;
+    slab *made = barge_allocate(supply->context, bytes, 1);
+    if (made) made->bytes = bytes;
     return made;
 }
 
