@@ -23,7 +23,7 @@ NEVER_CALLED(MPI_Isend)
 NEVER_CALLED(MPI_Query_thread)
 NEVER_CALLED(MPI_Request_free)
 NEVER_CALLED(MPI_Test)
-NEVER_CALLED(MPI_Testany)
+NEVER_CALLED(MPI_Testsome)
 
 /* Open MPI's constants are the addresses of these. */
 char ompi_mpi_byte, ompi_mpi_comm_null, ompi_mpi_errors_return, ompi_request_null;

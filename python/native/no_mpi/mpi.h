@@ -13,6 +13,7 @@ enum { MPI_SUCCESS = 0, MPI_ANY_SOURCE = -1, MPI_MAX_ERROR_STRING = 256 };
 enum { MPI_COMM_NULL, MPI_COMM_WORLD, MPI_REQUEST_NULL, MPI_BYTE, MPI_ERRORS_RETURN };
 enum { MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED, MPI_THREAD_MULTIPLE };
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
+#define MPI_STATUSES_IGNORE ((MPI_Status *)0)
 
 int MPI_Abort(MPI_Comm communicator, int code);
 int MPI_Cancel(MPI_Request *request);
@@ -35,6 +36,6 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
 int MPI_Query_thread(int *granted);
 int MPI_Request_free(MPI_Request *request);
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status);
-int MPI_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status);
+int MPI_Testsome(int count, MPI_Request *requests, int *finished, int *indices, MPI_Status *statuses);
 
 #endif
