@@ -67,7 +67,7 @@ def print_memory(results: Results, facts: dict[str, dict[str, int]]) -> None:
     rows = []
     for graph, known in facts.items():
         timings, edges, vertices = results[graph], known["edges"], known["vertices"]
-        sizes = [timings["Barge"].peak_bytes, 12 * edges + 64 * vertices + (64 << 20)]
+        sizes = [timings["Barge"].peak_bytes, 7 * edges + 48 * vertices + (64 << 20)]
         sizes += [timings["GAP pr"].peak_bytes] if "GAP pr" in timings else [0]
         rows.append([graph, f"{vertices:,}", f"{edges:,}", *(f"{size / 2**20:.0f}" if size else "" for size in sizes)])
     if rows:
