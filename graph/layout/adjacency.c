@@ -12,11 +12,11 @@ static void find_extremes(const barge_graph *graph, double *extremes) {
     double lightest = INFINITY;
     double heaviest = -INFINITY;
     uint64_t has_nan = 0;
-#pragma omp parallel for simd schedule(static) num_threads(barge_team(graph->context, graph->arcs))                    \
-    reduction(min                                                                                                      \
-              : lightest) reduction(max                                                                                \
-                                    : heaviest) reduction(|                                                            \
-                                                          : has_nan)
+    /* Not `simd`: Clang then takes it that no weight is infinite. */
+    // clang-format off
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->arcs)) \
+    reduction(min : lightest) reduction(max : heaviest) reduction(| : has_nan)
+    // clang-format on
     for (uint64_t i = 0; i < graph->arcs; i++) {
         lightest = weights[i] < lightest ? weights[i] : lightest;
         heaviest = weights[i] > heaviest ? weights[i] : heaviest;
