@@ -56,6 +56,7 @@ barge_status barge_vertex_table_read(const file_reader *model, table_role role, 
     if (table->storage) table->threads = barge_threads(context);
     __attribute__((cleanup(barge_text_list_release))) barge_text_list files;
     BARGE_TRY(barge_list_inputs(context, &model->path, 1, &files));
+    if (!table->storage) return BARGE_ERROR_MEMORY;
     for (size_t i = 0; i < files.count; i++) {
         __attribute__((cleanup(barge_reader_close))) file_reader reader = *model;
         reader.path = files.items[i].bytes;

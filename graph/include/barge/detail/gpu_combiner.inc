@@ -13,11 +13,11 @@
 static_assert(sizeof(BARGE_VALUE) % 16 == 0 && BARGE_MOST_GPU_BYTES % sizeof(BARGE_VALUE) == 0,
               "BARGE_ELEMENTWISE is for values of 16, 32, 64 or 128 bytes");
 typedef barge_sixteen_bytes BARGE_PART;
+enum { BARGE_GPU(parts) = sizeof(BARGE_VALUE) / 16 };
 #else
 typedef BARGE_VALUE BARGE_PART;
+enum { BARGE_GPU(parts) = 1 };
 #endif
-
-enum { BARGE_GPU(parts) = sizeof(BARGE_VALUE) / (sizeof(BARGE_PART)) };
 
 BARGE_ON_GPU BARGE_VALUE BARGE_GPU(from_part)(BARGE_PART part) {
     union {
