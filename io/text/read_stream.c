@@ -124,6 +124,19 @@ static barge_status read_or_deal(barge_outbox *outbox, uint64_t item, void *user
     return BARGE_OK;
 }
 
+static uint64_t items_of_round(const stream_set *own) { return own->count * (1 + own->streams->pieces); }
+
+static barge_status read_and_deal(barge_outbox *outbox, uint64_t only_item BARGE_UNUSED, void *user) {
+    for (uint64_t item = 0; item < items_of_round(user); item++) BARGE_TRY(read_or_deal(outbox, item, user));
+    return BARGE_OK;
+}
+
+/* The program that fills a pipe needs a core. If there are only two, a second thread would spin on it. */
+static bool leaves_core_to_writer(const stream_set *own) {
+    const file_reader *reader = own->streams->reader;
+    return own->count == 1 && own->streams->threads <= 2 && !reader->source.is_shared && !reader->source.compression;
+}
+
 /* Leaves a file that was set aside as its planning did. */
 static void reopen(file_reader *reader) {
     text_buffer *head = &reader->head;
@@ -166,8 +179,10 @@ static void read_all(barge_context *context, stream_set *own, barge_mailbox *mai
         if (barge_failed(context)) return;
         bool had_ended[MOST_STREAMS_PER_RANK] = {0};
         for (size_t i = 0; i < own->count; i++) had_ended[i] = own->streams[i].ended;
-        const uint64_t items = own->count * (1 + own->streams->pieces);
-        if (barge_mailbox_produce(mailbox, items, read_or_deal, own) != BARGE_OK) return;
+        const barge_status status = leaves_core_to_writer(own)
+                                        ? barge_mailbox_produce(mailbox, 1, read_and_deal, own)
+                                        : barge_mailbox_produce(mailbox, items_of_round(own), read_or_deal, own);
+        if (status != BARGE_OK) return;
         done = 0;
         for (size_t i = 0; i < own->count; i++) {
             advance(&own->streams[i], had_ended[i]);
