@@ -26,6 +26,10 @@ static bool begin(barge_context *context, void *to, const void *from, size_t byt
            barge_gpu_check(context, (int)cudaMemcpyAsync(to, from, bytes, kind, context->gpu->stream), "copying");
 }
 
+static void copy_directly(barge_context *context, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
+    if (begin(context, to, from, bytes, kind)) barge_gpu_wait(context);
+}
+
 /* The buffer of the piece that starts at byte `first`. */
 static char *staging_of(const barge_context *context, size_t first) {
     return context->gpu->staging + first % GPU_STAGING_BYTES;
@@ -35,8 +39,11 @@ static size_t piece_at(size_t first, size_t bytes) { return barge_min(GPU_PIECE_
 
 void barge_gpu_upload(barge_context *context, void *device, const void *host, size_t bytes) {
     if (!device || !host || bytes == 0 || !barge_gpu_usable(context)) return;
-    if (bytes < LEAST_STAGED_BYTES) begin(context, device, host, bytes, cudaMemcpyHostToDevice);
-    for (size_t first = 0; bytes >= LEAST_STAGED_BYTES && first < bytes; first += GPU_PIECE_BYTES) {
+    if (bytes < LEAST_STAGED_BYTES) {
+        copy_directly(context, device, host, bytes, cudaMemcpyHostToDevice);
+        return;
+    }
+    for (size_t first = 0; first < bytes; first += GPU_PIECE_BYTES) {
         const size_t piece = piece_at(first, bytes);
         copy_on_host(context, staging_of(context, first), (const char *)host + first, piece);
         if (!begin(context, (char *)device + first, staging_of(context, first), piece, cudaMemcpyHostToDevice)) return;
@@ -51,7 +58,7 @@ static bool begin_download(barge_context *context, const char *device, size_t fi
 void barge_gpu_download(barge_context *context, void *host, const void *device, size_t bytes) {
     if (!device || !host || bytes == 0 || !barge_gpu_usable(context)) return;
     if (bytes < LEAST_STAGED_BYTES) {
-        if (begin(context, host, device, bytes, cudaMemcpyDeviceToHost)) barge_gpu_wait(context);
+        copy_directly(context, host, device, bytes, cudaMemcpyDeviceToHost);
         return;
     }
     if (!begin_download(context, device, 0, bytes)) return;

@@ -17,7 +17,7 @@ static const uint64_t most_items = 4000000000;
 
 static const graph_kernels *const kernels = &barge_graph_kernels;
 
-/* The GPU finds the sources while the targets are on their way. With weights it sorts the edges' numbers instead. */
+/* The sort carries each edge's source along. With weights it carries the edge's number, which gives both. */
 static void sort_by_target(gpu_building *work, bool is_weighted) {
     barge_context *context = work->context;
     layout_job *job = &work->job;

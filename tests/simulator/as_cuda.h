@@ -26,5 +26,4 @@
 extern char barge_shared_memory[];
 #pragma GCC visibility pop
 
-inline void atomicAdd(unsigned long long *number, unsigned long long more) { *number += more; }
 inline void atomicOr(uint32_t *bits, uint32_t more) { *bits |= more; }
