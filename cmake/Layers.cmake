@@ -75,6 +75,12 @@ function(barge_find_modules_from target folder)
     endif()
 endfunction()
 
+# For what gets installed. CMake would end its run path in the build folder with an empty entry, as room for the later
+# one, and the loader would then take libraries from the user's current folder. So one run path serves in both places.
+function(barge_keep_run_path target)
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 # Joins the layers into the shared library `barge` and its static twin.
 function(barge_add_libraries)
     get_property(layers GLOBAL PROPERTY barge_layers)
@@ -92,6 +98,7 @@ function(barge_add_libraries)
         target_link_libraries(${library} PRIVATE ${barge_optional_libraries})
     endforeach()
     barge_find_modules_from(barge ${CMAKE_INSTALL_FULL_LIBDIR})
+    barge_keep_run_path(barge)
     set_target_properties(barge PROPERTIES VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()

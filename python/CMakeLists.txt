@@ -36,6 +36,9 @@ function(barge_add_extension name)
     target_link_libraries(python${name} PRIVATE barge_static)
     target_link_options(python${name} PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
     add_dependencies(python_package python${name})
+    if(NOT SKBUILD) # a wheel is for other machines, and gets no run path
+        barge_keep_run_path(python${name})
+    endif()
     install(TARGETS python${name} LIBRARY DESTINATION barge COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 

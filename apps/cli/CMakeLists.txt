@@ -14,6 +14,8 @@ function(barge_add_command name)
         add_custom_command(TARGET ${name}_command POST_BUILD
             COMMAND ${name}_command --manual > ${share}/${name}.1
             COMMAND ${name}_command --completion > ${share}/${name})
+        barge_keep_run_path(${name}_command)
+        set_property(TARGET ${name}_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib") # as in the build folder
         install(TARGETS ${name}_command)
         install(FILES ${share}/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
         install(FILES ${share}/${name} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
