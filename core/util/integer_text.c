@@ -15,13 +15,9 @@ static inline bool convert_word(barge_text text, uint64_t *number) {
     memcpy(&first, text.bytes, sizeof first);
     memcpy(&last, text.bytes + text.size - sizeof last, sizeof last);
     const uint32_t zeros = (uint32_t)BARGE_ZERO_DIGITS;
-    uint64_t word = (uint64_t)(first ^ zeros) << 8 * (sizeof word - text.size) | (uint64_t)(last ^ zeros) << 32;
-    /* A carry out of a byte comes only from one that is no digit. */
-    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) return false;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *number = (word * 10000 + (word >> 32)) & 0xffffffffU;
-    return true;
+    const uint64_t digits = (uint64_t)(first ^ zeros) << 8 * (sizeof(uint64_t) - text.size) | (uint64_t)(last ^ zeros)
+                                                                                                  << 32;
+    return barge_join_digits(digits, number);
 }
 
 bool barge_text_to_integer(barge_text text, uint64_t *number) {

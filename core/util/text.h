@@ -26,6 +26,15 @@ static inline uint64_t barge_spread_digits(uint32_t number) {
                                                                  << 32;
 }
 
+/* The other way round. False if a byte is above 9. */
+static inline bool barge_join_digits(uint64_t digits, uint64_t *number) {
+    const uint64_t twos = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ffU;
+    const uint64_t fours = (twos * 100 + (twos >> 16)) & 0x0000ffff0000ffffU;
+    *number = (fours * 10000 + (fours >> 32)) & 0xffffffffU;
+    /* A carry out of a byte comes only from one that is no digit. */
+    return ((digits | (digits + 0x7676767676767676U)) & 0x8080808080808080U) == 0;
+}
+
 /* Writes such digits, without zeros before the first other one, in room for eight. Returns their end. */
 static inline char *barge_format_digits(char *text, uint64_t digits) {
     const unsigned leading_zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;

@@ -51,8 +51,15 @@ static bool parse_decimal(barge_text text, decimal *number) {
     return take_exponent(next, end, number);
 }
 
+/* Whether it is an integer and ".0". A file that has one such id has little else. */
+static bool has_usual_spelling(barge_text text, uint64_t *id) {
+    if (text.size <= 2 || memcmp(text.bytes + text.size - 2, ".0", 2) != 0) return false;
+    return barge_text_to_integer((barge_text){.bytes = text.bytes, .size = text.size - 2}, id) && *id < exact_limit;
+}
+
 id_kind barge_classify_id(barge_text text, uint64_t *id) {
     if (text.size == 0 || text.size > LONGEST_SPELLING || !is_digit(text.bytes[0])) return ID_NAME;
+    if (has_usual_spelling(text, id)) return ID_SPELLED;
     if (barge_text_to_integer(text, id)) return ID_INTEGER;
     decimal number = {.count = 0};
     if (!parse_decimal(text, &number)) return ID_NAME;

@@ -30,9 +30,10 @@ bool barge_number_parse(barge_text text, decimal_mark mark, double *number, mark
     if (text.size > 1 && text.bytes[0] == '+') text = (barge_text){text.bytes + 1, text.size - 1};
     if (text.size == 0 || text.size > LONGEST_NUMBER) return false;
     const char decimal = find_decimal_mark(text, mark, sign), thousands = decimal == '.' ? ',' : '.';
+    const bool has_thousands = has_byte(text, thousands);
+    if (decimal == '.' && !has_thousands) return barge_parse_double(text.bytes, text.size, number);
     const char *fraction = memchr(text.bytes, decimal, text.size);
-    if (memchr(text.bytes, thousands, text.size) &&
-        !is_grouped(text.bytes, fraction ? (size_t)(fraction - text.bytes) : text.size, thousands))
+    if (has_thousands && !is_grouped(text.bytes, fraction ? (size_t)(fraction - text.bytes) : text.size, thousands))
         return false;
     char plain[LONGEST_NUMBER];
     size_t size = 0;
@@ -47,6 +48,7 @@ bool barge_is_number(barge_text text) {
 }
 
 barge_text barge_dict_weight(barge_text dict) {
+    if (dict.size <= strlen("{}")) return (barge_text){NULL, 0};
     const char *end = dict.bytes + dict.size, *key = memmem(dict.bytes, dict.size, "'weight':", 9);
     if (!key) key = memmem(dict.bytes, dict.size, "\"weight\":", 9);
     if (!key) return (barge_text){NULL, 0};

@@ -68,7 +68,7 @@ bool barge_passes_filters(row_sink *sink, const barge_text *cells, const uint32_
         cell.text, column.text, column.text, cell.text);
 }
 
-__attribute__((noinline)) static void pass_on_integers(row_sink *sink) {
+__attribute__((noinline)) void barge_sink_pass_on_integers(row_sink *sink) {
     barge_edge *edges = sink->edges;
     if (sink->rules.counts_sides) {
         for (size_t i = 0; i < sink->edge_count; i++) {
@@ -112,9 +112,7 @@ void barge_take_integers(row_sink *sink, barge_edge edge, double weight) {
         char source[BARGE_INTEGER_DIGITS], target[BARGE_INTEGER_DIGITS];
         note_first_edge(sink, spell(source, edge.source), spell(target, edge.target), weight);
     }
-    sink->weights[sink->edge_count] = weight;
-    sink->edges[sink->edge_count++] = edge;
-    if (sink->edge_count == SINK_BATCH) pass_on_integers(sink);
+    barge_add_integers(sink, edge, weight);
 }
 
 bool barge_check_not_missing(row_sink *sink, barge_text id, bool is_quoted, int end) {
@@ -218,7 +216,7 @@ void barge_sink_count_written(row_sink *sink, size_t rows) {
     sink->line += rows;
     sink->tally.counts[COUNT_ROWS] += rows;
     sink->edge_count += rows;
-    if (sink->edge_count == SINK_BATCH) pass_on_integers(sink);
+    if (sink->edge_count == SINK_BATCH) barge_sink_pass_on_integers(sink);
 }
 
 void barge_take_typed_edge(row_sink *sink, barge_text source, barge_text target, double weight, barge_text type) {
@@ -238,6 +236,6 @@ bool barge_check_vertex(row_sink *sink, barge_text vertex) {
 }
 
 void barge_sink_flush(row_sink *sink) {
-    pass_on_integers(sink);
+    barge_sink_pass_on_integers(sink);
     barge_sink_pass_on_names(sink);
 }

@@ -96,8 +96,16 @@ bool barge_take_vertex(row_sink *sink, barge_text vertex);
 bool barge_take_edge(row_sink *sink, barge_text source, barge_text target, double weight);
 void barge_take_integers(row_sink *sink, barge_edge edge, double weight);
 
-/* For barge_take_names alone. */
+/* For the next two alone. */
+void barge_sink_pass_on_integers(row_sink *sink);
 void barge_sink_pass_on_names(row_sink *sink);
+
+/* barge_take_integers, for a fast path, once the sink has met its first edge. */
+static inline void barge_add_integers(row_sink *sink, barge_edge edge, double weight) {
+    sink->weights[sink->edge_count] = weight;
+    sink->edges[sink->edge_count++] = edge;
+    if (sink->edge_count == SINK_BATCH) barge_sink_pass_on_integers(sink);
+}
 
 /* For a fast path, once the sink has met its first edge and name: takes two texts that are known to be good names. */
 static inline void barge_take_names(row_sink *sink, barge_text source, barge_text target, double weight) {

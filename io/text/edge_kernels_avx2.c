@@ -86,6 +86,23 @@ AVX2 static inline bool is_plain_rest(const char *rest, size_t length, row_shape
            (separators & ~((inside & ~separators) >> 1)) == 0;
 }
 
+/* The same where fields may hold any text but quotes. */
+AVX2 static inline bool is_unquoted_rest(const char *rest, size_t length, row_shape shape) {
+    uint32_t separators = 0;
+    uint32_t quotes = 0;
+    for (size_t at = 0; at < length; at += 32) {
+        const uint32_t inside = _bzhi_u32(~0U, (unsigned)(length - at < 32 ? length - at : 32));
+        separators += (uint32_t)__builtin_popcount(where_equal(load(rest + at), shape.separator) & inside);
+        quotes |= where_equal(load(rest + at), '"') & inside;
+    }
+    return *rest == shape.separator && separators == shape.columns - 2 && quotes == 0;
+}
+
+AVX2 static inline bool is_usual_rest(const char *rest, size_t length, row_shape shape) {
+    if (shape.columns <= 2) return length == 0;
+    return shape.is_between_blanks ? is_plain_rest(rest, length, shape) : is_unquoted_rest(rest, length, shape);
+}
+
 /* Adds the up to four digits that come before an id's last sixteen. */
 AVX2 static inline bool add_leading_digits(const char *end, size_t digits, uint64_t *id) {
     uint32_t four;
@@ -125,10 +142,12 @@ AVX2 static inline size_t convert_two_ids(const char *row, char separator, barge
     return row[source_end] == separator && !leading_zeros ? target_end : 0;
 }
 
-/* `rest` is plain, and starts with the separator before the weight. */
+/* `rest` starts with the separator before the weight. */
 AVX2 static inline bool convert_weight(const char *rest, size_t length, row_shape shape, double *weight) {
     const __m256i bytes = load(rest + 1);
-    const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | ~_bzhi_u32(~0U, (unsigned)length - 1));
+    const uint32_t beyond_row = ~_bzhi_u32(~0U, (unsigned)(length < 33 ? length - 1 : 32));
+    const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | beyond_row);
+    if (size - 1 >= 31 || _tzcnt_u32(where_outside(bytes, '-', '9')) < size) return false;
     if (_tzcnt_u32(where_outside(bytes, '0', '9')) < size || size > 15)
         return shape.takes_points && barge_parse_double(rest + 1, size, weight) && *weight >= 0;
     barge_edge whole;
@@ -146,7 +165,7 @@ AVX2 static inline __attribute__((always_inline)) size_t convert_rows(const char
         const char *row = text + start + (shape.prefix ? 2 : 0);
         const size_t length = (size_t)(text + ends[i] - row) - (text[ends[i] - 1] == '\r');
         const size_t ids = convert_two_ids(row, shape.separator, &edges[i]);
-        if (ids == 0 || !(shape.columns > 2 ? is_plain_rest(row + ids, length - ids, shape) : ids == length)) return i;
+        if (ids == 0 || !is_usual_rest(row + ids, length - ids, shape)) return i;
         if (weights && !convert_weight(row + ids, length - ids, shape, &weights[i])) return i;
     }
     return count;
@@ -155,5 +174,9 @@ AVX2 static inline __attribute__((always_inline)) size_t convert_rows(const char
 AVX2 size_t barge_convert_rows_avx2(const char *text, size_t start, const uint16_t *ends, size_t count, row_shape shape,
                                     barge_edge *edges, double *weights) {
     if (shape.columns > 2 || shape.prefix) return convert_rows(text, start, ends, count, shape, edges, weights);
-    return convert_rows(text, start, ends, count, (row_shape){shape.separator, 0, 2, false}, edges, NULL);
+    /* Where one row has a long id, those after it are likely to, so they go one by one too. */
+    const size_t done = barge_convert_short_rows_avx2(text, start, ends, count, shape.separator, edges);
+    if (done > 0) start = ends[done - 1] + 1U;
+    const row_shape pairs = {.separator = shape.separator, .columns = 2};
+    return done + convert_rows(text, start, ends + done, count - done, pairs, edges + done, NULL);
 }

@@ -185,16 +185,19 @@ static void parse_piece(range *own, uint64_t piece, window *view) {
 /* What parsing a piece of 256 KiB costs, roughly. */
 enum { OPERATIONS_PER_PIECE = 1 << 16 };
 
-/* Pieces are dealt out in turn, not on demand, so that the edges are stored in the same order every time. */
+/* Pieces are dealt out in turn, not on demand, so that the edges are stored in the same order every time. For rows that
+ * are kept, each worker takes one run of pieces instead, so that the rows stay in the file's order. */
 static void for_each_piece(range *own, void (*work)(range *, uint64_t, window *)) {
     barge_context *context = own->reader->context;
     const uint64_t operations = own->count > 1 ? own->count * OPERATIONS_PER_PIECE : 0;
     const int workers = barge_workers(context, operations);
+    const uint64_t run = own->reader->parsers[0].kept_rows ? barge_divide_up(own->count, (uint64_t)workers) : 1;
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(context, operations))
     for (int worker = 0; worker < workers; worker++) {
         window view = {.worker = worker};
-        for (uint64_t piece = (uint64_t)worker; piece < own->count; piece += (uint64_t)workers)
-            if (!barge_failed(context)) work(own, piece, &view);
+        for (uint64_t first = (uint64_t)worker * run; first < own->count; first += (uint64_t)workers * run)
+            for (uint64_t piece = first; piece < barge_min(first + run, own->count); piece++)
+                if (!barge_failed(context)) work(own, piece, &view);
         barge_text_release(&view.buffer);
         barge_text_release(&view.spare);
     }
@@ -275,6 +278,24 @@ static barge_status survey(const rank_share *share) {
     return BARGE_OK;
 }
 
+static uint64_t line_at(const range *own, uint64_t first_line, uint64_t place) {
+    return first_line + own->pieces[place >> LINE_BITS].lines_before + (uint32_t)place;
+}
+
+static void number_kept_rows(const range *own, uint64_t first_line) {
+    const barge_context *context = own->reader->context;
+    if (!own->reader->parsers[0].kept_rows || barge_failed(context)) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, (own->end - own->start) / 8))
+    for (int worker = 0; worker < barge_threads(context); worker++) {
+        const row_parser *parser = &own->reader->parsers[worker];
+        for (size_t at = parser->first_kept_byte; at < parser->kept_rows->bytes;) {
+            kept_row *row = (kept_row *)(parser->kept_rows->text + at);
+            row->line = line_at(own, first_line, row->line);
+            at += kept_row_bytes(row);
+        }
+    }
+}
+
 /* Turns the places that the parsers noted into lines of the files. */
 static barge_status number_lines(const rank_share *share) {
     passage whole = no_effect;
@@ -292,10 +313,9 @@ static barge_status number_lines(const rank_share *share) {
         for (int worker = 0; worker < barge_threads(share->context); worker++) {
             uint64_t *lines = own->reader->parsers[worker].sink.tally.first_lines;
             for (int event = 0; event < EVENTS; event++)
-                if (lines[event] != UINT64_MAX)
-                    lines[event] =
-                        first_line + own->pieces[lines[event] >> LINE_BITS].lines_before + (uint32_t)lines[event];
+                if (lines[event] != UINT64_MAX) lines[event] = line_at(own, first_line, lines[event]);
         }
+        number_kept_rows(own, first_line);
     }
     return BARGE_OK;
 }

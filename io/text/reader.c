@@ -27,8 +27,8 @@ bool barge_reader_inspect(file_reader *reader, table_role role) {
     if (!barge_source_open(&reader->source, reader->context, reader->path) || !barge_plan_file(reader)) return false;
     layout->has_rows = barge_head_lines(reader).size > 0;
     layout->is_all_read = reader->source.drained;
-    /* Rows that are kept need their line at once. */
-    layout->is_plain_file = reader->source.is_plain_file && role == ROLE_EDGES;
+    /* Only rank 0 has to see a table of vertices, so it deals out the pieces if there are others. */
+    layout->is_plain_file = reader->source.is_plain_file && (role == ROLE_EDGES || barge_ranks(reader->context) == 1);
     layout->is_rereadable = reader->source.is_shared;
     layout->size = reader->source.size;
     layout->print = reader->source.is_shared ? barge_source_fingerprint(reader->source.descriptor) : 0;
@@ -108,6 +108,7 @@ void barge_reader_create_parsers(file_reader *reader, const row_destination *int
         memcpy(parser->suspects, into->suspects, sizeof parser->suspects);
         parser->ignores_suspect_row = reader->ignores_suspect_row;
         parser->kept_rows = into->kept_rows ? &into->kept_rows[worker] : NULL;
+        parser->first_kept_byte = into->kept_rows ? parser->kept_rows->bytes : 0;
         barge_sink_init(&parser->sink, &rules, worker);
     }
 }

@@ -72,7 +72,10 @@ static const char *parse_pairs(row_parser *parser, const char *text, const char 
 static size_t convert_rows(row_parser *parser, const char *text, size_t start, const uint16_t *ends, size_t rows) {
     const table_layout *layout = parser->layout;
     barge_edge *edges = parser->sink.edges + parser->sink.edge_count;
-    const row_shape shape = {layout->separator, layout->row_prefix, layout->columns - (layout->row_prefix != 0),
+    const row_shape shape = {.separator = layout->separator,
+                             .prefix = layout->row_prefix,
+                             .columns = layout->columns - (layout->row_prefix != 0),
+                             .is_between_blanks = layout->delimiter != layout->separator || layout->delimiter == ' ',
                              .takes_points = layout->delimiter != ';' && layout->mark != MARK_COMMA};
     size_t taken = barge_convert_rows_avx2(text, start, ends, rows, shape, edges,
                                            layout->weighted ? parser->sink.weights + parser->sink.edge_count : NULL);
@@ -96,6 +99,8 @@ static const char *parse_window(row_parser *parser, const char *text, const char
         const size_t taken = convert_rows(parser, text, start, ends + row, offered);
         row += taken;
         if (taken > 0) start = ends[row - 1] + 1U;
+        /* The file's rows may all be of a kind that this kernel does not take. */
+        if (taken == 0 && barge_suits_plain_rows(parser)) return barge_parse_plain_rows(parser, text + start, end);
         if (taken < offered) start = (size_t)(barge_parse_row(parser, text + start, end) - text);
         while (row < rows && ends[row] < start) row++;
     }

@@ -42,6 +42,7 @@ struct row_parser {
     text_print suspects[2];
     bool ignores_suspect_row; /* which later parts repeat if it is a header */
     text_buffer *kept_rows;
+    size_t first_kept_byte; /* those before it are from earlier files */
     row_sink sink;
 };
 
@@ -72,6 +73,10 @@ row_function barge_parse_table_row;
 
 /* The same for a row that has been split into the parser's `fields`. */
 void barge_take_table_row(row_parser *parser, row_width width, bool has_several_lines);
+
+/* Two of its parts. The first counts a row that --where leaves out, and the second is false for a bad line. */
+bool barge_row_is_kept(row_parser *parser);
+bool barge_read_row_weight(row_parser *parser, uint32_t fields, double *weight);
 
 /* Files that were joined repeat their header. */
 static inline bool repeats_header(const table_layout *layout, barge_text source, barge_text target) {

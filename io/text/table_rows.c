@@ -32,16 +32,18 @@ static bool check_width(row_parser *parser, row_width width) {
                             width.fields == 1 ? "" : layout->first_rows);
 }
 
-static bool is_kept(row_parser *parser) {
+bool barge_row_is_kept(row_parser *parser) {
     const size_t count = parser->sink.rules.options->where_count;
     if (count == 0) return true;
     const uint32_t *columns = parser->layout->chosen.filters;
     barge_text cells[BARGE_MOST_FILTERS];
     for (size_t i = 0; i < count; i++) cells[i] = barge_field_text(&parser->fields[columns[i]]);
-    return barge_passes_filters(&parser->sink, cells, columns);
+    const bool passes = barge_passes_filters(&parser->sink, cells, columns);
+    parser->sink.tally.counts[COUNT_FILTERED] += !passes;
+    return passes;
 }
 
-static bool read_weight(row_parser *parser, uint32_t fields, double *weight) {
+bool barge_read_row_weight(row_parser *parser, uint32_t fields, double *weight) {
     const table_layout *layout = parser->layout;
     *weight = 1;
     if (parser->sink.rules.options->unweighted || (!layout->weighted && !layout->has_dicts)) return true;
@@ -147,12 +149,9 @@ __attribute__((flatten)) void barge_take_table_row(row_parser *parser, row_width
     parser->sink.tally.counts[COUNT_ROWS]++;
     if (parser->suspects[0].size > 0 && parser->sink.tally.counts[COUNT_RECURRENCES] < 2)
         note_recurrence(parser, source, target);
-    if (!is_kept(parser)) {
-        parser->sink.tally.counts[COUNT_FILTERED]++;
-        return;
-    }
+    if (!barge_row_is_kept(parser)) return;
     if (has_met_bad_line(&parser->sink) || !check_id(parser, &parser->fields[layout->chosen.source], 0)) return;
-    if (!read_weight(parser, width.fields, &weight)) return;
+    if (!barge_read_row_weight(parser, width.fields, &weight)) return;
     if (layout->role != ROLE_EDGES) {
         barge_keep_row(parser, layout->is_own_output ? unescape(layout, source) : source, target, weight);
         return;

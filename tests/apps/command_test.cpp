@@ -36,6 +36,19 @@ TEST_P(Command, EveryWayInAndOutGivesTheSameTable) {
     EXPECT_TRUE(run("$RUN pagerank big.txt --digits 17 --threads 2").out == first.out);
 }
 
+TEST_P(Command, LoadsNoLibraryFromTheCurrentFolder) {
+    const Result result = run("echo damaged | tee libm.so.6 > libmpi.so.40; pagerank g.txt --digits 6");
+    EXPECT_EQ(result.out, ranked) << result.err;
+}
+
+TEST_P(Command, ALargeTableOfVerticesKeepsItsOrderAndLines) {
+    run("(echo id,name; seq 200000 | sed 's/.*/&,first/'; echo 3,last) > v.csv; (seq 200000; echo 0) > seeds.txt");
+    const std::string labelled = "$RUN pagerank g.txt --vertices v.csv --threads 3 ";
+    expect_failure(labelled + "--personalize seeds.txt --quiet", 3, "seeds.txt:200001: \"0\" is not a vertex");
+    if (GetParam() > 1) return; // ranks get the rows in no order
+    EXPECT_EQ(run(labelled + "--label name --top 1 | cut -f 1").out, "vertex\nlast\n");
+}
+
 TEST_P(Command, WritesAReport) {
     const std::string report =
         run("$RUN pagerank g.txt -o out --report r.json --iterations 4 --threads 2; cat r.json").out;

@@ -42,6 +42,55 @@ TEST(PlainRows, AllInstructionSetsAgreeOnDamagedNames) {
     EXPECT_GT(accepted, 600U);
 }
 
+// In a style, S and T stand for ids of any length.
+std::string rows_of_integers(const std::string &style, std::mt19937_64 &random) {
+    std::string text;
+    for (int row = 0; row < 24; row++) {
+        for (const char letter : style) {
+            const uint64_t id = random() % 100000000 >> random() % 27;
+            text += letter == 'S' || letter == 'T' ? std::to_string(id) : std::string(1, letter);
+        }
+    }
+    return text;
+}
+
+TEST(PlainRows, AllInstructionSetsAgreeOnDamagedIntegers) {
+    const Context plain(1, 0, BARGE_SIMD_PLAIN), best(1);
+    if (plain.ranks > 1) GTEST_SKIP() << "one rank is enough";
+    const Folder folder(plain);
+    std::mt19937_64 random(6);
+    const std::pair<const char *, const char *> styles[] = {
+        {"", "S T\n"},
+        {"", "S\tT\r\n"},
+        {"src,dst\r", "S,T\r"},
+        {"", "S, T\n"},
+        {"", "   S   T \n"},
+        {"", "\"S\",\"T\"\n"},
+        {"", "S T {}\n"},
+        {"", "S T {'weight': 2.5, 'a': \"b\"}\n"},
+        {"src,dst,kind,note\n", "S,T,link,a note of more than thirty-two bytes\n"},
+        {"src\tdst\tweight\tkind\n", "S\tT\t25\tlink\r\n"},
+        {"kind;weight;dst;src\n", "link;7;T;S\n"}};
+    const char *damage[] = {"\"", " ",   "\t", ",", ";",  "\r", "\n", "\n#", "\n #", " # ", "0",         "00",
+                            "",   "inf", "-",  "x", ".0", ":",  "/",  "{",   "}",    "e5",  "123456789", "\xff"};
+    const char *only_links[] = {"kind=link"};
+    size_t accepted = 0;
+    for (size_t trial = 0; trial < 2200; trial++) {
+        const auto [header, style] = styles[trial % std::size(styles)];
+        std::string text = header + rows_of_integers(style, random);
+        for (size_t change = 0; change < trial % 3; change++)
+            text.replace(text.size() - 1 - random() % 90, random() % 3, damage[random() % std::size(damage)]);
+        barge_read_options options{};
+        options.where = only_links;
+        options.where_count = trial % 2 == 0 && std::string(header).find("kind") != std::string::npos;
+        options.ids = trial % 5 == 0 ? BARGE_IDS_TEXT : BARGE_IDS_AUTO;
+        const std::string path = folder.write("g", text), expected = outcome_of(plain, path, options);
+        ASSERT_EQ(outcome_of(best, path, options), expected) << text;
+        accepted += expected.rfind(path, 0) != 0;
+    }
+    EXPECT_GT(accepted, 1000U);
+}
+
 using Columns = Reading;
 
 TEST_F(Columns, OfIntegersMayComeInAnyOrder) {
