@@ -10,6 +10,7 @@
 #include <barge/memory.h>
 
 #include <omp.h>
+#include <sched.h>
 
 /* What one thread has while it places a bin's edges. */
 typedef struct placing {
@@ -38,6 +39,18 @@ static inline size_t number_of(target_numbers numbers, size_t target) {
     return numbers.looks_up ? numbers.table[target - numbers.base] : target - numbers.base;
 }
 
+static void tally_targets(const placing *work, const uint32_t *targets, size_t count) {
+    /* Without locality, no count waits for the last, and a single counter fits the first cache. */
+    span_counter counters[COUNTERS_PER_THREAD];
+    for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
+        counters[which] = counter_of_thread(work->tally, work->thread, work->build->graph->has_locality ? which : 0);
+    size_t i = 0;
+    for (; i + COUNTERS_PER_THREAD <= count; i += COUNTERS_PER_THREAD)
+        for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
+            count_edge_into(counters[which], targets[i + which]);
+    for (; i < count; i++) count_edge_into(counters[0], targets[i]);
+}
+
 /* Both a target's number and an edge's place are usually out of cache, so a first loop asks for them. */
 static inline __attribute__((always_inline)) void scatter_page(const placing *work, const page_reader *page,
                                                                target_numbers numbers, bool weighted) {
@@ -45,7 +58,6 @@ static inline __attribute__((always_inline)) void scatter_page(const placing *wo
     double *restrict weights = work->build->graph->out.weights;
     uint64_t *restrict cursors = work->cursors;
     const size_t first = page->first_source - work->first_source;
-    const span_counter counter = counter_of_thread(work->tally, work->thread, 0);
     uint64_t places[MOST_PAGE_EDGES];
     uint32_t ids[MOST_PAGE_EDGES];
     size_t count = 0;
@@ -59,11 +71,11 @@ static inline __attribute__((always_inline)) void scatter_page(const placing *wo
     });
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        const size_t number = number_of(numbers, ids[i]);
-        targets[places[i]] = (uint32_t)number;
+        ids[i] = (uint32_t)number_of(numbers, ids[i]);
+        targets[places[i]] = ids[i];
         if (weighted) weights[places[i]] = weight_at(page, i);
-        count_edge_into(counter, number);
     }
+    tally_targets(work, ids, count);
 }
 
 /* Whether a page's edges follow each other in the CSR as they do in the page, as they mostly do from a sorted file. If
@@ -98,15 +110,7 @@ static inline __attribute__((always_inline)) void copy_page(const placing *work,
     size_t count = 0;
     FOR_EACH_RECORD(record, page, targets[count++] = (uint32_t)number_of(numbers, target_in(page, record)));
     for (size_t i = 0; weights && i < count; i++) weights[place + i] = weight_at(page, i);
-
-    span_counter counters[COUNTERS_PER_THREAD];
-    for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
-        counters[which] = counter_of_thread(work->tally, work->thread, which);
-    size_t i = 0;
-    for (; i + COUNTERS_PER_THREAD <= count; i += COUNTERS_PER_THREAD)
-        for (size_t which = 0; which < COUNTERS_PER_THREAD; which++)
-            count_edge_into(counters[which], targets[i + which]);
-    for (; i < count; i++) count_edge_into(counters[0], targets[i]);
+    tally_targets(work, targets, count);
 }
 
 static inline __attribute__((always_inline)) void place_page(const placing *work, size_t index,
@@ -149,6 +153,19 @@ static void place_part(placing work, const bin_part *part) {
     barge_pool_empty(build->pages.pool);
 }
 
+/* A thread that has lost its core keeps the slabs of many bins from being given up. So the others stay within about a
+ * round of it, or a group of slabs if that is more. `*placed` counts the parts before the first that is not placed. */
+static void keep_pace(const graph_build *build, size_t part, size_t threads, const atomic_bool *is_placed,
+                      size_t *placed) {
+    const size_t most_ahead = barge_max(threads + threads / 4, build->part_count / SLAB_GROUPS);
+    while (*placed + most_ahead < part) {
+        if (is_placed[*placed])
+            ++*placed;
+        else
+            sched_yield();
+    }
+}
+
 span_tally barge_build_begin_csr(barge_graph *graph, uint64_t bytes_given_up) {
     barge_context *context = graph->context;
     const span_tally tally = barge_tally_start(graph, target_count(graph));
@@ -172,6 +189,8 @@ void barge_build_csr(graph_build *build) {
         barge_fresh_array(context, out->weights, build->graph->arcs, sizeof *out->weights);
     const size_t most_keys_in_bin =
         barge_min((uint64_t)1 << build->bin_bits, build->own_keys.end - build->own_keys.first);
+    BARGE_SCOPED atomic_bool *is_placed = barge_allocate_zeroed(context, build->part_count, sizeof *is_placed);
+    const size_t parts = is_placed ? build->part_count : 0;
 #pragma omp parallel num_threads(tally.threads)
     {
         BARGE_SCOPED uint64_t *cursors = barge_allocate(context, most_keys_in_bin, sizeof *cursors);
@@ -181,9 +200,13 @@ void barge_build_csr(graph_build *build) {
                               .tally = &tally,
                               .thread = omp_get_thread_num(),
                               .cursors = cursors};
-#pragma omp for schedule(dynamic) nowait
-        for (size_t i = 0; i < build->part_count; i++)
+        size_t placed = 0;
+#pragma omp for schedule(monotonic : dynamic) nowait
+        for (size_t i = 0; i < parts; i++) {
+            keep_pace(build, i, (size_t)tally.threads, is_placed, &placed);
             if (cursors && !barge_failed(context)) place_part(work, &build->parts[i]);
+            is_placed[i] = true;
+        }
     }
     barge_tally_finish(tally);
 }

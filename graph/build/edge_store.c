@@ -11,7 +11,7 @@ enum {
     ALL_BINS = STORE_BINS + 1,
     /* Every worker has a page open in every bin. They double in size after so many, which keeps the empty room small
      * beside the edges. */
-    PAGES_PER_SIZE = 8,
+    PAGES_PER_SIZE = 16,
     FEWEST_PAGE_BYTES = 1024,
     PAGE_SIZES = 3,
     FEW_BINS = 256,       /* the lines that they are filling stay in the first cache */

@@ -59,6 +59,19 @@ static void cut_parts(graph_build *build) {
     BARGE_ASSERT(first == build->pages.count && build->part_count <= most_parts);
 }
 
+/* In a sorted file, edge after edge has the same source, and each count would wait for the last. So the page's quarters
+ * are counted side by side. `counts` is by the sources' offsets plus `first`. */
+static inline void count_page(const page_reader *page, uint32_t *counts, size_t first) {
+    const size_t quarter = page->count / 4 * page->stride;
+    const char *end = page->records + quarter;
+    for (const char *record = page->records; record != end; record += page->stride) {
+        prefetch_following(page, page->records + 4 * (record - page->records));
+        for (size_t i = 0; i < 4; i++) counts[first + source_offset_in(page, record + i * quarter)]++;
+    }
+    for (const char *record = page->records + 4 * quarter; record != page->end; record += page->stride)
+        counts[first + source_offset_in(page, record)]++;
+}
+
 static void count_part(const graph_build *build, bin_part *part) {
     const barge_range keys = keys_of_bin(build, part->bin);
     uint32_t *counts = build->degree_of_key + keys.first;
@@ -72,7 +85,7 @@ static void count_part(const graph_build *build, bin_part *part) {
         const page_reader page = reader_of(&build->pages, index);
         /* The page's range may start before the rank's. */
         const size_t first = (size_t)page.first_source - build->key_base - keys.first;
-        FOR_EACH_RECORD(record, &page, counts[first + source_offset_in(&page, record)]++);
+        count_page(&page, counts, first);
         edges += page.count;
     }
     part->edges = edges;
