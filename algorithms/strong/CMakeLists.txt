@@ -1,1 +1,1 @@
-target_sources(barge_algorithms PRIVATE coloring.c contract.c giant.c scc.c tarjan.c)
+target_sources(barge_algorithms PRIVATE coloring.c contract.c giant.c scc.c tarjan.c trimming.c)

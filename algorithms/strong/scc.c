@@ -4,7 +4,7 @@
  *
  *   1. If ids have no locality, two searches from a hub find the giant component.
  *   2. Each rank runs Tarjan's search over its own edges. On one rank, that is the end.
- *   3. The graph is contracted to the edges that are still in doubt.
+ *   3. A graph that seems acyclic is trimmed. It is then contracted to the edges that are still in doubt.
  *   4. While those are more than one rank's share, a round of colouring shrinks them again.
  *   5. Each weak component of what is left goes to one rank, for Tarjan's search.
  *
@@ -121,6 +121,7 @@ barge_status barge_scc_within(barge_graph *graph, barge_scc_limits limits, uint6
     BARGE_TRY(barge_agree(context, "barge_scc"));
     for (uint32_t slot = 0; slot < slots; slot++)
         found[slot] = (finding){.label = components[slot], .part = {0, is_giant && is_giant[slot] ? 0 : 1}};
+    if (summary.seems_acyclic) BARGE_TRY(barge_scc_trim(graph, found));
     return solve_contracted(graph, &out, limits, found, leaders, components);
 }
 

@@ -31,6 +31,9 @@ barge_status barge_scc_find_giant(barge_graph *graph, const barge_adjacency *out
 barge_status barge_scc_tarjan(barge_graph *graph, const barge_adjacency *out, const uint8_t *left_out,
                               uint32_t *leaders);
 
+/* trimming.c. Makes the labels final of the slots that no cycle reaches, or of as many as it finds in time. */
+barge_status barge_scc_trim(barge_graph *graph, finding *found);
+
 /* coloring.c. Finds some components, and splits the other vertices into parts. `found` is per target number, and is
  * filled for the slots, unless that would take more than `max_steps` in a direction; 0 sets no limit. */
 barge_status barge_scc_color(barge_graph *graph, const barge_adjacency *out, uint64_t max_steps, finding *found,

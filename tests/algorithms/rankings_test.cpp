@@ -150,6 +150,20 @@ TEST(Rankings, StrongComponentsAreTheSameByColouring) {
     }
 }
 
+// The cycle is too long for any rank to see, so the graph seems acyclic.
+TEST(Rankings, TrimmingStopsAtAHiddenCycle) {
+    const Context context(2);
+    const uint64_t before = 40, cycle = 5000, after = 40;
+    Edges edges = path_edges(before + cycle + after);
+    edges.push_back({before + cycle, before});
+    ById<uint64_t> expected;
+    for (uint64_t id = 0; id <= before + cycle + after; id++)
+        expected[id] = id < before || id > before + cycle ? id : before;
+    const Graph graph = make_graph(context, edges, false, {}, ways[1]);
+    ASSERT_TRUE(barge_graph_summarize(graph.get()).seems_acyclic);
+    EXPECT_TRUE(solve<uint64_t>(graph, [&](auto *to) { return barge_scc(graph.get(), to); }) == expected);
+}
+
 TEST(Rankings, LongChainsOfComponentsTakeFewRounds) {
     const Context context(2);
     const uint64_t count = 20000;
