@@ -127,6 +127,9 @@ static barge_status advance(correction *run, bool follows, barge_totals *totals)
     if (run->uses_gauss_seidel)
         BARGE_TRY(barge_sweep_red_black(run->sweeper, work->shares, work->next_shares, barge_pagerank_advance_block,
                                         work, totals));
+    else if (!run->problem->on_gpu && !run->can_use_chebyshev) /* whose polynomials are for synchronous steps */
+        BARGE_TRY(barge_sweep_in_sections(run->sweeper, work->shares, work->next_shares,
+                                          run->problem->passes->advance.on_cpu, work, totals));
     else
         BARGE_TRY(barge_sweep_with(run->sweeper, work->shares, &run->problem->passes->advance, work, totals));
     float *previous = work->shares;

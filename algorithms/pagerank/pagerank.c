@@ -4,6 +4,7 @@
 #include "controller.h"
 #include "local.h"
 #include "step.h"
+#include "topological.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -79,7 +80,19 @@ barge_status barge_pagerank_approach(barge_graph *graph, const barge_pagerank_op
     if (is_empty) return BARGE_OK;
     if (*pushes) BARGE_TRY(barge_pagerank_try_pushes(graph, options, scores, report));
     *pushes = report->converged;
-    return *pushes ? BARGE_OK : solve(graph, options, scores, report);
+    if (report->converged) return BARGE_OK;
+
+    double bound = INFINITY;
+    BARGE_TRY(barge_pagerank_topological_pass(graph, options, scores, &bound));
+    if (bound == INFINITY) return solve(graph, options, scores, report);
+    if (bound <= options->tolerance && !options->checkpoint) {
+        *report = (barge_pagerank_report){.iterations = 1, .error_bound = bound, .converged = true};
+        return BARGE_OK;
+    }
+    /* Steps can prove less than the long sums of a hub allow the pass, and they look after a checkpoint. */
+    barge_pagerank_options from_pass = *options;
+    from_pass.start = scores;
+    return solve(graph, &from_pass, scores, report);
 }
 
 barge_status barge_pagerank_fail_to_converge(barge_context *context, const barge_pagerank_options *options,

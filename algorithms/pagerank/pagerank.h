@@ -3,6 +3,7 @@
  * tolerances. The module's other headers are private. In the order in which to read them:
  *
  *   local.h       pushes, which are tried first for a few seeds;
+ *   topological.h one pass, which is tried next for an acyclic graph;
  *   problem.h     the checked and scaled input, and the first iterate;
  *   step.h        steps in double precision, and why they give a bound;
  *   correction.h  runs in single precision, which do most of the work;

@@ -60,7 +60,4 @@ barge_status barge_pagerank_find_balance(pagerank_problem *problem);
 barge_status barge_pagerank_start(pagerank_problem *problem, const barge_pagerank_options *options,
                                   const double *resumed);
 
-/* topological.c, for one rank. If the graph proves acyclic, leaves the answer in `spare`, in some scale. */
-barge_status barge_pagerank_topological_pass(const pagerank_problem *problem, bool *is_solved);
-
 #endif

@@ -1,6 +1,6 @@
-/* Chooses the first iterate: a checkpoint's scores, the caller's earlier ones, the result of a topological pass, or
- * else the teleport vector or the degrees. Steps keep a score at exactly 0 until something reaches it, so for vertices
- * that teleports cannot reach to end at 0, they must start there. */
+/* Chooses the first iterate: a checkpoint's scores, earlier ones, or else the teleport vector or the degrees. Steps
+ * keep a score at exactly 0 until something reaches it, so for vertices that teleports cannot reach to end at 0, they
+ * must start there. */
 #include "problem.h"
 
 #include <barge/exchange.h>
@@ -70,17 +70,6 @@ static barge_status take_earlier_scores(const pagerank_problem *problem, const d
     return barge_pagerank_normalize(problem, problem->spare, problem->spare, is_zero);
 }
 
-static bool suits_topological_pass(const pagerank_problem *problem) {
-    const barge_graph_summary graph = barge_graph_summarize(problem->graph);
-    const bool dangles_like_teleports =
-        !problem->dangling_targets && !(problem->teleport && problem->vectors.dangling_uniform);
-    /* The pass reads the graph's own weights. */
-    const bool can_work = graph.seems_acyclic && dangles_like_teleports && !problem->scaled_weights &&
-                          barge_ranks(problem->context) == 1 && !problem->on_gpu;
-    /* Where ids have locality, Gauss-Seidel blocks do as well. */
-    return can_work && !graph.has_locality && barge_threads(problem->context) <= TOPOLOGICAL_MOST_THREADS;
-}
-
 /* Leaves the best scores that are known in `spare`, scaled to sum to 1, unless there are none and the start `is_cold`.
  */
 static barge_status find_known_scores(const pagerank_problem *problem, const barge_pagerank_options *options,
@@ -91,11 +80,7 @@ static barge_status find_known_scores(const pagerank_problem *problem, const bar
 
     bool has_earlier_scores = false;
     BARGE_TRY(barge_pagerank_is_given(problem, options->start, &has_earlier_scores));
-    if (has_earlier_scores) return take_earlier_scores(problem, options->start, is_cold);
-
-    bool is_solved = false;
-    if (suits_topological_pass(problem)) BARGE_TRY(barge_pagerank_topological_pass(problem, &is_solved));
-    return is_solved ? barge_pagerank_normalize(problem, problem->spare, problem->spare, is_cold) : BARGE_OK;
+    return has_earlier_scores ? take_earlier_scores(problem, options->start, is_cold) : BARGE_OK;
 }
 
 /* In a balanced graph, scores in proportion to the degrees pass along the edges unchanged, so one step from those is a

@@ -110,10 +110,10 @@ enum { GAUSS_SEIDEL_STRIDE = 2 };
 /* A run's values start at about 1. Smaller ones than this become 0, before they fade into slow subnormal numbers. */
 #define NEGLIGIBLE_VALUE 1e-15F
 
-/* ---- The topological pass (start.c, topological.c) ---- */
+/* ---- The topological pass (topological.c, topological_order.c) ---- */
 
-/* It runs on one thread, and more threads than this are faster at sweeping. */
-enum { TOPOLOGICAL_MOST_THREADS = 6 };
+/* It keeps two threads busy, and more threads than this are faster at sweeping. */
+enum { TOPOLOGICAL_MOST_THREADS = 10 };
 
 /* Each batch of edges is a wait for memory. After a trial of so many batches, the pass is given up if they hold fewer
  * edges than the first figure on average, or once there is more than one for every so many edges of the graph. */

@@ -1,190 +1,183 @@
-/* An acyclic graph needs no iteration: a vertex's score is known once all its in-edges have brought theirs. This pass
- * finds that order as it goes (Kahn, "Topological Sorting of Large Networks", 1962). Scores that dangle are left out,
- * which changes only their scale (Del Corso, Gulli and Romani, "Fast PageRank Computation via a Sparse Linear System",
- * 2005).
+/* An acyclic graph needs no iteration: a vertex's score is known once all its in-edges have brought theirs. Scores that
+ * dangle are left out, which changes only their scale (Del Corso, Gulli and Romani, "Fast PageRank Computation via a
+ * Sparse Linear System", 2005). One thread finds the order of the vertices, while another follows it with the scores.
  *
- * Such graphs are often deep and narrow, with little that could go in parallel, so one thread does it. Its time goes
- * on waiting for memory, so it lines up the edges of the ready vertices in batches, to ask for much at once. */
-#include "problem.h"
+ * So the pass solves y = b + d P y by substitution, where b is the teleport vector. Rounding leaves a residual r, with
+ * one roundoff of y[v] for each term of v's sums, and y is then within |r| / (1 - d) of the answer in L1. Scaling both
+ * to sum to 1 at most doubles that. No step has to check the result, and the graph needs no tiles. */
+#include "topological.h"
 
 #include "layout/layout.h"
+#include "runtime/runtime.h"
 #include "span_math.h"
-#include "sweep/sweep.h"
+#include "thresholds.h"
+#include "topological_order.h"
 
 #include <barge/detail/numbers.h>
-#include <barge/memory.h>
+#include <barge/exchange.h>
+#include <barge/gpu.h>
+
+#include <float.h>
+#include <math.h>
 
 enum {
-    BATCH_EDGES = 2048,
-    PREFETCH_EDGES = 64, /* how far ahead the targets are asked for */
-    COPY_EDGES = 16      /* are copied at once, past the end of a short list, which spares a mispredicted branch */
+    PREFETCH_VERTICES = 8,
+    /* Beside the sums: 1 in the teleport weight, 2 in a share, and 1 in its product with an edge's weight. */
+    SCORE_ROUNDINGS = 4
 };
 
-#define MOST_IN_DEGREE ((1U << 24) - 1)
-#define EDGE_MASK ((UINT64_C(1) << 40) - 1)
+/* Edges in topological order, and how many vertices had their places when those were known. */
+typedef struct edge_chunk {
+    uint32_t *targets;
+    size_t count, placed_vertices;
+} edge_chunk;
 
-/* All that the pass needs of a vertex, so that it costs one wait for memory. */
-typedef struct vertex_record {
-    double score;
-    uint64_t awaited : 24;    /* the in-edges that have not brought their part */
-    uint64_t first_edge : 40; /* in the CSR */
-} vertex_record;
+typedef struct substitution {
+    const barge_graph *graph;
+    const ordered_vertex *vertices;
+    double damping;
+    double *scores;
+    edge_cursor next;
+    double share; /* of the next vertex's score, for an edge of weight 1 */
+    bool has_extreme_weights;
+} substitution;
 
-typedef struct topological_pass {
-    const pagerank_problem *problem;
-    const graph_csr *csr;
-    vertex_record *records; /* with one more, for the end of the last vertex's edges */
-    uint32_t *ready;        /* in order; those from `next` to `end` have not passed their scores on */
-    size_t next, end;
-    uint64_t edges_done; /* of the next */
-    /* The batch: where each edge leads, and what it brings. */
-    uint32_t targets[BATCH_EDGES + PREFETCH_EDGES];
-    double parts[BATCH_EDGES + COPY_EDGES];
-} topological_pass;
-
-/* A sweep of ones counts the in-edges. */
-typedef uint32_t count_message;
-static inline count_message count_identity(void) { return 0; }
-static inline count_message count_combine(count_message a, count_message b) { return a + b; }
-#define BARGE_COMBINER count
-#include <barge/combiner.inc>
-
-static void fill_records(barge_span span, void *user) {
-    const topological_pass *pass = user;
-    const double *teleport = pass->problem->teleport;
-    const uint32_t *in_degrees = span.combined;
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < span.count; i++) {
-        const uint32_t slot = span.first_slot + i;
-        pass->records[slot] = (vertex_record){.score = teleport ? teleport[slot] : 1,
-                                              .awaited = in_degrees[i] & MOST_IN_DEGREE,
-                                              .first_edge = pass->csr->starts[slot] & EDGE_MASK};
-        most = in_degrees[i] > most ? in_degrees[i] : most;
-    }
-    span.totals->max[0] = most;
+static bool suits_pass(const barge_graph *graph, const barge_pagerank_options *options) {
+    const bool starts_afresh = !options->fixed_steps && !options->start;
+    const bool dangles_like_teleports = !options->dangling && !(options->teleport && options->dangling_uniform);
+    return suits_topological_order(graph) && starts_afresh && dangles_like_teleports &&
+           !barge_has_gpu(graph->context) && barge_threads(graph->context) <= TOPOLOGICAL_MOST_THREADS;
 }
 
-/* Fills the batch from the ready vertices, and returns its number of edges. */
-BARGE_VECTORIZED static size_t fill_batch(topological_pass *pass) {
-    const graph_csr csr = *pass->csr;
-    const pagerank_problem *problem = pass->problem;
-    const uint64_t all_edges = barge_graph_own_arcs(problem->graph);
-    size_t count = 0;
-    while (pass->next < pass->end && count < BATCH_EDGES) {
-        const uint32_t slot = pass->ready[pass->next];
-        const vertex_record *record = &pass->records[slot];
-        const uint64_t first = record->first_edge + pass->edges_done;
-        const uint64_t end = record[1].first_edge;
-        const size_t length = barge_min(end - first, BATCH_EDGES - count);
-        const double outgoing = csr.weights ? problem->out_weights[slot] : (double)(end - record->first_edge);
-        const double share = problem->vectors.damping * record->score / DIVISOR(outgoing);
-        for (size_t done = 0; done < length; done += COPY_EDGES) {
-            uint32_t *to = pass->targets + count + done;
-            const uint32_t *from = csr.targets + first + done;
-            if (first + done + COPY_EDGES <= all_edges)
-                memcpy(to, from, COPY_EDGES * sizeof *to);
-            else
-                memcpy(to, from, (all_edges - first - done) * sizeof *to);
-            for (size_t i = 0; i < COPY_EDGES; i++) pass->parts[count + done + i] = share;
+/* Sets the scores to the teleport weights, with 1 for the largest. False if they are not valid: the sweeps say why. */
+static bool start_scores(const barge_graph *graph, const double *teleport, double *scores) {
+    double largest = teleport ? 0 : 1;
+    for (uint32_t slot = 0; teleport && slot < graph->slots; slot++) {
+        if (!(teleport[slot] >= 0 && teleport[slot] <= DBL_MAX)) return false;
+        if (teleport[slot] > largest) largest = teleport[slot];
+    }
+    if (largest == 0) return false;
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
+    for (size_t slot = 0; slot < graph->slots; slot++) scores[slot] = teleport ? teleport[slot] / largest : 1;
+    return true;
+}
+
+static double out_weight(substitution *work, const double *weights, uint32_t count) {
+    double total = 0;
+    for (uint32_t i = 0; i < count; i++) total += weights[i];
+    work->has_extreme_weights |= total != 0 && !(total >= LEAST_MODERATE_WEIGHT && total <= MOST_MODERATE_WEIGHT);
+    return total;
+}
+
+/* Weights stay in the CSR, so finding them takes two waits for memory. */
+static inline void prefetch_weights(const substitution *work, size_t placed_vertices) {
+    const graph_csr *csr = &work->graph->out;
+    const size_t soon = work->next.vertex + PREFETCH_VERTICES;
+    if (soon + PREFETCH_VERTICES >= placed_vertices) return;
+    __builtin_prefetch(&csr->starts[work->vertices[soon + PREFETCH_VERTICES].slot]);
+    const double *weights = csr->weights + csr->starts[work->vertices[soon].slot];
+    __builtin_prefetch(weights);
+    __builtin_prefetch(weights + work->vertices[soon].out_degree);
+}
+
+static void pass_scores_along(substitution *shared, edge_chunk chunk) {
+    substitution work = *shared;
+    const graph_csr csr = work.graph->out;
+    double *scores = work.scores;
+    size_t done = 0;
+    while (done < chunk.count) {
+        const ordered_vertex vertex = work.vertices[work.next.vertex];
+        const double *weights = NULL;
+        if (csr.weights) {
+            prefetch_weights(&work, chunk.placed_vertices);
+            weights = csr.weights + csr.starts[vertex.slot] + work.next.edges_done;
         }
-        if (csr.weights)
-            for (size_t i = 0; i < length; i++) pass->parts[count + i] *= csr.weights[first + i];
-        count += length;
-        const bool is_vertex_done = first + length == end;
-        pass->edges_done = is_vertex_done ? 0 : pass->edges_done + length;
-        pass->next += is_vertex_done;
+        if (work.next.edges_done == 0) {
+            const double outgoing = weights ? out_weight(&work, weights, vertex.out_degree) : vertex.out_degree;
+            work.share = work.damping * scores[vertex.slot] / DIVISOR(outgoing);
+        }
+        const uint32_t *targets = chunk.targets + done;
+        const size_t count = take_edges(&work.next, vertex, chunk.count - done);
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(&scores[targets[i + CHUNK_PADDING]], 1);
+            scores[targets[i]] += weights ? work.share * weights[i] : work.share;
+        }
+        done += count;
     }
-    return count;
+    *shared = work;
 }
 
-/* Adds the batch's parts to their targets, and lists those that await no more. No branch depends on what is loaded. */
-static void deliver_batch(topological_pass *pass, size_t count) {
-    vertex_record *restrict records = pass->records;
-    const uint32_t *restrict targets = pass->targets;
-    bool is_ready[BATCH_EDGES];
-    for (size_t i = 0; i < PREFETCH_EDGES; i++) __builtin_prefetch(&records[targets[i]], 1);
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&records[targets[i + PREFETCH_EDGES]], 1);
-        records[targets[i]].score += pass->parts[i];
-        is_ready[i] = records[targets[i]].awaited == 1;
-        records[targets[i]].awaited--;
-    }
-    size_t end = pass->end;
-    for (size_t i = 0; i < count; i++) {
-        pass->ready[end] = targets[i];
-        end += is_ready[i];
-    }
-    for (size_t i = pass->end; i < end; i++) {
-        const vertex_record *record = &records[pass->ready[i]];
-        __builtin_prefetch(record + 1);
-        __builtin_prefetch(pass->csr->targets + record->first_edge);
-        __builtin_prefetch(pass->csr->targets + record->first_edge + COPY_EDGES);
-    }
-    pass->end = end;
+/* Returns whether all edges have brought their scores. */
+static bool substitute(substitution *work, topological_order *order) {
+    const barge_graph *graph = work->graph;
+    const size_t room = barge_min(graph->arcs, CHUNK_EDGES) + CHUNK_PADDING;
+    BARGE_SCOPED uint32_t *targets = barge_allocate_zeroed(graph->context, 2 * room, sizeof *targets);
+    if (!targets) return false;
+    edge_chunk ready = {.targets = targets};
+    edge_chunk following = {.targets = targets + room};
+    do {
+        barge_progress(graph->context, "solving", (double)order->edges / (double)barge_max(graph->arcs, 1));
+#pragma omp parallel for schedule(static, 1) num_threads(barge_team(graph->context, ready.count))
+        for (int job = 0; job < 2; job++) {
+            if (job == 0)
+                following.count = barge_order_next_chunk(order, following.targets);
+            else
+                pass_scores_along(work, ready);
+        }
+        following.placed_vertices = order->count;
+        const edge_chunk used = ready;
+        ready = following;
+        following = used;
+    } while (ready.count > 0 && !work->has_extreme_weights && !barge_failed(graph->context));
+    return ready.count == 0 && barge_order_is_complete(order) && !work->has_extreme_weights;
 }
 
-/* Ends early at a cycle, or on a graph so narrow that each vertex would be a wait of its own. */
-static void pass_scores_on(topological_pass *pass) {
-    const uint64_t most_batches = barge_graph_own_arcs(pass->problem->graph) / GRAPH_EDGES_FOR_BATCH;
-    uint64_t edges = 0;
-    for (uint64_t batches = 0; pass->next < pass->end; batches++) {
-        const size_t count = fill_batch(pass);
-        deliver_batch(pass, count);
-        edges += count;
-        const bool is_too_narrow = batches > most_batches || edges < LEAST_EDGES_IN_BATCH * batches;
-        if (batches > TOPOLOGICAL_TRIAL_BATCHES && is_too_narrow) return;
+/* The roundings that a score of the span may have had. A weighted share also has those of its vertex's out-weight. */
+static double roundings_in_span(const topological_order *order, size_t first, size_t count) {
+    const barge_graph *graph = order->graph;
+    uint64_t most_out_degree = 0;
+    for (size_t slot = first; graph->summary.weighted && slot < first + count; slot++)
+        most_out_degree = barge_max(most_out_degree, graph->out_degrees[slot]);
+    return (double)(order->most_in_degrees[first / BARGE_SPAN_SLOTS] + most_out_degree + SCORE_ROUNDINGS);
+}
+
+/* Scales the scores to sum to 1, and returns their error bound. */
+static double normalize(const substitution *work, const topological_order *order) {
+    const barge_graph *graph = work->graph;
+    double total = 0;
+    double residual_roundoffs = 0;
+    for (size_t first = 0; first < graph->slots; first += BARGE_SPAN_SLOTS) {
+        const size_t count = barge_min(graph->slots - first, BARGE_SPAN_SLOTS);
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t slot = first; slot < first + count; slot++) sum += work->scores[slot];
+        total += sum;
+        residual_roundoffs += sum * roundings_in_span(order, first, count);
     }
-}
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, graph->slots))
+    for (size_t slot = 0; slot < graph->slots; slot++) work->scores[slot] /= total;
 
-static void copy_scores(barge_span span, void *user) {
-    const topological_pass *pass = user;
-    for (uint32_t slot = span.first_slot; slot < span.first_slot + span.count; slot++)
-        pass->problem->spare[slot] = pass->records[slot].score;
+    const double scaling_roundoffs = (double)(barge_min(graph->slots, BARGE_SPAN_SLOTS) + span_count(graph) + 1);
+    const double roundoffs = 2 * residual_roundoffs / total / (1 - work->damping) + scaling_roundoffs;
+    /* A sum of n terms errs by at most 1.01 n roundoffs, as in step.c. The rest covers this formula, and underflow. */
+    return 1.02 * roundoffs * DBL_EPSILON / 2;
 }
-
-static void fill_ones(barge_span span, void *ones) {
-    for (uint32_t i = 0; i < span.count; i++) ((uint32_t *)ones)[span.first_slot + i] = 1;
-}
-
-static void destroy_sweeper(barge_sweeper **sweeper) { barge_sweeper_destroy(*sweeper); }
 
 /* For a graph that has its CSR. */
-static barge_status find_scores(topological_pass *pass, bool *is_solved) {
-    const pagerank_problem *problem = pass->problem;
-    const uint32_t slots = problem->slots;
-    BARGE_SCOPED uint32_t *ready = barge_allocate(problem->context, (size_t)slots + 1, sizeof *ready);
-    __attribute__((cleanup(destroy_sweeper))) barge_sweeper *sweeper = NULL;
-    BARGE_TRY(barge_sweeper_create(problem->graph, &count_combiner, &sweeper));
-
-    /* The list of ready vertices holds the ones to sweep, before it is needed. */
-    BARGE_TRY(barge_visit(sweeper, fill_ones, ready, NULL));
-    barge_totals in_degrees = {0};
-    BARGE_TRY(barge_sweep(sweeper, ready, fill_records, pass, &in_degrees));
-    if (in_degrees.max[0] > MOST_IN_DEGREE) return BARGE_OK;
-    pass->records[slots].first_edge = pass->csr->starts[slots] & EDGE_MASK;
-
-    pass->ready = ready;
-    for (uint32_t slot = 0; slot < slots; slot++) {
-        ready[pass->end] = slot;
-        pass->end += pass->records[slot].awaited == 0;
-    }
-    pass_scores_on(pass);
-    pass->ready = NULL;
-    *is_solved = pass->next == slots;
-    return BARGE_OK;
+static double find_scores(const barge_graph *graph, const barge_pagerank_options *options, double *scores) {
+    __attribute__((cleanup(barge_order_release))) topological_order order = {0};
+    if (!barge_order_begin(&order, graph) || !start_scores(graph, options->teleport, scores)) return INFINITY;
+    substitution work = {.graph = graph, .vertices = order.vertices, .damping = options->damping, .scores = scores};
+    return substitute(&work, &order) ? normalize(&work, &order) : INFINITY;
 }
 
-barge_status barge_pagerank_topological_pass(const pagerank_problem *problem, bool *is_solved) {
-    *is_solved = false;
-    barge_graph *graph = problem->graph;
-    BARGE_SCOPED vertex_record *records = barge_allocate(problem->context, (size_t)problem->slots + 1, sizeof *records);
-    topological_pass pass = {.problem = problem, .csr = &graph->out, .records = records};
-
-    /* The CSR is as large as the tiles. If it is made for this pass, it goes before the solver touches its vectors. */
+barge_status barge_pagerank_topological_pass(barge_graph *graph, const barge_pagerank_options *options, double *scores,
+                                             double *error_bound) {
+    *error_bound = INFINITY;
+    if (!suits_pass(graph, options)) return BARGE_OK;
+    /* A CSR that is made from the tiles is as large as they are, so it does not stay. */
     const bool had_csr = graph->out.state != CSR_NO_EDGES;
-    barge_graph_require_csr(graph);
-    const barge_status status = find_scores(&pass, is_solved);
+    if (barge_graph_require_csr(graph)) *error_bound = find_scores(graph, options, scores);
     if (!had_csr) barge_csr_drop_edges(&graph->out);
-    BARGE_TRY(status);
-    return *is_solved ? barge_visit(problem->sweeper, copy_scores, &pass, NULL) : BARGE_OK;
+    return barge_agree(graph->context, "barge_pagerank");
 }

@@ -7,6 +7,7 @@
 #include "csr.h"
 #include "tiles.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/texts.h>
 
 /* One has bins, for small values, and the other is for wide ones. */
@@ -57,6 +58,9 @@ struct barge_graph {
     unsigned wide_tilings;   /* a bit for each of the next that is there; the same on all ranks */
     graph_tiles wide_tiles[WIDE_TILINGS]; /* for values of up to 16 bytes, 32, and so on */
 
+    /* Tiles are the default layout, but a topological pass needs none. So they may wait until they are needed. */
+    bool has_deferred_tiles;
+
     bool has_degrees; /* the same on all ranks */
     graph_degrees degrees;
 
@@ -75,6 +79,15 @@ BARGE_INTERNAL uint64_t barge_graph_load(const barge_graph *graph);
 /* Local, with the same answer on all ranks. */
 static inline bool graph_has(const barge_graph *graph, unsigned layout) { return (graph->layouts & layout) != 0; }
 
+/* Whether the graph is waiting for its tiles, and nobody has asked for a layout that needs the CSR meanwhile. */
+static inline bool tiles_are_due(const barge_graph *graph) { return graph->has_deferred_tiles && graph->layouts == 0; }
+
+/* Whether the graph may be solved in one pass in topological order, over its CSR. Where ids have locality, Gauss-Seidel
+ * blocks do as well. */
+static inline bool suits_topological_order(const barge_graph *graph) {
+    return graph->summary.seems_acyclic && !graph->summary.has_locality && barge_ranks(graph->context) == 1;
+}
+
 /* Whether the vertex with this id counts as being on `side`. In a graph that is not bipartite, all do. */
 static inline bool is_on_side(const barge_graph *graph, uint64_t id, barge_vertex_side side) {
     return !graph->summary.bipartite || side == BARGE_BOTH_SIDES || barge_side_of(id) == side;
@@ -89,6 +102,23 @@ static inline size_t span_count(const barge_graph *graph) { return graph->first_
 
 /* The spans that hold the first `targets` targets. */
 static inline size_t spans_up_to(uint64_t targets) { return (targets + BARGE_SPAN_SLOTS - 1) / BARGE_SPAN_SLOTS; }
+
+/* Into how many sections a sweep may cut the slots, so that each uses the new values of those before it. That saves
+ * steps where edges spread evenly; around hubs it saves none, and with locality there are Gauss-Seidel blocks. The
+ * number must not depend on the threads, since results follow it. */
+static inline size_t section_count(const barge_graph *graph) {
+    const uint32_t least_slots = 1 << 16; /* for fewer, a second barrier costs what the steps save */
+    const uint32_t wide_slots = 1 << 21;  /* further sections still give each of 64 threads a wide block */
+    const size_t most = 8;                /* more gain hardly anything */
+    if (barge_ranks(graph->context) > 1 || graph->summary.has_locality || graph->slots < least_slots) return 1;
+    const bool spreads_evenly = graph->fan_in_bound <= 2 * graph->arcs / span_count(graph);
+    return spreads_evenly ? barge_clamp(graph->slots / wide_slots, 2, most) : 1;
+}
+
+/* The first slot of a section, or the end of the last. */
+static inline uint32_t section_start(const barge_graph *graph, size_t section) {
+    return (uint32_t)barge_min(span_count(graph) * section / section_count(graph) * BARGE_SPAN_SLOTS, graph->slots);
+}
 
 /* The out-edges' target numbers: the slots, the gap up to a whole span, and the ghosts. */
 static inline uint64_t target_count(const barge_graph *graph) {

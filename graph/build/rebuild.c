@@ -209,6 +209,10 @@ barge_status barge_graph_arrange(barge_graph **graph, barge_arrangement wanted) 
     }
     unsigned layouts = wanted.layouts;
     if (layouts == 0) layouts = barge_has_gpu((*graph)->context) ? BARGE_GPU_BINS : BARGE_TILES;
+    if (wanted.layouts == 0 && layouts == BARGE_TILES && suits_topological_order(*graph)) {
+        (*graph)->has_deferred_tiles = true;
+        return BARGE_OK;
+    }
     /* Tiles alone can take the CSR's place in memory. */
     if (layouts == BARGE_TILES && !graph_has(*graph, BARGE_TILES)) return barge_graph_tile(*graph, false);
     return barge_graph_prepare(*graph, layouts);

@@ -51,7 +51,8 @@ static bool has_layout(const engine_run *run, step_execution execution) {
     const barge_graph *graph = run->graph;
     if (execution == EXECUTE_PUSH) return graph_has(graph, BARGE_OUT_ROWS);
     if (execution == EXECUTE_PULL) return graph_has(graph, graph->summary.undirected ? BARGE_OUT_ROWS : BARGE_IN_ROWS);
-    return (!flows_forward(run) || graph_has(graph, BARGE_TILES)) && (!flows_backward(run) || run->sweepers[1]);
+    const bool has_tiles = graph_has(graph, BARGE_TILES) || tiles_are_due(graph);
+    return (!flows_forward(run) || has_tiles) && (!flows_backward(run) || run->sweepers[1]);
 }
 
 static step_execution cheapest(engine_run *run) {

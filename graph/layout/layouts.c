@@ -138,7 +138,8 @@ barge_status barge_graph_prepare(barge_graph *graph, unsigned layouts) {
     if (layouts & BARGE_OUT_ROWS) BARGE_TRY(barge_graph_adjacency(graph, &adjacency));
     if (layouts & BARGE_IN_ROWS) BARGE_TRY(barge_graph_in_adjacency(graph, &adjacency));
     if (layouts & BARGE_NEIGHBORHOODS) BARGE_TRY(barge_graph_neighborhoods(graph, &adjacency));
-    if (layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES)) BARGE_TRY(barge_graph_tile(graph, true));
+    if (layouts & BARGE_TILES && !graph_has(graph, BARGE_TILES))
+        BARGE_TRY(barge_graph_tile(graph, !tiles_are_due(graph)));
     const gpu_layout *bins = NULL;
     if (layouts & BARGE_GPU_BINS) BARGE_TRY(barge_gpu_layout(graph, BARGE_MOST_BINNED_BYTES, &bins));
     return BARGE_OK;

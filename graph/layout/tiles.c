@@ -17,6 +17,7 @@ enum {
     MOST_STRIP_EDGES = 1 << 20,   /* bounds each thread's scratch */
     SOURCE_RUN = 16,              /* the source offsets that one vector store writes */
     LANES = 4,                    /* see tile_local_strip */
+    CLASSIFIED_RUN = 1024,        /* edges, which stay in the first cache between two loops */
     WRITE_AHEAD = 16              /* the edges in a cache line */
 };
 
@@ -103,8 +104,8 @@ static uint64_t work_in(const tiling *work, size_t span) {
 }
 
 /* Cuts a range of targets into blocks. They are as wide as they may be, since each reads through all sources, but they
- * have to share out evenly. The range is one of `groups` that threads work on together. */
-static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_target, uint64_t groups) {
+ * have to share out evenly, so there are at least about as many as `wanted`. */
+static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_target, uint64_t wanted) {
     const barge_graph *graph = work->graph;
     const uint64_t threads = (uint64_t)barge_threads(graph->context);
     const size_t most_spans = barge_max(work->tiles->block_width / BARGE_SPAN_SLOTS, 1);
@@ -116,7 +117,7 @@ static void cut_blocks(const tiling *work, uint64_t first_target, uint64_t end_t
     uint64_t work_left = 0;
     for (size_t later = span; later < end_span; later++) work_left += work_in(work, later);
     const uint64_t rounds_of_widest = barge_divide_up(end_span - span, threads * most_spans);
-    uint64_t shares = barge_max(threads * rounds_of_widest, blocks_for(graph) / groups);
+    uint64_t shares = barge_max(threads * rounds_of_widest, wanted);
 
     while (span < end_span) {
         const size_t block = work->set->block_count++;
@@ -142,11 +143,17 @@ static void cut_all_blocks(const tiling *work) {
     graph_tiles *tiles = work->tiles;
     tile_set *set = work->set;
 
-    cut_blocks(work, 0, graph->slots, 1);
+    const uint64_t wanted = blocks_for(graph);
+    const uint64_t threads = (uint64_t)barge_threads(graph->context);
+    const size_t sections = section_count(graph);
+    /* All threads wait at a section's end, so each gets the same number of its blocks. */
+    const uint64_t wanted_in_section = sections == 1 ? wanted : wanted / sections / threads * threads;
+    for (size_t section = 0; section < sections; section++)
+        cut_blocks(work, section_start(graph, section), section_start(graph, section + 1), wanted_in_section);
     tiles->slot_blocks = set->block_count;
 
     const uint64_t kept_ghosts = barge_halo_outgoing(tiles->halo)[ranks];
-    cut_blocks(work, graph->first_ghost, graph->first_ghost + kept_ghosts, 1);
+    cut_blocks(work, graph->first_ghost, graph->first_ghost + kept_ghosts, wanted);
     tiles->ghost_blocks = set->block_count - tiles->slot_blocks;
 
     if (tiles->has_mirrors) {
@@ -154,7 +161,7 @@ static void cut_all_blocks(const tiling *work) {
         for (size_t rank = 0; rank < ranks; rank++) {
             const uint64_t first = tiles->mirrors.first_targets[rank];
             tiles->mirrors.first_blocks[rank] = set->block_count;
-            cut_blocks(work, first, first + starts[rank + 1] - starts[rank], ranks);
+            cut_blocks(work, first, first + starts[rank + 1] - starts[rank], wanted / ranks);
         }
         tiles->mirrors.first_blocks[ranks] = set->block_count;
     }
@@ -220,6 +227,11 @@ static inline bool list_tiles(const tiling *work, tile_list *own, uint32_t *curs
     return true;
 }
 
+static inline uint32_t mask_of(bool condition) { return -(uint32_t)condition; }
+static inline uint32_t choose(uint32_t mask, uint32_t if_set, uint32_t otherwise) {
+    return (mask & if_set) | (~mask & otherwise);
+}
+
 /* Finds each edge's block and offset, where a short edge goes to a part of its target's Gauss-Seidel block. */
 BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own, const uint32_t *restrict targets,
                                             strip_scratch scratch) {
@@ -233,18 +245,25 @@ BARGE_VECTORIZED static void classify_edges(const tiling *work, const strip *own
     uint32_t *restrict blocks = scratch.targets;
     uint32_t *restrict edges = scratch.edges;
     const size_t count = own->edge_count;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t source = first_source + sources[i];
-        const uint32_t target = targets[i];
-        const uint32_t apart = target / BARGE_GAUSS_SEIDEL_SLOTS - source / BARGE_GAUSS_SEIDEL_SLOTS;
-        const bool is_short = apart + 1 <= 2 && target < slots; /* -1, 0 or 1 */
-        /* ADJACENT, or else FORWARD, BACKWARD or LOOPS, without a branch. */
-        const uint32_t kind = apart != 0 ? ADJACENT : (uint32_t)(target <= source) + (target == source);
-        const uint32_t part = first_part + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) + kind;
-        const uint32_t far = target + shifts[target / BARGE_SPAN_SLOTS];
-        blocks[i] = is_short ? part : far >> width_bits;
-        const uint32_t offset = is_short ? target % BARGE_GAUSS_SEIDEL_SLOTS : far & offset_mask;
-        edges[i] = edge_word(sources[i], offset);
+    /* The lookups come first, and the choices are masks, so that the second loop runs in vector instructions. */
+    for (size_t first = 0; first < count; first += CLASSIFIED_RUN) {
+        const size_t end = barge_min(first + CLASSIFIED_RUN, count);
+#pragma GCC unroll 4
+        for (size_t i = first; i < end; i++) blocks[i] = shifts[targets[i] / BARGE_SPAN_SLOTS];
+#pragma omp simd
+        for (size_t i = first; i < end; i++) {
+            const uint32_t source = first_source + sources[i];
+            const uint32_t target = targets[i];
+            const uint32_t apart = target / BARGE_GAUSS_SEIDEL_SLOTS - source / BARGE_GAUSS_SEIDEL_SLOTS;
+            const uint32_t if_short = mask_of(apart + 1 <= 2) & mask_of(target < slots); /* -1, 0 or 1 */
+            /* ADJACENT, or else FORWARD, BACKWARD or LOOPS. */
+            const uint32_t kind =
+                choose(mask_of(apart != 0), ADJACENT, (uint32_t)(target <= source) + (target == source));
+            const uint32_t part = first_part + GAUSS_SEIDEL_PARTS * (target / BARGE_GAUSS_SEIDEL_SLOTS) + kind;
+            const uint32_t far = target + blocks[i];
+            blocks[i] = choose(if_short, part, far >> width_bits);
+            edges[i] = edge_word(sources[i], choose(if_short, target % BARGE_GAUSS_SEIDEL_SLOTS, far & offset_mask));
+        }
     }
 }
 
@@ -301,6 +320,7 @@ static void tile_local_strip(const tiling *work, size_t index, strip_scratch scr
         for (size_t lane = 0; lane < LANES; lane++) {
             const size_t i = lane * run + step;
             const uint32_t at = cursors[(size_t)blocks[i] * LANES + lane]++;
+            __builtin_prefetch(&edges[at + WRITE_AHEAD], 1);
             memcpy(&edges[at], &scratch.edges[i], sizeof *edges);
             if (weights) weights[at] = scratch.weights[i];
         }

@@ -24,7 +24,8 @@ typedef struct pass {
     barge_span_fn *function;
     void *user;
     barge_patch_fn *gauss_seidel; /* in place of `function` */
-    char *fresh;                  /* if not null, the order is red-black, and the new values go here */
+    char *fresh;                  /* if not null, the new values go here, and Gauss-Seidel blocks go red-black */
+    char *changing_values;        /* if not null, `values` again, which get each section's new ones */
 } pass;
 
 static const barge_block *gauss_seidel_parts(const graph_tiles *tiles, uint32_t first_slot) {
@@ -148,21 +149,46 @@ static barge_status reduce_totals(barge_sweeper *sweeper, const char *call, barg
 }
 
 /* On one rank a block can be updated as soon as it is gathered, while it is in cache. */
-static void sweep_at_once(const pass *work) {
+static void sweep_blocks_at_once(const pass *work, barge_range range) {
     const barge_sweeper *sweeper = work->sweeper;
     const graph_tiles *tiles = sweeper->cpu.tiles;
     const size_t block_bytes = sweeper->cpu.widest_block * sweeper->combiner.value_size;
     const int team = barge_team(sweeper->graph->context, sweeper->cpu.work);
     /* Without locality, a block's data is everywhere, and the hubs' blocks must start first, in order of slot. */
     const affinity blocks =
-        affinity_start(sweeper->ranges, sweeper->graph->has_locality ? team : 1, tiles->slot_blocks);
+        affinity_start(sweeper->ranges, sweeper->graph->has_locality ? team : 1, range.end - range.first);
 #pragma omp parallel for schedule(dynamic) num_threads(team)
-    for (size_t turn = 0; turn < tiles->slot_blocks; turn++) {
-        const size_t i = affinity_take(blocks);
+    for (size_t turn = 0; turn < range.end - range.first; turn++) {
+        const size_t i = range.first + affinity_take(blocks);
         char *combined = sweeper->cpu.combined + (size_t)omp_get_thread_num() * block_bytes;
         gather_into(work, tiles->own.blocks[i], combined);
         update_block(work, &tiles->own.blocks[i], combined);
     }
+}
+
+static void use_fresh_values(const pass *work, barge_range range) {
+    const barge_sweeper *sweeper = work->sweeper;
+    const size_t size = sweeper->combiner.value_size;
+#pragma omp parallel for schedule(static) num_threads(barge_team(sweeper->graph->context, sweeper->cpu.work))
+    for (size_t i = range.first; i < range.end; i++) {
+        const barge_block *block = &sweeper->cpu.tiles->own.blocks[i];
+        memcpy(work->changing_values + block->first_slot * size, work->fresh + block->first_slot * size,
+               block->width * size);
+    }
+}
+
+static void sweep_at_once(const pass *work) {
+    const barge_graph *graph = work->sweeper->graph;
+    const graph_tiles *tiles = work->sweeper->cpu.tiles;
+    const size_t sections = work->changing_values ? section_count(graph) : 1;
+    barge_range range = {0};
+    for (size_t next = 1; next < sections; next++) {
+        while (tiles->own.blocks[range.end].first_slot < section_start(graph, next)) range.end++;
+        sweep_blocks_at_once(work, range);
+        use_fresh_values(work, range);
+        range.first = range.end;
+    }
+    sweep_blocks_at_once(work, (barge_range){.first = range.first, .end = tiles->slot_blocks});
 }
 
 static char *combined_at(const barge_sweeper *sweeper, uint32_t target) {
@@ -314,7 +340,7 @@ static barge_status sweep(const pass *work, barge_totals *totals) {
         sweep_at_once(work);
     else
         sweep_with_halo(work);
-    if (work->fresh) update_odd_gauss_seidel_blocks(work);
+    if (work->gauss_seidel && work->fresh) update_odd_gauss_seidel_blocks(work);
     sweeper->cpu.has_swept = true;
     return reduce_totals(sweeper, sweeper->closing_call, totals);
 }
@@ -332,6 +358,17 @@ barge_status barge_sweep_patches(barge_sweeper *sweeper, const void *values, bar
 barge_status barge_sweep_red_black(barge_sweeper *sweeper, const void *values, void *fresh, barge_patch_fn *update,
                                    void *user, barge_totals *totals) {
     const pass work = {.sweeper = sweeper, .values = values, .gauss_seidel = update, .fresh = fresh, .user = user};
+    return sweep(&work, totals);
+}
+
+barge_status barge_sweep_in_sections(barge_sweeper *sweeper, void *values, void *fresh, barge_span_fn *update,
+                                     void *user, barge_totals *totals) {
+    const pass work = {.sweeper = sweeper,
+                       .values = values,
+                       .function = update,
+                       .user = user,
+                       .fresh = fresh,
+                       .changing_values = values};
     return sweep(&work, totals);
 }
 

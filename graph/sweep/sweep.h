@@ -23,6 +23,12 @@ BARGE_INTERNAL barge_status barge_gather_on_gpu(barge_sweeper *sweeper, const vo
 BARGE_INTERNAL barge_status barge_sweep_red_black(barge_sweeper *sweeper, const void *values, void *fresh,
                                                   barge_patch_fn *update, void *user, barge_totals *totals);
 
+/* Collective. barge_sweep, for an `update` that writes its span's new values to `fresh`. Where the graph has several
+ * sections, those are copied to `values` after each but the last, so that later ones use them: this is Gauss-Seidel by
+ * sections, whose result does not depend on the threads. */
+BARGE_INTERNAL barge_status barge_sweep_in_sections(barge_sweeper *sweeper, void *values, void *fresh,
+                                                    barge_span_fn *update, void *user, barge_totals *totals);
+
 /* Collective. The totals of the last `count` passes on the sweeper's processor, up to BARGE_RECENT_PASSES, the oldest
  * first. Errors as above. Cost: one small reduction, and waiting for a GPU. */
 BARGE_INTERNAL barge_status barge_sweeper_recall(barge_sweeper *sweeper, size_t count, barge_totals *totals);

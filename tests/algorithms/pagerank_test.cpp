@@ -328,6 +328,37 @@ TEST(PageRank, SolvesAnAcyclicGraphInOnePassAndIsNotFooledByAHiddenCycle) {
     }
 }
 
+// Two layers with a hub at each end, whose edges fill more than one chunk of the pass and many laps of its counters.
+TEST(PageRank, ThePassProvesItsOwnBoundOrLeavesThatToSteps) {
+    const Context context(2);
+    if (barge_has_gpu(context) || context.ranks > 1) GTEST_SKIP() << "that pass is for the CPU of a lone rank";
+    const uint64_t middle = 140032; // a multiple of 256
+    Edges edges;
+    for (uint64_t vertex = 0; vertex < middle; vertex++)
+        edges.insert(edges.end(), {{middle, vertex}, {vertex, middle + 1 + (vertex < 257)}});
+    std::vector<double> huge = small_weights(edges.size());
+    for (double &weight : huge) weight *= 1e305;
+    for (const std::vector<double> &weights : {std::vector<double>(), small_weights(edges.size()), huge}) {
+        const Graph graph = make_graph(context, edges, false, weights);
+        // The second needs the tiles, so the third has to make the CSR again.
+        for (const double tolerance : {1e-8, 1e-12, 1e-8}) {
+            const Ranking ranking = rank(graph, with(0.85, tolerance, weights == huge || tolerance < 1e-8 ? 0 : 1));
+            EXPECT_EQ(ranking.status, BARGE_OK);
+            EXPECT_LE(ranking.report.error_bound, tolerance);
+            EXPECT_LE(independent_bound(edges, weights, ranking.scores, 0.85), tolerance);
+        }
+    }
+}
+
+TEST(PageRank, SweepsInSectionsTakeFewerSteps) {
+    const Context context(2);
+    if (barge_has_gpu(context) || context.ranks > 1) GTEST_SKIP() << "sections are for the CPU of a lone rank";
+    const Edges edges = uniform_edges(150000, 900000, 2);
+    const Ranking ranking = rank(make_graph(context, edges), {});
+    EXPECT_LE(independent_bound(edges, {}, ranking.scores, 0.85), 1e-10);
+    EXPECT_LE(ranking.report.iterations, 23U) << "synchronous sweeps take 26";
+}
+
 // On one CPU rank, the first two of these periodic graphs converge only by halved steps.
 TEST(PageRank, RoundingDoesNotKeepAnOscillationAlive) {
     const Context context(1);
@@ -390,7 +421,8 @@ TEST(PageRank, FixedStepsAreSynchronous) {
 // On several ranks, the threads decide which edges are sampled to set the ranks' ranges, and so the order of sums.
 TEST(PageRank, ThreadsChangeNoBitOnOneRankAndStayWithinTheBoundOnSeveral) {
     const Context one(1), four(4);
-    for (const Edges &edges : {skewed_edges(150000, 200000, 7), local_edges(40000, 200000)}) {
+    for (const Edges &edges :
+         {skewed_edges(150000, 200000, 7), uniform_edges(120000, 250000, 7), local_edges(40000, 200000)}) {
         const Ranking expected = rank(make_graph(one, edges), {}), found = rank(make_graph(four, edges), {});
         EXPECT_EQ(expected.status, BARGE_OK);
         EXPECT_EQ(found.status, BARGE_OK);

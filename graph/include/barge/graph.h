@@ -45,7 +45,8 @@ typedef barge_status barge_partitioner_fn(barge_graph *graph, barge_assignment *
 /** How a new graph is spread over the ranks and laid out. Zero means the default in every field. The same on all ranks.
  */
 typedef struct barge_arrangement {
-    unsigned layouts;                  /**< default: BARGE_TILES, or BARGE_GPU_BINS with a GPU */
+    /** Default: BARGE_GPU_BINS with a GPU, and otherwise BARGE_TILES, which an acyclic graph may get on first use. */
+    unsigned layouts;
     barge_partitioner_fn *partitioner; /**< default: ranges of ids, which cost nothing */
     const void *partitioner_user;
 } barge_arrangement;
