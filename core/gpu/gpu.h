@@ -12,6 +12,9 @@ BARGE_INTERNAL barge_status barge_gpu_open(barge_context *context);
 /* Local. Why the automatic transport is MPI although NCCL was tried; otherwise null. The same on all ranks. */
 BARGE_INTERNAL const char *barge_gpu_fallback_reason(const barge_context *context);
 
+/* Local, and it never waits. Whether CUDA has finished starting, or failed to. */
+BARGE_INTERNAL bool barge_gpu_has_started(const barge_context *context);
+
 /* Local, whether or not it was opened. */
 BARGE_INTERNAL void barge_gpu_close(barge_context *context);
 

@@ -19,6 +19,7 @@ barge_status barge_gpu_open(barge_context *context) {
 
 void barge_gpu_close(barge_context *context) {}
 const char *barge_gpu_fallback_reason(const barge_context *context) { return NULL; }
+bool barge_gpu_has_started(const barge_context *context) { return false; }
 bool barge_has_gpu(const barge_context *context) { return false; }
 barge_gpu_facts barge_gpu_describe(const barge_context *context) { return (barge_gpu_facts){0}; }
 void *barge_gpu_stream(barge_context *context) { return refuse(context); }

@@ -30,6 +30,7 @@ static void *start_cuda(void *state) {
     if (code == cudaSuccess) code = cudaStreamCreateWithPriority(&gpu->side_stream, cudaStreamNonBlocking, highest);
     if (code == cudaSuccess) code = cudaMallocHost((void **)&gpu->staging, GPU_STAGING_BYTES);
     gpu->start_code = code;
+    gpu->has_started = true;
     return NULL;
 }
 
@@ -47,6 +48,8 @@ barge_status barge_gpu_open(barge_context *context) {
     if (!gpu->has_starter) start_cuda(gpu);
     return barge_gpu_choose_transport(context, &identity);
 }
+
+bool barge_gpu_has_started(const barge_context *context) { return context->gpu && context->gpu->has_started; }
 
 static bool join_starter(const barge_context *context) {
     gpu_state *gpu = context->gpu;

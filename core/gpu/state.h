@@ -8,6 +8,7 @@
 #include "nccl_link.h"
 
 #include <cuda_runtime_api.h>
+#include <stdatomic.h>
 
 typedef struct gpu_allocation gpu_allocation;
 
@@ -26,6 +27,7 @@ typedef struct gpu_state {
     pthread_t starter;
     bool has_starter, starter_is_stuck;
     cudaError_t start_code;
+    atomic_bool has_started;  /* or failed to */
     barge_error failure;      /* it lasts, as most of CUDA's do */
     bool is_stuck;            /* a wait has passed its deadline */
     uint32_t queued_launches; /* since `stream` was last empty */

@@ -15,7 +15,9 @@ enum { GPU_LAYOUTS = 2 };
 
 typedef struct graph_on_gpu {
     struct gpu_layout *layouts[GPU_LAYOUTS];
-    uint32_t *out_degrees, *arrival_slots; /* in device memory */
+    /* In device memory. */
+    uint32_t *out_degrees, *arrival_slots;
+    uint32_t *targets; /* of the CSR, if the build sent them ahead; the first layout takes them */
 } graph_on_gpu;
 
 /* Per slot; see barge_degrees. */

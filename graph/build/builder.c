@@ -5,6 +5,7 @@
 #include <barge/detail/check.h>
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
+#include <barge/gpu.h>
 #include <barge/memory.h>
 
 #include <stdio.h>
@@ -333,6 +334,9 @@ barge_status barge_builder_finish(barge_builder *builder, barge_graph **created)
     if (!builder) return BARGE_ERROR_ARGUMENT;
     if (!created) barge_fail(builder->build.context, BARGE_ERROR_ARGUMENT, "the place for the new graph is null");
     const barge_arrangement wanted = builder->options.arrangement;
+    const bool wants_gpu_bins = wanted.layouts == 0 || wanted.layouts & BARGE_GPU_BINS;
+    builder->build.uploads_targets =
+        barge_has_gpu(builder->build.context) && wants_gpu_bins && builder->options.repeats == BARGE_KEEP_ALL;
     BARGE_SCOPED_GRAPH barge_graph *graph = NULL;
     BARGE_TRY(finish_as_csr(builder, NULL, &graph));
     BARGE_TRY(barge_graph_arrange(&graph, wanted));

@@ -153,17 +153,24 @@ static void place_part(placing work, const bin_part *part) {
     barge_pool_empty(build->pages.pool);
 }
 
+/* Counts the parts before the first that is not placed, of which there are at least `known`. */
+static size_t count_placed(const graph_build *build, const atomic_bool *is_placed, size_t known) {
+    while (known < build->part_count && is_placed[known]) known++;
+    return known;
+}
+
 /* A thread that has lost its core keeps the slabs of many bins from being given up. So the others stay within about a
- * round of it, or a group of slabs if that is more. `*placed` counts the parts before the first that is not placed. */
-static void keep_pace(const graph_build *build, size_t part, size_t threads, const atomic_bool *is_placed,
-                      size_t *placed) {
-    const size_t most_ahead = barge_max(threads + threads / 4, build->part_count / SLAB_GROUPS);
-    while (*placed + most_ahead < part) {
-        if (is_placed[*placed])
-            ++*placed;
-        else
-            sched_yield();
-    }
+ * round of it, or a group of slabs if that is more. */
+static bool is_too_far_ahead(const graph_build *build, size_t part, size_t placed, size_t threads) {
+    return part > placed + barge_max(threads + threads / 4, build->part_count / SLAB_GROUPS);
+}
+
+/* For a GPU, the context's own thread sends the placed bins on, whenever there are enough for long copies. */
+static void offer_upload(graph_build *build, size_t placed_parts) {
+    enum { UPLOADS = 16 };
+    if (!build->uploads_targets || placed_parts == build->part_count) return;
+    const size_t placed_bins = build->parts[placed_parts].bin;
+    if (placed_bins > build->uploaded_bins + build->bin_count / UPLOADS) barge_build_upload(build, placed_bins);
 }
 
 span_tally barge_build_begin_csr(barge_graph *graph, uint64_t bytes_given_up) {
@@ -203,10 +210,16 @@ void barge_build_csr(graph_build *build) {
         size_t placed = 0;
 #pragma omp for schedule(monotonic : dynamic) nowait
         for (size_t i = 0; i < parts; i++) {
-            keep_pace(build, i, (size_t)tally.threads, is_placed, &placed);
+            placed = count_placed(build, is_placed, placed);
+            while (is_too_far_ahead(build, i, placed, (size_t)tally.threads)) {
+                sched_yield();
+                placed = count_placed(build, is_placed, placed);
+            }
             if (cursors && !barge_failed(context)) place_part(work, &build->parts[i]);
             is_placed[i] = true;
+            if (work.thread == 0) offer_upload(build, count_placed(build, is_placed, placed));
         }
     }
+    barge_build_upload(build, build->bin_count);
     barge_tally_finish(tally);
 }

@@ -77,6 +77,9 @@ typedef struct graph_build {
 
     /* One table, which holds out-degrees until the vertices are numbered, and then slots or ghosts. */
     uint32_t *degree_of_key, *target_of_key;
+
+    bool uploads_targets; /* the CSR is bound for the GPU as it is placed */
+    size_t uploaded_bins;
 } graph_build;
 
 /* If there are names, gives them ids, and stores their edges by those. */
@@ -99,6 +102,10 @@ barge_status barge_build_names(graph_build *build);
 
 /* Sorts the edges by source slot, and consumes the pages. */
 void barge_build_csr(graph_build *build);
+
+/* For the context's own thread. If the build `uploads_targets`, sends those of the first bins that have not gone yet.
+ */
+void barge_build_upload(graph_build *build, size_t placed_bins);
 
 /* Frees all but the graph. */
 void barge_build_release(graph_build *build);

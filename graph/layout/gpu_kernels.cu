@@ -23,7 +23,7 @@
 
 /* Edges in order of target. */
 
-FOR_EACH_KERNEL(copy_degrees) { job->starts[i] = i < job->slots ? ((const uint32_t *)job->from_csr)[i] : 0; }
+FOR_EACH_KERNEL(copy_degrees) { job->starts[i] = i < job->slots ? job->csr_degrees[i] : 0; }
 FOR_EACH_KERNEL(count_up) { job->order[i] = i; }
 
 FOR_EACH_KERNEL(find_sources) {
@@ -66,7 +66,7 @@ FOR_EACH_KERNEL(place_sources) {
 
 FOR_EACH_KERNEL(pick_weights) {
     for (size_t weight = (size_t)i * BARGE_GROUP_BINS, end = weight + BARGE_GROUP_BINS; weight < end; weight++)
-        job->edges.weights[weight] = ((const double *)job->from_csr)[job->origins[weight]];
+        job->edges.weights[weight] = job->csr_weights[job->origins[weight]];
 }
 
 /* Bins. */

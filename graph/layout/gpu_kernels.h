@@ -18,7 +18,8 @@ typedef struct bin_class {
 typedef struct layout_job {
     barge_gpu_edges edges;
     uint32_t count, listed, slots, arcs, target_count, strip_sources;
-    const void *from_csr; /* its degrees at first, and its weights at the end */
+    const uint32_t *csr_degrees;
+    const double *csr_weights;
     /* Per slot, and one more: its first edge in the CSR. */
     uint32_t *starts;
     /* Per edge, in order of target. With weights, `order` has their numbers in the CSR. */

@@ -1,6 +1,7 @@
 /* Lays out a rank's edges on its GPU: sorts them by target there, and cuts the list of items into equal lanes, as in
  * Merrill and Garland, "Merge-based Parallel Sparse Matrix-Vector Multiplication", 2016. */
 #include "conversions.h"
+#include "gpu/gpu.h"
 #include "gpu_building.h"
 
 #include <barge/detail/launch.h>
@@ -28,7 +29,8 @@ static void sort_by_target(gpu_building *work, bool is_weighted) {
     uint32_t **carried = is_weighted ? &job->order : &job->sources;
     *carried = barge_gpu_allocate(context, job->arcs, sizeof(uint32_t));
     barge_gpu_for_each(work, is_weighted ? kernels->count_up : kernels->find_sources, job->arcs);
-    job->targets = barge_gpu_copy_of(context, work->graph->out.targets, job->arcs, sizeof *job->targets);
+    if (!job->targets)
+        job->targets = barge_gpu_copy_of(context, work->graph->out.targets, job->arcs, sizeof *job->targets);
     barge_gpu_sort(context, &job->targets, carried, job->arcs, job->target_count);
     if (is_weighted) {
         job->sources = barge_gpu_allocate(context, job->arcs, sizeof *job->sources);
@@ -69,10 +71,10 @@ static void list_sources(gpu_building *work) {
 
 static void pick_weights(gpu_building *work, const double *weights) {
     layout_job *job = &work->job;
-    job->from_csr = barge_gpu_copy_of(work->context, weights, job->arcs, sizeof *weights);
+    job->csr_weights = barge_gpu_copy_of(work->context, weights, job->arcs, sizeof *weights);
     job->edges.weights = barge_gpu_allocate(work->context, work->weight_count, sizeof *weights);
     barge_gpu_for_each(work, kernels->pick_weights, work->weight_count / BARGE_GROUP_BINS);
-    DISCARD(work, job->from_csr);
+    DISCARD(work, job->csr_weights);
     DISCARD(work, job->origins);
 }
 
@@ -82,8 +84,8 @@ static uint32_t binned_lane_items(const barge_context *context) {
     return (uint32_t)(barge_min(fitting - 1, MOST_LANE_ITEMS) - 1) | 1;
 }
 
-/* All but the bins themselves. */
-static gpu_layout lay_out(const barge_graph *graph, bool has_bins, const double *weights) {
+/* All but the bins themselves. It takes over the CSR's `targets` in device memory, or uploads them if that is null. */
+static gpu_layout lay_out(const barge_graph *graph, bool has_bins, uint32_t *targets, const double *weights) {
     const bool is_weighted = weights && graph->arcs > 0;
     const uint32_t lane_items = has_bins ? binned_lane_items(graph->context) : MOST_LANE_ITEMS;
     gpu_layout layout = {.strip_sources = has_bins ? (lane_items + 1) * BARGE_BIN_THREADS : 0};
@@ -96,7 +98,8 @@ static gpu_layout lay_out(const barge_graph *graph, bool has_bins, const double 
                 .arcs = (uint32_t)graph->arcs,
                 .target_count = (uint32_t)target_count(graph),
                 .strip_sources = layout.strip_sources,
-                .from_csr = graph->gpu.out_degrees}};
+                .targets = targets,
+                .csr_degrees = graph->gpu.out_degrees}};
     sort_by_target(&work, is_weighted);
     if (has_bins) {
         const uint32_t bins = barge_gpu_bins_cut(&work);
@@ -118,7 +121,7 @@ static void free_edges(barge_context *context, const barge_gpu_edges *edges) {
 }
 
 double *barge_gpu_layout_weights(const barge_graph *graph, const gpu_layout *layout, const double *weights) {
-    gpu_layout twin = lay_out(graph, layout->edges.bins != NULL, weights);
+    gpu_layout twin = lay_out(graph, layout->edges.bins != NULL, NULL, weights);
     double *placed = twin.edges.weights;
     twin.edges.weights = NULL;
     free_edges(graph->context, &twin.edges);
@@ -130,14 +133,22 @@ static void release(barge_context *context, gpu_layout *layout) {
     barge_free(layout);
 }
 
+static bool has_too_many_items(const barge_graph *graph) { return graph->arcs + target_count(graph) > most_items; }
+
+uint32_t *barge_gpu_allocate_targets(const barge_graph *graph) {
+    if (has_too_many_items(graph) || barge_gpu_free_bytes(graph->context) < graph->arcs * SORTING_BYTES) return NULL;
+    return barge_gpu_allocate(graph->context, graph->arcs, sizeof(uint32_t));
+}
+
 static gpu_layout *make_layout(barge_graph *graph, bool has_bins) {
     barge_context *context = graph->context;
-    if (graph->arcs + target_count(graph) > most_items) {
+    if (has_too_many_items(graph)) {
         barge_fail(context, BARGE_ERROR_LIMIT,
                    "a GPU takes at most 4 billion edges and vertices together; use more ranks, or run on the CPU");
         return NULL;
     }
-    if (!barge_graph_require_csr(graph) || !barge_gpu_has_room(context, graph->arcs * SORTING_BYTES)) return NULL;
+    const uint64_t bytes_for_edge = SORTING_BYTES - (graph->gpu.targets ? sizeof *graph->gpu.targets : 0);
+    if (!barge_graph_require_csr(graph) || !barge_gpu_has_room(context, graph->arcs * bytes_for_edge)) return NULL;
     const barge_halo_arrivals arrivals = barge_halo_incoming(graph->out.halo);
     if (!graph->gpu.out_degrees)
         graph->gpu.out_degrees = barge_gpu_copy_of(context, graph->out_degrees, graph->slots, sizeof(uint32_t));
@@ -146,7 +157,8 @@ static gpu_layout *make_layout(barge_graph *graph, bool has_bins) {
             barge_gpu_copy_of(context, arrivals.slots, arrivals.starts[barge_ranks(context)], sizeof(uint32_t));
     gpu_layout *layout = barge_allocate(context, 1, sizeof *layout);
     if (!layout) return NULL;
-    *layout = lay_out(graph, has_bins, graph->out.weights);
+    *layout = lay_out(graph, has_bins, graph->gpu.targets, graph->out.weights);
+    graph->gpu.targets = NULL;
     if (has_bins)
         layout->edges.bins = barge_gpu_allocate(context, layout->groups, BARGE_GROUP_BINS * BARGE_MOST_BINNED_BYTES);
     barge_gpu_wait(context);
@@ -179,6 +191,7 @@ barge_status barge_gpu_layout(barge_graph *graph, size_t value_size, const gpu_l
 
 void barge_gpu_layouts_release(barge_graph *graph) {
     for (size_t kind = 0; kind < GPU_LAYOUTS; kind++) release(graph->context, graph->gpu.layouts[kind]);
+    barge_gpu_free(graph->context, graph->gpu.targets);
     barge_gpu_free(graph->context, graph->gpu.out_degrees);
     barge_gpu_free(graph->context, graph->gpu.arrival_slots);
 }

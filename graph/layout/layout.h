@@ -7,7 +7,6 @@
 #include "base/base.h"
 #include "gpu_layout.h"
 #include "span_tally.h"
-#include "strips.h"
 
 #include <barge/detail/check.h>
 

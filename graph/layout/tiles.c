@@ -4,6 +4,7 @@
 #include "comm/comm.h"
 #include "conversions.h"
 #include "runtime/runtime.h"
+#include "strips.h"
 #include "util/util.h"
 
 #include <barge/detail/check.h>

@@ -8,6 +8,7 @@
 #include <barge/algorithms.h>
 #include <barge/checkpoint_file.h>
 #include <barge/detail/launch.h>
+#include <barge/detail/tiles.h>
 #include <barge/gpu_exchange.h>
 #include <barge/pagerank.h>
 
@@ -214,6 +215,29 @@ TEST(Gpu, ParametersNeedTheirSize) {
     const barge_program_options options = {&question};
     EXPECT_EQ(run_paths_as_cuda(graph.get(), &options, states.data(), nullptr), BARGE_ERROR_ARGUMENT);
     EXPECT_EQ(context.message(), "paths_run: a GPU needs the size of the parameters");
+}
+
+// A partitioner runs between the CSR and the layout. This one moves nothing.
+barge_status note_device_memory(barge_graph *graph, barge_assignment *assignment) {
+    EXPECT_GE(barge_gpu_describe(barge_graph_context(graph)).peak_bytes, 4 * barge_graph_own_arcs(graph));
+    std::fill_n(assignment->owners, barge_graph_slots(graph), barge_rank(barge_graph_context(graph)));
+    return BARGE_OK;
+}
+
+// The hubs put each bin's edges in several runs of the CSR.
+TEST(Gpu, TheBuildSendsTheEdgesAhead) {
+    const Context context(3);
+    ASSERT_NE(barge_gpu_stream(context), nullptr) << "this waits for CUDA to start";
+    const Edges edges = power_law_edges(17, 150000, 3);
+    const Graph graph = make_graph(context, edges, false, {}, {0, note_device_memory});
+    const Graph plain = make_graph(context, edges, false, {}, {BARGE_OUT_ROWS});
+    barge_pagerank_options two_steps{};
+    two_steps.fixed_steps = true;
+    two_steps.iterations = 2;
+    std::vector<double> found(barge_graph_slots(graph.get())), expected(barge_graph_slots(plain.get()));
+    ASSERT_OK(barge_pagerank(graph.get(), &two_steps, found.data(), nullptr));
+    ASSERT_OK(barge_pagerank(plain.get(), &two_steps, expected.data(), nullptr));
+    EXPECT_TRUE(by_id(graph.get(), found.data()) == by_id(plain.get(), expected.data()));
 }
 
 TEST(Gpu, PageRankStaysWithinItsMemory) {
