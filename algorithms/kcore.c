@@ -7,6 +7,7 @@
 
 #include "runtime/runtime.h"
 
+#include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 
 #include <string.h>
@@ -18,6 +19,7 @@ enum {
     LEAST_TEAM = 12,
     LEAST_SHARED_EDGES = 8192,
     TURNS = 8,          /* in which each thread takes its share of a wave */
+    SCAN_SLOTS = 4096,  /* that one thread looks through for a level's first vertices */
     FOUND_AT_ONCE = 256 /* a thread adds so many vertices to the queue together */
 };
 
@@ -31,8 +33,11 @@ typedef struct peeling {
     uint32_t *degrees;
     uint32_t *queue; /* of this level's vertices, with one entry to spare */
     size_t queued, told;
+    /* The slots that may not have been removed. Each SCAN_SLOTS of them have a list of their own here, and a count. */
+    uint32_t *remaining, *remaining_counts;
 } peeling;
 
+/* It also lists all slots as remaining. */
 static void count_neighbors(const peeling *work) {
     const uint64_t *starts = work->around.starts;
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(barge_team(work->context, starts[work->slots]))
@@ -41,6 +46,7 @@ static void count_neighbors(const peeling *work) {
         for (uint64_t edge = starts[slot]; edge < starts[slot + 1]; edge++)
             degree += work->around.targets[edge] != slot;
         work->degrees[slot] = degree;
+        work->remaining[slot] = slot;
     }
 }
 
@@ -113,6 +119,42 @@ static void peel(peeling *work, uint64_t *cores) {
     }
 }
 
+/* Queues those of one list that are down to the level, and keeps those above it. Returns how many it kept. */
+static uint32_t scan_list(peeling *work, uint32_t *list, uint32_t count) {
+    const uint32_t *degrees = work->degrees;
+    const uint32_t level = work->level;
+    uint32_t found[SCAN_SLOTS];
+    size_t found_count = 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t slot = list[i];
+        const uint32_t degree = degrees[slot];
+        found[found_count] = slot;
+        found_count += degree == level;
+        list[kept] = slot;
+        kept += (degree > level) & (degree != UINT32_MAX); /* a loop can take a removed vertex to -1 */
+    }
+    add_to_queue(work, found, found_count);
+    return kept;
+}
+
+/* Starts the queue of a level, and returns how many vertices remain of `before`. A vertex is looked at once for each
+ * level up to its own, which is no more often than it has edges. */
+static uint64_t begin_level(peeling *work, uint64_t before) {
+    work->queued = 0;
+    work->told = 0;
+    uint64_t kept = 0;
+    /* A thread that removes vertices alone wants the degrees in its own cache. */
+    const int team = barge_threads(work->context) >= LEAST_TEAM ? barge_team(work->context, before) : 1;
+#pragma omp parallel for schedule(static, 1) reduction(+ : kept) num_threads(team)
+    for (size_t list = 0; list < barge_divide_up(work->slots, SCAN_SLOTS); list++) {
+        uint32_t *count = &work->remaining_counts[list];
+        *count = scan_list(work, work->remaining + list * SCAN_SLOTS, *count);
+        kept += *count;
+    }
+    return kept;
+}
+
 static barge_status tell_neighbors(barge_outbox *outbox, uint64_t item, void *user) {
     const peeling *work = user;
     const uint32_t slot = work->queue[work->told + item];
@@ -158,32 +200,23 @@ barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
     BARGE_SCOPED uint32_t *degrees = barge_allocate_zeroed(context, work.around.target_count, sizeof *degrees);
     BARGE_SCOPED uint32_t *queue = barge_allocate(context, (size_t)work.slots + 1, sizeof *queue);
     BARGE_SCOPED uint32_t *remaining = barge_allocate(context, work.slots, sizeof *remaining);
+    const size_t lists = barge_divide_up(work.slots, SCAN_SLOTS);
+    BARGE_SCOPED uint32_t *remaining_counts = barge_allocate(context, lists, sizeof *remaining_counts);
     BARGE_TRY(barge_agree(context, __func__));
     work.degrees = degrees;
     work.queue = queue;
+    work.remaining = remaining;
+    work.remaining_counts = remaining_counts;
     __attribute__((cleanup(destroy_mailbox))) barge_mailbox *mailbox = NULL;
     const barge_mailbox_spec spec = {.by_slot = true, .slots = work.slots, .handler = lose_neighbors, .user = &work};
     if (barge_ranks(context) > 1) BARGE_TRY(barge_mailbox_create(context, &spec, &mailbox));
 
     count_neighbors(&work);
-    size_t count = work.slots;
-    for (uint32_t slot = 0; slot < work.slots; slot++) remaining[slot] = slot;
-    /* A vertex is looked at once for each level up to its own, which is no more often than it has edges. */
+    for (size_t list = 0; list < lists; list++)
+        remaining_counts[list] = (uint32_t)barge_min(work.slots - list * SCAN_SLOTS, SCAN_SLOTS);
+    uint64_t count = work.slots;
     for (uint64_t left_anywhere = 1; left_anywhere > 0; work.level++) {
-        const uint32_t level = work.level;
-        size_t kept = 0;
-        size_t queued = 0;
-        for (size_t i = 0; i < count; i++) {
-            const uint32_t slot = remaining[i];
-            const uint32_t degree = degrees[slot];
-            queue[queued] = slot;
-            queued += degree == level;
-            remaining[kept] = slot;
-            kept += (degree > level) & (degree != UINT32_MAX); /* a loop can take a removed vertex to -1 */
-        }
-        count = kept;
-        work.queued = queued;
-        work.told = 0;
+        count = begin_level(&work, count);
         BARGE_TRY(peel_level(context, &work, mailbox, cores));
         left_anywhere = count;
         BARGE_TRY(barge_reduce(context, &left_anywhere, 1, BARGE_UINT64, BARGE_SUM));

@@ -228,15 +228,16 @@ barge_status barge_builder_add_named(barge_builder *builder, int worker, const b
 
 barge_status barge_builder_add_vertices(barge_builder *builder, int worker, const uint64_t *ids, size_t count) {
     BARGE_TRY(check_batch(builder, worker, ids, false, count));
-    const bool has_sides = builder->options.bipartite;
+    if (!builder->options.bipartite)
+        return barge_store_declare_many(&builder->build.declared, worker, ids, count) ? BARGE_OK : BARGE_ERROR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        if (has_sides && ids[i] > INT64_MAX) {
+        if (ids[i] > INT64_MAX) {
             char digits[BARGE_INTEGER_DIGITS];
             const barge_text name = in_decimal(ids[i], digits);
             BARGE_TRY(barge_builder_add_named_vertices(builder, worker, &name, 1));
             continue;
         }
-        const uint64_t id = has_sides ? id_on_side(ids[i], builder->side_of_declared) : ids[i];
+        const uint64_t id = id_on_side(ids[i], builder->side_of_declared);
         if (!barge_store_declare(&builder->build.declared, worker, id)) return BARGE_ERROR_MEMORY;
     }
     return BARGE_OK;
@@ -321,8 +322,8 @@ static barge_status finish_as_csr(barge_builder *builder, const uint64_t *first_
 barge_status barge_builder_finish_placed(barge_builder *builder, const uint64_t *first_places, barge_graph **created) {
     const barge_context *context = builder->build.context;
     const int rank = barge_rank(context);
-    for (uint64_t place = first_places[rank]; place < first_places[rank + 1]; place++)
-        if (!barge_store_declare(&builder->build.declared, 0, place)) break;
+    const barge_range own = {.first = first_places[rank], .end = first_places[rank + 1]};
+    barge_store_declare_range(&builder->build.declared, 0, own);
     BARGE_TRY(finish_as_csr(builder, first_places, created));
     /* The ranges are of places, which are about to give way to the real ids. */
     if (barge_ranks(context) > 1) (*created)->owners = OWNERS_BY_DIRECTORY;

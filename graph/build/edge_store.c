@@ -18,8 +18,9 @@ enum {
     CACHED_BIN_BITS = 14, /* such a bin's cursors stay in the second, while its edges are placed */
     BINS_PER_THREAD = 8,  /* the bins that threads are working on then hold few of all the edges */
     FIRST_PAGE_ROOM = 64,
-    RUN_EDGES = 128, /* that are packed by vector instructions, and then scattered */
-    WRITE_AHEAD = 64 /* bytes */
+    RUN_EDGES = 128,    /* that are packed by vector instructions, and then scattered */
+    DECLARED_RUN = 256, /* vertices, that are appended together */
+    WRITE_AHEAD = 64    /* bytes */
 };
 
 _Static_assert(FEWEST_PAGE_BYTES << (PAGE_SIZES - 1) == MOST_PAGE_BYTES, "the sizes end with the largest");
@@ -289,6 +290,25 @@ bool barge_store_append(edge_store *store, int worker, const barge_edge *edges, 
     own->edges += count;
     if (store->kind.weighted) return append(store, own, true, edges, weights, count);
     return append(store, own, false, edges, NULL, count);
+}
+
+bool barge_store_declare_many(edge_store *store, int worker, const uint64_t *ids, size_t count) {
+    for (size_t first = 0; first < count; first += DECLARED_RUN) {
+        const size_t run = barge_min(count - first, DECLARED_RUN);
+        barge_edge loops[DECLARED_RUN];
+        for (size_t i = 0; i < run; i++) loops[i] = (barge_edge){.source = ids[first + i], .target = ids[first + i]};
+        if (!barge_store_append(store, worker, loops, NULL, run)) return false;
+    }
+    return true;
+}
+
+bool barge_store_declare_range(edge_store *store, int worker, barge_range ids) {
+    for (uint64_t first = ids.first; first < ids.end; first += DECLARED_RUN) {
+        uint64_t run[DECLARED_RUN];
+        for (size_t i = 0; i < DECLARED_RUN; i++) run[i] = first + i;
+        if (!barge_store_declare_many(store, worker, run, barge_min(ids.end - first, DECLARED_RUN))) return false;
+    }
+    return true;
 }
 
 static size_t final_bin(const edge_page *page, unsigned bin_bits, uint64_t lowest_source) {

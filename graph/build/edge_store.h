@@ -44,6 +44,10 @@ static inline bool barge_store_declare(edge_store *store, int worker, uint64_t i
     return barge_store_append(store, worker, &(barge_edge){.source = id, .target = id}, NULL, 1);
 }
 
+/* The same for many, which is far quicker: for those in `ids`, or else for all of a range. */
+bool barge_store_declare_many(edge_store *store, int worker, const uint64_t *ids, size_t count);
+bool barge_store_declare_range(edge_store *store, int worker, barge_range ids);
+
 /* Releases `list`, and moves into it all the pages appended since the last call. */
 bool barge_store_take(edge_store *store, page_list *list);
 

@@ -201,8 +201,8 @@ barge_status barge_build_name_ids(graph_build *build) {
 
     /* Every name is a vertex, whether or not it has an edge. */
     const uint64_t first_id = build->first_name_ids[barge_rank(context)];
-    for (size_t i = 0; i < build->sorted_names.count; i++)
-        if (!barge_store_declare(&build->declared, 0, first_id + i)) break;
+    const barge_range own = {.first = first_id, .end = first_id + build->sorted_names.count};
+    barge_store_declare_range(&build->declared, 0, own);
     return BARGE_OK;
 }
 

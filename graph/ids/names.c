@@ -97,9 +97,12 @@ static bool read_id(const barge_graph *graph, barge_vertex_side side, barge_text
 static barge_status find_integers(barge_graph *graph, barge_vertex_side side, const barge_text *texts, size_t count,
                                   barge_address *addresses) {
     BARGE_SCOPED uint64_t *ids = barge_allocate_zeroed(graph->context, count, sizeof *ids);
-    if (ids)
+    if (ids) {
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, count))
         for (size_t i = 0; i < count; i++) read_id(graph, side, texts[i], &ids[i]);
+    }
     BARGE_TRY(barge_graph_locate_any(graph, ids, count, addresses));
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, count))
     for (size_t i = 0; i < count; i++) {
         uint64_t id = 0;
         if (!read_id(graph, side, texts[i], &id)) addresses[i] = nowhere;

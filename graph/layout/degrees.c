@@ -10,6 +10,8 @@
 /* In CSR, every thread reads all the edges to find those into its own targets, so more would gain nothing. */
 enum { MOST_CSR_READERS = 8 };
 
+enum { CSR_RUN = 1024 }; /* edges, which stay in the first cache */
+
 /* Per target: what this rank's edges bring it. */
 typedef struct in_sums {
     uint64_t *counts;
@@ -49,18 +51,28 @@ static void add_tiles(const barge_graph *graph, in_sums sums) {
     add_blocks(graph, tiles->first_gauss_seidel_part, tiles->own.block_count, GAUSS_SEIDEL_PARTS, sums);
 }
 
+/* The edges into the `own` targets are picked out first, since no branch could predict which they are. */
+static void add_csr_run(const barge_graph *graph, uint64_t first, barge_range own, in_sums sums) {
+    const uint32_t *targets = graph->out.targets + first;
+    const size_t edges = barge_min(graph->arcs - first, CSR_RUN);
+    uint16_t picked[CSR_RUN];
+    size_t count = 0;
+    for (size_t edge = 0; edge < edges; edge++) {
+        picked[count] = (uint16_t)edge;
+        count += targets[edge] - own.first < own.end - own.first;
+    }
+    for (size_t i = 0; i < count; i++) sums.counts[targets[picked[i]]]++;
+    for (size_t i = 0; sums.weights && i < count; i++)
+        sums.weights[targets[picked[i]]] += graph->out.weights[first + picked[i]];
+}
+
 static void add_csr(const barge_graph *graph, in_sums sums) {
     const int threads = barge_team(graph->context, graph->arcs);
     const uint64_t readers = barge_min((uint64_t)threads, MOST_CSR_READERS);
 #pragma omp parallel for schedule(static) num_threads(threads)
     for (uint64_t reader = 0; reader < readers; reader++) {
         const barge_range own = barge_range_even(target_count(graph), reader, readers);
-        for (uint64_t edge = 0; edge < graph->arcs; edge++) {
-            const uint32_t target = graph->out.targets[edge];
-            if (target < own.first || target >= own.end) continue;
-            sums.counts[target]++;
-            if (sums.weights) sums.weights[target] += graph->out.weights[edge];
-        }
+        for (uint64_t first = 0; first < graph->arcs; first += CSR_RUN) add_csr_run(graph, first, own, sums);
     }
 }
 
@@ -112,6 +124,7 @@ static barge_status find_degrees(barge_graph *graph, graph_degrees *found) {
     found->in = barge_allocate_zeroed(context, targets, sizeof *found->in);
     found->in_weights = barge_allocate_zeroed(context, targets, sizeof *found->in_weights);
     found->out_weights = barge_allocate_zeroed(context, graph->slots, sizeof *found->out_weights);
+    barge_touch(context, found->in);
     if (!barge_failed(context)) add_out_weights(graph, found->out_weights);
     BARGE_TRY(barge_agree(context, "barge_graph_degrees"));
     if (is_symmetric) {

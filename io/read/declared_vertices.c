@@ -10,6 +10,8 @@
 #include <barge/memory.h>
 #include <barge/names.h>
 
+enum { BATCH = 256 }; /* vertices that go to the builder together */
+
 static void add_numbered(const graph_reader *all, barge_vertex_side side, uint64_t declared) {
     barge_builder_declare_on(all->builder, side);
     const uint64_t rank = (uint64_t)barge_rank(all->context), ranks = (uint64_t)barge_ranks(all->context);
@@ -19,8 +21,12 @@ static void add_numbered(const graph_reader *all, barge_vertex_side side, uint64
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(all->context, count))
     for (int worker = 0; worker < workers; worker++) {
         const uint64_t end = first + barge_share_start(count, (uint64_t)worker + 1, (uint64_t)workers);
-        for (uint64_t id = first + barge_share_start(count, (uint64_t)worker, (uint64_t)workers); id < end; id++)
-            if (barge_builder_add_vertices(all->builder, worker, &id, 1) != BARGE_OK) break;
+        for (uint64_t id = first + barge_share_start(count, (uint64_t)worker, (uint64_t)workers); id < end;
+             id += BATCH) {
+            uint64_t ids[BATCH];
+            for (size_t i = 0; i < BATCH; i++) ids[i] = id + i;
+            if (barge_builder_add_vertices(all->builder, worker, ids, barge_min(end - id, BATCH)) != BARGE_OK) break;
+        }
     }
 }
 
@@ -60,19 +66,29 @@ static uint64_t find_first_name(const graph_reader *all) {
     return line;
 }
 
+static void add_listed_batch(const graph_reader *all, int worker, const barge_text *vertices, size_t count) {
+    uint64_t ids[BATCH];
+    barge_text names[BATCH];
+    size_t id_count = 0;
+    size_t name_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (all->options.ids != BARGE_IDS_TEXT && barge_text_to_integer(vertices[i], &ids[id_count]))
+            id_count++;
+        else
+            names[name_count++] = vertices[i];
+    }
+    barge_builder_add_vertices(all->builder, worker, ids, id_count);
+    barge_builder_add_named_vertices(all->builder, worker, names, name_count);
+}
+
 static void add_listed_vertices(const graph_reader *all) {
     const vertex_table *table = &all->vertices;
     const int workers = barge_workers(all->context, table->count);
 #pragma omp parallel for schedule(dynamic) num_threads(barge_team(all->context, table->count))
     for (int worker = 0; worker < workers; worker++) {
         const size_t end = barge_share_start(table->count, (uint64_t)worker + 1, (uint64_t)workers);
-        for (size_t i = barge_share_start(table->count, (uint64_t)worker, (uint64_t)workers); i < end; i++) {
-            uint64_t id = 0;
-            if (all->options.ids != BARGE_IDS_TEXT && barge_text_to_integer(table->vertices[i], &id))
-                barge_builder_add_vertices(all->builder, worker, &id, 1);
-            else
-                barge_builder_add_named_vertices(all->builder, worker, &table->vertices[i], 1);
-        }
+        for (size_t i = barge_share_start(table->count, (uint64_t)worker, (uint64_t)workers); i < end; i += BATCH)
+            add_listed_batch(all, worker, table->vertices + i, barge_min(end - i, BATCH));
     }
 }
 

@@ -82,6 +82,7 @@ barge_status barge_vertex_values_deliver(barge_graph *graph, const char *path, c
     BARGE_SCOPED barge_address *addresses = barge_allocate(graph->context, table->count, sizeof *addresses);
     BARGE_SCOPED double *values = barge_allocate(graph->context, table->count, sizeof *values);
     BARGE_TRY(barge_vertex_rows_find(graph, path, table, search, addresses, tally));
+#pragma omp parallel for schedule(static) num_threads(barge_team(graph->context, table->count))
     for (size_t i = 0; i < table->count; i++) values[i] = table->rows[i]->value;
     return barge_deliver(graph, addresses, values, sizeof *values, table->count, arrived);
 }

@@ -1,6 +1,8 @@
 /* Files with a row per vertex: those that declare vertices, and those that give them numbers. */
 #include "inputs.h"
 
+#include "runtime/runtime.h"
+
 #include <barge/detail/numbers.h>
 #include <barge/exchange.h>
 #include <barge/memory.h>
@@ -12,23 +14,36 @@ static size_t count_rows(const text_buffer *storage) {
     return count;
 }
 
+static void index_rows_from(const vertex_table *table, const text_buffer *storage, size_t index) {
+    for (size_t at = 0; at < storage->bytes; index++) {
+        const kept_row *row = (const kept_row *)(storage->text + at);
+        const char *vertex = (const char *)(row + 1);
+        table->rows[index] = row;
+        table->vertices[index] = (barge_text){vertex, row->vertex_size};
+        table->labels[index] = (barge_text){vertex + row->vertex_size, row->label_size};
+        at += kept_row_bytes(row);
+    }
+}
+
 static void index_rows(barge_context *context, vertex_table *table) {
-    size_t count = 0;
-    for (int worker = 0; worker < table->threads; worker++) count += count_rows(&table->storage[worker]);
+    const size_t workers = (size_t)table->threads;
+    BARGE_SCOPED uint64_t *starts = barge_allocate(context, workers, sizeof *starts);
+    if (!starts) return;
+    uint64_t most_rows = 0;
+    for (size_t worker = 0; worker < workers; worker++) most_rows += table->storage[worker].bytes / sizeof(kept_row);
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, most_rows))
+    for (size_t worker = 0; worker < workers; worker++) starts[worker] = count_rows(&table->storage[worker]);
+    const size_t count = barge_scan(starts, workers, starts);
     table->rows = barge_allocate(context, count, sizeof(kept_row *));
     table->vertices = barge_allocate(context, count, sizeof *table->vertices);
     table->labels = barge_allocate(context, count, sizeof *table->labels);
     if (barge_failed(context)) return;
-    for (const text_buffer *storage = table->storage; storage < table->storage + table->threads; storage++) {
-        for (size_t at = 0; at < storage->bytes; table->count++) {
-            const kept_row *row = (const kept_row *)(storage->text + at);
-            const char *vertex = (const char *)(row + 1);
-            table->rows[table->count] = row;
-            table->vertices[table->count] = (barge_text){vertex, row->vertex_size};
-            table->labels[table->count] = (barge_text){vertex + row->vertex_size, row->label_size};
-            at += kept_row_bytes(row);
-        }
-    }
+    barge_touch(context, (void *)table->rows);
+    barge_touch(context, table->vertices);
+    barge_touch(context, table->labels);
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, count))
+    for (size_t worker = 0; worker < workers; worker++) index_rows_from(table, &table->storage[worker], starts[worker]);
+    table->count = count;
 }
 
 static barge_status read_part(file_reader *reader, table_role role, vertex_table *table) {
@@ -68,11 +83,17 @@ barge_status barge_vertex_table_read(const file_reader *model, table_role role, 
 }
 
 void barge_vertex_table_respell(barge_context *context, vertex_table *table) {
+    size_t spelled = 0;
+#pragma omp parallel for schedule(static) reduction(+ : spelled) num_threads(barge_team(context, table->count))
+    for (size_t i = 0; i < table->count; i++)
+        spelled += barge_classify_id(table->vertices[i], &(uint64_t){0}) == ID_SPELLED;
+    if (spelled == 0) return;
+    table->digits = barge_allocate(context, table->count, BARGE_INTEGER_DIGITS);
+    if (!table->digits) return;
+#pragma omp parallel for schedule(static) num_threads(barge_team(context, table->count))
     for (size_t i = 0; i < table->count; i++) {
         uint64_t id = 0;
         if (barge_classify_id(table->vertices[i], &id) != ID_SPELLED) continue;
-        if (!table->digits) table->digits = barge_allocate(context, table->count, BARGE_INTEGER_DIGITS);
-        if (!table->digits) return;
         char *digits = table->digits + i * BARGE_INTEGER_DIGITS;
         table->vertices[i] = (barge_text){digits, (size_t)(barge_format_integer(digits, id) - digits)};
     }

@@ -147,7 +147,8 @@ AVX2 static inline bool convert_weight(const char *rest, size_t length, row_shap
     const __m256i bytes = load(rest + 1);
     const uint32_t beyond_row = ~_bzhi_u32(~0U, (unsigned)(length < 33 ? length - 1 : 32));
     const size_t size = _tzcnt_u32(where_equal(bytes, shape.separator) | beyond_row);
-    if (size - 1 >= 31 || _tzcnt_u32(where_outside(bytes, '-', '9')) < size) return false;
+    const bool is_known_plain = shape.is_between_blanks;
+    if (!is_known_plain && (size - 1 >= 31 || _tzcnt_u32(where_outside(bytes, '-', '9')) < size)) return false;
     if (_tzcnt_u32(where_outside(bytes, '0', '9')) < size || size > 15)
         return shape.takes_points && barge_parse_double(rest + 1, size, weight) && *weight >= 0;
     barge_edge whole;
@@ -173,7 +174,11 @@ AVX2 static inline __attribute__((always_inline)) size_t convert_rows(const char
 
 AVX2 size_t barge_convert_rows_avx2(const char *text, size_t start, const uint16_t *ends, size_t count, row_shape shape,
                                     barge_edge *edges, double *weights) {
+    // NOLINTBEGIN(bugprone-branch-clone): each gets a loop that knows the answer
+    if (shape.columns > 2 && !shape.is_between_blanks)
+        return convert_rows(text, start, ends, count, shape, edges, weights);
     if (shape.columns > 2 || shape.prefix) return convert_rows(text, start, ends, count, shape, edges, weights);
+    // NOLINTEND(bugprone-branch-clone)
     /* Where one row has a long id, those after it are likely to, so they go one by one too. */
     const size_t done = barge_convert_short_rows_avx2(text, start, ends, count, shape.separator, edges);
     if (done > 0) start = ends[done - 1] + 1U;

@@ -73,6 +73,7 @@ static barge_status find_positions(const table_draft *draft, pair_list sorted, v
     BARGE_SCOPED uint64_t *positions = barge_allocate(draft->context, sorted.count, sizeof *positions);
     uint64_t first = 0;
     BARGE_TRY(barge_prefix_sum(draft->context, sorted.count, &first, NULL));
+#pragma omp parallel for schedule(static) num_threads(barge_team(draft->context, sorted.count))
     for (size_t i = 0; i < sorted.count; i++) positions[i] = 1 + first + i;
     return send_to_vertices(draft, sorted, positions, by_slot);
 }
