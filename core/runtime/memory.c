@@ -55,11 +55,22 @@ static void *take_from_heap(size_t bytes, bool zeroed) {
 
 uint64_t barge_memory_available(void) { return barge_host_memory(""); }
 
-/* Linux grants more than it has and kills the process later, without a word; so ask what is really left. */
+/* Linux grants more than it has and kills the process later, without a word; so ask what is really left. Asking is
+ * serial and slow, so a fresh answer also covers further blocks, up to a small part of this rank's share of it. */
 static bool host_has_room(barge_context *context, size_t bytes) {
-    if (atomic_fetch_add(&context->bytes_since_memory_check, bytes) + bytes < CHECK_EVERY_BYTES) return true;
-    atomic_store(&context->bytes_since_memory_check, 0);
-    return bytes + CHECK_EVERY_BYTES <= barge_memory_available();
+    const double fresh_seconds = 0.1;
+    const uint64_t covered_part = 16;
+    const uint64_t unchecked = atomic_fetch_add(&context->bytes_since_memory_check, bytes) + bytes;
+    if (unchecked < CHECK_EVERY_BYTES) return true;
+    const double now = barge_seconds();
+    if (unchecked < context->bytes_covered_by_check && now < context->memory_check_time + fresh_seconds) return true;
+
+    const uint64_t available = barge_memory_available();
+    const uint64_t left = available - barge_min(bytes, available);
+    context->bytes_since_memory_check = 0;
+    context->bytes_covered_by_check = left / covered_part / barge_max((uint64_t)context->placement.ranks_on_host, 1);
+    context->memory_check_time = now;
+    return left >= CHECK_EVERY_BYTES;
 }
 
 static void *allocate(barge_context *context, size_t count, size_t size, bool zeroed, size_t given_up) {

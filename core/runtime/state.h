@@ -27,6 +27,8 @@ struct barge_context {
     barge_placement placement;
     team_state team;
     atomic_size_t bytes_since_memory_check;
+    _Atomic uint64_t bytes_covered_by_check;
+    _Atomic double memory_check_time;
 
     atomic_bool cancelled; /* until a thread of the library records that as a failure */
     atomic_bool failed;    /* set by the thread that then fills `pending` */

@@ -196,7 +196,9 @@ barge_status barge_output_write(barge_output *output, uint64_t pieces, size_t pi
     work.scratch = scratch;
     if (output->target.is_terminal) barge_progress(context, NULL, 0);
     const barge_status status = write_pieces(&work);
-    for (size_t i = 0; scratch && i < work.threads; i++) barge_free(scratch[i]);
+    const size_t buffers = scratch ? work.threads : 0;
+#pragma omp parallel for schedule(static) num_threads(team_for(&work, pieces))
+    for (size_t i = 0; i < buffers; i++) barge_free(scratch[i]);
     output->is_damaged |= status != BARGE_OK;
     return status;
 }
