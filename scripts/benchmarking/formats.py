@@ -17,6 +17,13 @@ LISTS = 'sort -s -k1,1n $G | awk -v n=$N \'{{while (v < $1) printf "\\n%s", {0};
 FORMATS: dict[str, tuple[str, str, list[str]]] = {
     "Dense integers": ("txt", "cat $G", []),
     "Integer CSV with a header": ("csv", "echo source,target; tr ' ' , < $G", []),
+    "CSV with two text columns": (
+        "csv",
+        """echo source,target,kind,day; awk '{print $1 "," $2 ",link,2024-05-1" NR % 9}' $G""",
+        [],
+    ),
+    "Quoted integers": ("csv", """sed 's/^/"/; s/ /","/; s/$/"/' $G""", []),
+    "NetworkX dicts": ("txt", "sed 's/$/ {}/' $G", []),
     "Sparse 64-bit ids": (
         "txt",
         """awk '{printf "%d%010d %d%010d\\n", 1e9 + $1 * 7919 % 7e8, $1, 1e9 + $2 * 7919 % 7e8, $2}' $G""",

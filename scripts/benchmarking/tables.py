@@ -8,7 +8,7 @@ Results = dict[str, dict[str, Timing]]  # by graph, then by contender
 
 # A title, what is compared, Barge's run, and the runs of which the fastest is compared with it.
 COMPARISONS = [
-    ("Whole job to 1e-6", "whole", "Barge", ["GAP pr"]),
+    ("Whole job to 1e-6", "whole", "Barge", ["GAP pr", "GAP pr_spmv"]),
     ("Whole job to 1e-6", "whole", "Barge", ["Barge, 2 ranks"]),
     ("Solve to 1e-6", "solve", "Barge", ["GAP pr", "GAP pr_spmv"]),
     ("Solve to 1e-6", "solve", "Barge", ["PCPM"]),
