@@ -38,8 +38,8 @@ typedef struct substitution {
     double damping;
     double *scores;
     edge_cursor next;
-    double share; /* of the next vertex's score, for an edge of weight 1 */
-    bool has_extreme_weights;
+    double share;             /* of the next vertex's score, for an edge of weight 1 */
+    bool has_unusual_weights; /* which the sweeps scale, or refuse */
 } substitution;
 
 static bool suits_pass(const barge_graph *graph, const barge_pagerank_options *options) {
@@ -64,8 +64,13 @@ static bool start_scores(const barge_graph *graph, const double *teleport, doubl
 
 static double out_weight(substitution *work, const double *weights, uint32_t count) {
     double total = 0;
-    for (uint32_t i = 0; i < count; i++) total += weights[i];
-    work->has_extreme_weights |= total != 0 && !(total >= LEAST_MODERATE_WEIGHT && total <= MOST_MODERATE_WEIGHT);
+    bool has_negative = false;
+    for (uint32_t i = 0; i < count; i++) {
+        total += weights[i];
+        has_negative |= weights[i] < 0;
+    }
+    const bool is_moderate = total == 0 || (total >= LEAST_MODERATE_WEIGHT && total <= MOST_MODERATE_WEIGHT);
+    work->has_unusual_weights |= has_negative || !is_moderate;
     return total;
 }
 
@@ -128,8 +133,8 @@ static bool substitute(substitution *work, topological_order *order) {
         const edge_chunk used = ready;
         ready = following;
         following = used;
-    } while (ready.count > 0 && !work->has_extreme_weights && !barge_failed(graph->context));
-    return ready.count == 0 && barge_order_is_complete(order) && !work->has_extreme_weights;
+    } while (ready.count > 0 && !work->has_unusual_weights && !barge_failed(graph->context));
+    return ready.count == 0 && barge_order_is_complete(order) && !work->has_unusual_weights;
 }
 
 /* The roundings that a score of the span may have had. A weighted share also has those of its vertex's out-weight. */

@@ -348,6 +348,9 @@ TEST(PageRank, ThePassProvesItsOwnBoundOrLeavesThatToSteps) {
             EXPECT_LE(independent_bound(edges, weights, ranking.scores, 0.85), tolerance);
         }
     }
+    std::vector<double> one_negative = small_weights(edges.size());
+    one_negative[0] = -1;
+    EXPECT_EQ(rank(make_graph(context, edges, false, one_negative), {}).status, BARGE_ERROR_ARGUMENT);
 }
 
 TEST(PageRank, SweepsInSectionsTakeFewerSteps) {
