@@ -28,6 +28,7 @@ typedef struct peeling {
     barge_adjacency around;
     uint32_t slots;
     uint32_t level;
+    uint64_t *cores;
     /* Per target number, the neighbours that are left. A vertex's count goes on falling after it has been removed, so
      * it meets the level only once. Those of ghosts mean nothing, and spare the loop a branch. */
     uint32_t *degrees;
@@ -51,7 +52,7 @@ static void count_neighbors(const peeling *work) {
 }
 
 /* Removes the queue's vertices from `first` below `end_of_wave`, and queues those that follow. */
-static void remove_alone(peeling *work, size_t first, size_t end_of_wave, uint64_t *cores) {
+static void remove_alone(peeling *work, size_t first, size_t end_of_wave) {
     const peeling own = *work;
     const uint64_t *starts = own.around.starts;
     size_t queued = own.queued;
@@ -61,7 +62,7 @@ static void remove_alone(peeling *work, size_t first, size_t end_of_wave, uint64
             __builtin_prefetch(&own.around.targets[starts[own.queue[next + LOOK_AHEAD]]]);
         }
         const uint32_t slot = own.queue[next];
-        cores[slot] = own.level;
+        own.cores[slot] = own.level;
         for (uint64_t edge = starts[slot], end = starts[slot + 1]; edge < end; edge++) {
             const uint32_t target = own.around.targets[edge];
             if (--own.degrees[target] == own.level && target < own.slots) own.queue[queued++] = target;
@@ -76,7 +77,7 @@ static void add_to_queue(peeling *work, const uint32_t *found, size_t count) {
 }
 
 /* The same on a team. Vertices that are gone are only read, so that threads need not take their cache lines. */
-static void remove_together(peeling *work, size_t first, size_t end_of_wave, uint64_t *cores, int team) {
+static void remove_together(peeling *work, size_t first, size_t end_of_wave, int team) {
     const peeling own = *work;
 #pragma omp parallel num_threads(team)
     {
@@ -85,7 +86,7 @@ static void remove_together(peeling *work, size_t first, size_t end_of_wave, uin
 #pragma omp for schedule(dynamic, 1 + (end_of_wave - first) / TURNS / (size_t)team) nowait
         for (size_t next = first; next < end_of_wave; next++) {
             const uint32_t slot = own.queue[next];
-            cores[slot] = own.level;
+            own.cores[slot] = own.level;
             for (uint64_t edge = own.around.starts[slot]; edge < own.around.starts[slot + 1]; edge++) {
                 const uint32_t target = own.around.targets[edge];
                 if (target >= own.slots || __atomic_load_n(&own.degrees[target], __ATOMIC_RELAXED) <= own.level)
@@ -103,7 +104,7 @@ static void remove_together(peeling *work, size_t first, size_t end_of_wave, uin
 
 /* Removes the queued vertices of which the other ranks have not been told, and all on this rank that then follow, in
  * waves. */
-static void peel(peeling *work, uint64_t *cores) {
+static void peel(peeling *work) {
     const bool may_share = barge_threads(work->context) >= LEAST_TEAM;
     for (size_t first = work->told; first < work->queued;) {
         const size_t end = work->queued;
@@ -112,9 +113,9 @@ static void peel(peeling *work, uint64_t *cores) {
         const int team =
             may_share && least_edges >= LEAST_SHARED_EDGES ? barge_team(work->context, 16 * least_edges) : 1;
         if (team >= LEAST_TEAM)
-            remove_together(work, first, end, cores, team);
+            remove_together(work, first, end, team);
         else
-            remove_alone(work, first, end, cores);
+            remove_alone(work, first, end);
         first = end;
     }
 }
@@ -138,15 +139,18 @@ static uint32_t scan_list(peeling *work, uint32_t *list, uint32_t count) {
     return kept;
 }
 
+/* A thread that removes vertices alone wants the degrees in its own cache. */
+static int scanning_team(const peeling *work, uint64_t vertices) {
+    return barge_threads(work->context) >= LEAST_TEAM ? barge_team(work->context, vertices) : 1;
+}
+
 /* Starts the queue of a level, and returns how many vertices remain of `before`. A vertex is looked at once for each
  * level up to its own, which is no more often than it has edges. */
 static uint64_t begin_level(peeling *work, uint64_t before) {
     work->queued = 0;
     work->told = 0;
     uint64_t kept = 0;
-    /* A thread that removes vertices alone wants the degrees in its own cache. */
-    const int team = barge_threads(work->context) >= LEAST_TEAM ? barge_team(work->context, before) : 1;
-#pragma omp parallel for schedule(static, 1) reduction(+ : kept) num_threads(team)
+#pragma omp parallel for schedule(static, 1) reduction(+ : kept) num_threads(scanning_team(work, before))
     for (size_t list = 0; list < barge_divide_up(work->slots, SCAN_SLOTS); list++) {
         uint32_t *count = &work->remaining_counts[list];
         *count = scan_list(work, work->remaining + list * SCAN_SLOTS, *count);
@@ -173,8 +177,8 @@ static barge_status lose_neighbors(barge_batch batch, void *user) {
     return BARGE_OK;
 }
 
-static barge_status peel_level(barge_context *context, peeling *work, barge_mailbox *mailbox, uint64_t *cores) {
-    peel(work, cores);
+static barge_status peel_level(barge_context *context, peeling *work, barge_mailbox *mailbox) {
+    peel(work);
     while (mailbox) {
         const size_t removed = work->queued;
         barge_mailbox_produce(mailbox, removed - work->told, tell_neighbors, work);
@@ -183,7 +187,7 @@ static barge_status peel_level(barge_context *context, peeling *work, barge_mail
         uint64_t waiting = work->queued - removed;
         BARGE_TRY(barge_reduce(context, &waiting, 1, BARGE_UINT64, BARGE_SUM));
         if (waiting == 0) break;
-        peel(work, cores);
+        peel(work);
     }
     return BARGE_OK;
 }
@@ -203,6 +207,7 @@ barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
     const size_t lists = barge_divide_up(work.slots, SCAN_SLOTS);
     BARGE_SCOPED uint32_t *remaining_counts = barge_allocate(context, lists, sizeof *remaining_counts);
     BARGE_TRY(barge_agree(context, __func__));
+    work.cores = cores;
     work.degrees = degrees;
     work.queue = queue;
     work.remaining = remaining;
@@ -217,7 +222,7 @@ barge_status barge_kcore(barge_graph *graph, uint64_t *cores) {
     uint64_t count = work.slots;
     for (uint64_t left_anywhere = 1; left_anywhere > 0; work.level++) {
         count = begin_level(&work, count);
-        BARGE_TRY(peel_level(context, &work, mailbox, cores));
+        BARGE_TRY(peel_level(context, &work, mailbox));
         left_anywhere = count;
         BARGE_TRY(barge_reduce(context, &left_anywhere, 1, BARGE_UINT64, BARGE_SUM));
     }

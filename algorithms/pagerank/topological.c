@@ -143,7 +143,8 @@ static double roundings_in_span(const topological_order *order, size_t first, si
     uint64_t most_out_degree = 0;
     for (size_t slot = first; graph->summary.weighted && slot < first + count; slot++)
         most_out_degree = barge_max(most_out_degree, graph->out_degrees[slot]);
-    return (double)(order->most_in_degrees[first / BARGE_SPAN_SLOTS] + most_out_degree + SCORE_ROUNDINGS);
+    const uint64_t most_in_degree = order->most_in_degrees[first / BARGE_SPAN_SLOTS];
+    return (double)(most_in_degree + most_out_degree + SCORE_ROUNDINGS);
 }
 
 /* Scales the scores to sum to 1, and returns their error bound. */
