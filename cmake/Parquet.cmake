@@ -18,7 +18,10 @@ function(barge_find_installed_parquet)
 endfunction()
 
 function(barge_find_parquet_in_wheel python)
-    execute_process(COMMAND ${python} -c "import pyarrow as p; assert int(p.__version__.split('.')[0]) >= 21; print(*p.__path__)"
+    # Importing pyarrow would also import NumPy, which another script may be installing just now.
+    execute_process(COMMAND ${python} -c "from importlib import metadata, util
+assert int(metadata.version('pyarrow').split('.')[0]) >= 21
+print(*util.find_spec('pyarrow').submodule_search_locations)"
         OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(NOT folder)
         return()
