@@ -4,11 +4,13 @@ import re
 import statistics
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from . import traffic
 from .process import Finished, mpirun, run
+from .schedule import Schedule
 from .tables import print_table
 from .tools import FIXED_STEPS, HERE, Trial
 
@@ -48,12 +50,12 @@ def print_memory(trials: Trials) -> None:
     print_table("Peak memory of a rank on kron-24", ["Ranks", "MiB", "Over one rank's"], rows)
 
 
-def loading_seconds(trial: Trial, graph: Path, ranks: int, runs: int) -> float:
-    reports = [trial.steps(mpirun(ranks) if ranks > 1 else [], graph=graph) for _ in range(2 + runs)]
-    return float(statistics.median(r["seconds"]["read"] + r["seconds"]["build"] for r in reports[2:]))
+def loading_seconds(trial: Trial, graph: Path, ranks: int, schedule: Schedule) -> float:
+    reports = schedule.series(lambda: trial.steps(mpirun(ranks) if ranks > 1 else [], graph=graph))
+    return float(statistics.median(r["seconds"]["read"] + r["seconds"]["build"] for r in reports))
 
 
-def print_loading(trials: Trials, runs: int) -> None:
+def print_loading(trials: Trials, schedule: Schedule) -> None:
     rows = []
     for name in ("cnr-2000", "uniform-22", "kron-22", "kron-24"):
         trial = trials(name)
@@ -61,7 +63,7 @@ def print_loading(trials: Trials, runs: int) -> None:
         run(trial.binaries / "barge", "convert", trial.graph, "-o", stored)
         rows.append([name])
         for ranks in (1, 2):
-            text, binary = (loading_seconds(trial, path, ranks, runs) for path in (trial.graph, stored))
+            text, binary = (loading_seconds(trial, path, ranks, schedule) for path in (trial.graph, stored))
             rows[-1] += [f"{text:.3g}", f"{binary:.3g}", f"{text / binary:.2f}"]
         stored.unlink()
     header = ["Graph", "Text", "Stored", "Ratio", "Text, 2 ranks", "Stored, 2 ranks", "Ratio"]
@@ -72,7 +74,7 @@ def wire_bytes(finished: Finished) -> int:
     return sum(map(int, re.findall(r"wire bytes (\d+)", finished.output)))
 
 
-def print_link(trial: Trial, launcher: list[object], grape: Path | None, runs: int) -> None:
+def print_link(trial: Trial, launcher: list[object], grape: Path | None, schedule: Schedule) -> None:
     """A step's bytes are what the interfaces count beyond a run of one step."""
     counted = [*launcher, sys.executable, HERE / "counted.py"]
     tools: dict[str, Callable[[int], tuple[Finished, float]]] = {
@@ -83,7 +85,7 @@ def print_link(trial: Trial, launcher: list[object], grape: Path | None, runs: i
     rows = []
     for name, tool in tools.items():
         setting_up = wire_bytes(tool(1)[0])
-        series = [tool(FIXED_STEPS) for _ in range(runs)]
+        series = schedule.series(partial(tool, FIXED_STEPS))
         step_bytes = (statistics.median(wire_bytes(finished) for finished, _ in series) - setting_up) / (
             FIXED_STEPS - 1
         )

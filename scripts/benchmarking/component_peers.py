@@ -1,23 +1,23 @@
-"""component_peers.py PEER ALGORITHM EDGES RUNS [TABLE]: prints the median seconds that a peer takes to solve.
+"""component_peers.py PEER ALGORITHM EDGES SCHEDULE [TABLE]: prints the median seconds that a peer takes to solve.
 
 The peer gets its own kind of graph ready built, and for k-core one without directions, loops and repeats. If Barge's
 TABLE is given, the two results must agree.
 """
 
 import importlib
-import statistics
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarking.schedule import Schedule, timed
+
 Solver = tuple[
     Callable[[], Any], Callable[[Any], Any]
 ]  # what is timed, and what makes a value per vertex of its result
-LONG_RUN_SECONDS = 2
 
 
 def load(path: Path, undirected: bool) -> tuple[Any, Any]:
@@ -87,21 +87,17 @@ PEERS = {"igraph": by_igraph, "networkit": by_networkit, "rustworkx": by_rustwor
 
 
 def main() -> None:
-    peer, name, path, runs, *table = sys.argv[1:]
+    peer, name, path, schedule, *table = sys.argv[1:]
     ids, edges = load(Path(path), undirected=name == "kcore")
     solve, values_of = PEERS[peer](name, len(ids), edges)
-    series: list[float] = []
-    while len(series) <= int(runs) and sum(series) < LONG_RUN_SECONDS:
-        started = time.perf_counter()
-        result = solve()
-        series.append(time.perf_counter() - started)
+    seconds, result = Schedule.parse(schedule).measure(partial(timed, solve))
     values = values_of(result)
     if name == "scc":
         _, firsts, groups = np.unique(values, return_index=True, return_inverse=True)
         values = ids[firsts[groups]]
     if table and not np.allclose(np.loadtxt(table[0], skiprows=1, usecols=1), values, rtol=1e-8, atol=0):
         sys.exit(f"Barge and {peer} disagree on {name} of {path}")
-    print("solve", statistics.median(series[1:] or series))
+    print("solve", seconds)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 import statistics
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from .component_peers import load
 from .process import run
+from .schedule import Schedule
 from .tools import HERE
 
 LARGE_GRAPHS = ["kron-20", "cnr-2000", "cit-HepPh", "road-FLA"]
@@ -21,6 +23,8 @@ PEERS = {
     "kcore": ["igraph", "networkit", "rustworkx"],
     "harmonic": ["igraph", "networkit"],
 }
+# NetworKit's harmonic centrality is far behind igraph's on cnr-2000, and needs minutes on the other graphs.
+ONLY_GRAPH = {("harmonic", "networkit"): "cnr-2000"}
 MOST_EXACT_VERTICES = 50_000
 SAMPLED_VERTICES = 200
 
@@ -42,18 +46,22 @@ def solve(barge: Path, name: str, graph: Path, *options: object) -> float:
     return float(json.loads(report.read_text())["seconds"]["solve"])
 
 
-def print_comparison(prepare: Callable[[str], Path], barge: Path, name: str, threads: int, runs: int) -> None:
+def print_comparison(prepare: Callable[[str], Path], barge: Path, name: str, threads: int, schedule: Schedule) -> None:
     peers = [peer for peer in PEERS[name] if importlib.util.find_spec(peer)]
     print(f"\n| {name} | Barge | {' | '.join(peers)} |\n|---|---|{'---|' * len(peers)}")
     ratios = []
     for label in GRAPHS[name]:
         graph = first_vertices(prepare(label)) if name == "harmonic" else prepare(label)
-        own = statistics.median([solve(barge, name, graph, "--threads", threads) for _ in range(runs + 1)][1:])
-        job = [name, graph, runs, graph.with_suffix(".values")]
-        finished = [run(sys.executable, HERE / "component_peers.py", peer, *job, threads=threads) for peer in peers]
-        theirs = [peer.number(r"solve (\S+)") for peer in finished]
-        print(f"| {graph.stem} | {' | '.join(f'{seconds:.3g}' for seconds in (own, *theirs))} |")
-        ratios += [min(theirs) / own] if theirs else []
+        own = schedule.median(partial(solve, barge, name, graph, "--threads", threads))
+        job = [name, graph, schedule, graph.with_suffix(".values")]
+        theirs = {
+            peer: run(sys.executable, HERE / "component_peers.py", peer, *job, threads=threads).number(r"solve (\S+)")
+            for peer in peers
+            if ONLY_GRAPH.get((name, peer), label) == label
+        }
+        cells = [f"{theirs[peer]:.3g}" if peer in theirs else "" for peer in peers]
+        print(f"| {graph.stem} | {own:.3g} | {' | '.join(cells)} |")
+        ratios += [min(theirs.values()) / own] if theirs else []
     if ratios:
         print(f"\nGeometric mean against the fastest peer: {statistics.geometric_mean(ratios):.1f}x")
 
@@ -73,7 +81,7 @@ def print_estimate_errors(graph: Path, barge: Path, threads: int) -> None:
         print(f"| {registers} | {seconds:.2g} | {np.sqrt(np.mean(errors**2)):.1%} | {np.abs(errors).max():.1%} |")
 
 
-def print_components(prepare: Callable[[str], Path], barge: Path, threads: int, runs: int) -> None:
+def print_components(prepare: Callable[[str], Path], barge: Path, threads: int, schedule: Schedule) -> None:
     for name in GRAPHS:
-        print_comparison(prepare, barge, name, threads, runs)
+        print_comparison(prepare, barge, name, threads, schedule)
     print_estimate_errors(prepare("cnr-2000"), barge, threads)

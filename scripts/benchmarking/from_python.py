@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .process import run
+from .schedule import Schedule
 from .tables import print_table
 from .tools import HERE, Trial
 
@@ -17,20 +18,19 @@ NETWORKX_GRAPHS = ["cnr-2000"]
 
 # Peers that make a Python object for each edge are far from the fastest, and skip larger graphs.
 SLOW_PEERS, SLOW_PEER_EDGES = ("igraph", "rustworkx"), 5_000_000
-SMALL_EDGES, SMALL_RUNS = 100, 1000
+SMALL_EDGES, SMALL_SCHEDULE = 100, Schedule(warm_ups=2, runs=1000)
 
 # Sums in single precision, as SciPy's here, miss 1e-6 on graphs with hubs. The peer gets the benefit of that.
 ALLOWED_ERROR, ALLOWED_SINGLE_ERROR = 1.01e-6, 1e-4
 
 
 class Runner:
-    def __init__(self, python: Path, trials: Callable[[str], Trial], runs: int) -> None:
-        self.python, self.trials, self.runs = python, trials, runs
+    def __init__(self, python: Path, trials: Callable[[str], Trial], schedule: Schedule) -> None:
+        self.python, self.trials, self.schedule = python, trials, schedule
 
-    def time(self, tool: str, form: str, trial: Trial, runs: int = 0) -> float:
-        job = run(
-            self.python, HERE / "python_job.py", tool, form, trial.graph, runs or self.runs, threads=trial.threads
-        )
+    def time(self, tool: str, form: str, trial: Trial) -> float:
+        schedule = SMALL_SCHEDULE if trial.facts["edges"] <= SMALL_EDGES else self.schedule
+        job = run(self.python, HERE / "python_job.py", tool, form, trial.graph, schedule, threads=trial.threads)
         seconds, error = job.number(r"seconds (\S+)"), job.number(r"error (\S+)")
         print(f"{trial.graph.stem}, {form}, {tool}: {seconds:.4g} s, error {error:.2g}", file=sys.stderr)
         if not error <= (ALLOWED_SINGLE_ERROR if tool.startswith("SciPy") else ALLOWED_ERROR):
@@ -39,12 +39,13 @@ class Runner:
 
     def time_command(self, trial: Trial) -> float:
         """The build and solve of the pagerank command, which leave out reading the edges and ordering the scores."""
-        series = []
-        for _ in range(1 + self.runs):
+
+        def build_and_solve() -> float:
             trial.barge(1, 1e-6)
             seconds = json.loads(trial.graph.with_suffix(".report").read_text())["seconds"]
-            series.append(seconds["build"] + seconds["solve"])
-        return float(statistics.median(series[1:]))
+            return float(seconds["build"] + seconds["solve"])
+
+        return self.schedule.median(build_and_solve)
 
     def print_frames(self, graphs: Iterable[str]) -> None:
         rows, ratios = [], []
@@ -63,8 +64,7 @@ class Runner:
     def print_pairs(self, title: str, form: str, trials: Iterable[Trial], ours: str, peers: list[str]) -> None:
         rows = []
         for trial in trials:
-            runs = SMALL_RUNS if trial.facts["edges"] <= SMALL_EDGES else 0
-            own, *theirs = (self.time(tool, form, trial, runs) for tool in (ours, *peers))
+            own, *theirs = (self.time(tool, form, trial) for tool in (ours, *peers))
             cells = [f"{seconds:.3g}" for seconds in (own, *theirs)]
             rows.append([trial.graph.stem, *cells, f"{min(theirs) / own:.2f}"])
         print_table(f"{title}, seconds", ["Graph", ours, *peers, "Ratio"], rows)

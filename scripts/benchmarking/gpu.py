@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .process import run
+from .schedule import Schedule
 from .tables import print_table
 
 SWEEP_GRAPHS = ["kron-22", "kron-24", "kron-26", "uniform-22", "uniform-24"]
@@ -18,24 +19,30 @@ RANKING_GRAPHS = ["kron-22", "road-FLA"]
 RANKINGS = ["hits", "katz", "eigenvector", "harmonic"]
 
 
-def time_whole_job(job: list[str | Path], graph: Path, device: str, runs: int) -> tuple[float, float, dict[str, Any]]:
+def time_whole_job(
+    job: list[str | Path], graph: Path, device: str, schedule: Schedule
+) -> tuple[float, float, dict[str, Any]]:
     """Also returns the highest score, and the last report."""
     output, report = graph.with_suffix(".scores"), graph.with_suffix(".report")
     command = [*job, graph, "--device", device, "-o", output, "--report", report]
-    seconds = []
-    for _ in range(1 + runs):
+
+    def whole_job() -> float:
         output.unlink(missing_ok=True)
-        seconds.append(run(*command).seconds)
+        return run(*command).seconds
+
+    seconds = schedule.median(whole_job)
     with output.open() as rows:
         highest = float([next(rows), next(rows)][1].split()[1])
     output.unlink()
-    return statistics.median(seconds[1:]), highest, json.loads(report.read_text())
+    return seconds, highest, json.loads(report.read_text())
 
 
-def compare_devices(job: list[str | Path], graph: Path, runs: int) -> tuple[list[float], list[float], dict[str, Any]]:
+def compare_devices(
+    job: list[str | Path], graph: Path, schedule: Schedule
+) -> tuple[list[float], list[float], dict[str, Any]]:
     """The whole job's seconds and the solve's, each on the GPU and on the CPU; and the GPU's report."""
-    on_gpu, highest, report = time_whole_job(job, graph, "gpu", runs)
-    on_cpu, expected, cpu_report = time_whole_job(job, graph, "cpu", runs)
+    on_gpu, highest, report = time_whole_job(job, graph, "gpu", schedule)
+    on_cpu, expected, cpu_report = time_whole_job(job, graph, "cpu", schedule)
     if not math.isclose(highest, expected, rel_tol=1e-6, abs_tol=2e-6):
         sys.exit(f"{graph.name}: the highest score is {highest} on the GPU and {expected} on the CPU")
     return [on_gpu, on_cpu], [report["seconds"]["solve"], cpu_report["seconds"]["solve"]], report
@@ -53,7 +60,7 @@ def print_with_means(title: str, header: list[str], rows: dict[str, list[float]]
     print_table(f"{title}, ms", ["Graph", *header, *(f"Ratio to {name}" for name in header[1:])], lines)
 
 
-def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], runs: int) -> None:
+def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str], schedule: Schedule) -> None:
     """The benchmark program checks Barge's scores against cuSPARSE's."""
     sweeps: dict[str, list[float]] = {}
     queries: dict[str, list[float]] = {}
@@ -72,7 +79,7 @@ def print_gpu(prepare: Callable[[str], Path], binaries: Path, graphs: list[str],
         if name in RANKING_GRAPHS:
             jobs |= {ranking: [binaries / "barge", ranking] for ranking in RANKINGS}
         for title, job in jobs.items():
-            wholes[f"{title}, {name}"], job_solves[f"{title}, {name}"], report = compare_devices(job, graph, runs)
+            wholes[f"{title}, {name}"], job_solves[f"{title}, {name}"], report = compare_devices(job, graph, schedule)
         seconds, peak = number(r"layout (\S+)"), number(r"peak (\S+)")
         limit = 20 * report["arcs"] + 96 * report["vertices"]
         layouts.append([name, f"{seconds * 1e3:.3g}", f"{peak / 2**20:.0f}", f"{limit / 2**20:.0f}"])

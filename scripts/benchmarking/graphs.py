@@ -39,8 +39,7 @@ def prepare(name: str, binaries: Path, data: Path | None, work: Path, seed: int)
     if order in ("shuffled", "sorted", "web") or name in SHAPES:
         original, recipe = ("cnr-2000", name) if order == "web" else (plain, order)
         source = [] if name in SHAPES else [prepare(original, binaries, data, work, seed)]
-        maker = ["env", f"PYTHONPATH={HERE.parent}", sys.executable, HERE / "shape_maker.py"]
-        run(*maker, recipe if source else name, path.with_suffix(".part"), *source)
+        run(sys.executable, HERE / "shape_maker.py", recipe if source else name, path.with_suffix(".part"), *source)
         return path.with_suffix(".part").rename(path)
     if generated:
         run(binaries / "barge", "generate", MODELS[generated[1]], "--scale", generated[2], "--seed", seed, "-o", path)

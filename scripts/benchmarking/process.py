@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass
@@ -30,6 +31,9 @@ def run(*words: object, threads: int | None = None) -> Finished:
     """Ends the benchmark if the program fails."""
     command = [str(word) for word in words]
     environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+    # Jobs that run in a Python of their own import this package too.
+    folders = [str(Path(__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment["PYTHONPATH"] = os.pathsep.join(folders)
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)

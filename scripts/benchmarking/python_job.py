@@ -1,4 +1,4 @@
-"""python_job.py TOOL FORM EDGES RUNS: times one tool from data in memory to scores at an L1 error of 1e-6.
+"""python_job.py TOOL FORM EDGES SCHEDULE: times one tool from data in memory to scores at an L1 error of 1e-6.
 
 FORM is "frame" for a pandas frame of integers, "urls" for one of strings, or "networkx". It prints the median seconds
 and the error against the reference.
@@ -6,9 +6,7 @@ and the error against the reference.
 
 import json
 import os
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,13 +16,14 @@ import numpy
 import pandas
 import scipy.sparse
 
+from benchmarking.schedule import Schedule, timed
+
 DAMPING, TOLERANCE = 0.85, 1e-6
-LONG_RUN_SECONDS = 3  # such a run is not repeated
 SITES = 5003
 
 Scores = tuple[Any, Any]  # the ids, and their scores
 
-tool, form, graph, runs = sys.argv[1], sys.argv[2], Path(sys.argv[3]), int(sys.argv[4])
+tool, form, graph, schedule = sys.argv[1], sys.argv[2], Path(sys.argv[3]), Schedule.parse(sys.argv[4])
 # The fewest steps of power iteration that reach the error. Peers that cannot bound their error are told it.
 steps = json.loads(graph.with_suffix(".json").read_text())["steps"]
 
@@ -144,10 +143,6 @@ def distance(ids: Any, scores: Any) -> float:
 
 
 data = load()
-series: list[float] = []
-while len(series) <= runs and not any(seconds > LONG_RUN_SECONDS for seconds in series):
-    started = time.perf_counter()
-    result = TOOLS[tool](data)
-    series.append(time.perf_counter() - started)
-print("seconds", statistics.median(series[1:] or series), "error", distance(*result), flush=True)
+seconds, result = schedule.measure(partial(timed, partial(TOOLS[tool], data)))
+print("seconds", seconds, "error", distance(*result), flush=True)
 os._exit(0)  # freeing a peer's graph can take longer than the run

@@ -1,10 +1,9 @@
 """Many personalized queries on one graph, against PowerPush and igraph."""
 
 import json
-import statistics
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .process import run
+from .schedule import Schedule, timed
 
 # Each graph, and whether its edges are taken both ways.
 GRAPHS = {"cnr-2000": False, "kron-20": False, "cit-HepPh": True, "road-FLA": False}
@@ -83,7 +83,7 @@ class QueryTrial:
         return run(program, *words).number(r"Average Time Used (\S+)")
 
 
-def print_dense(trial: QueryTrial, runs: int) -> None:
+def print_dense(trial: QueryTrial, schedule: Schedule) -> None:
     """Every vertex has a weight in every query. Both tools are called from this Python, on a graph that is built."""
     import igraph  # noqa: PLC0415
 
@@ -95,32 +95,37 @@ def print_dense(trial: QueryTrial, runs: int) -> None:
     sources, targets = trial.edges.T
     ours = barge.Graph((sources, targets, weights), directed=False)
     theirs = igraph.Graph(n=trial.vertices, edges=trial.edges, edge_attrs={"weight": weights})
-    own_seconds, peer_seconds = [], []
-    for _ in range(runs + 1):
-        started = time.perf_counter()
-        answers = barge.pagerank_many(ours, seeds, top=TOP, damping=DENSE_DAMPING)
-        own_seconds.append((time.perf_counter() - started) / DENSE_QUERIES)
-        started = time.perf_counter()
-        for row in seeds[:8]:
-            scores = np.array(theirs.personalized_pagerank(damping=DENSE_DAMPING, reset=row, weights="weight"))
-        peer_seconds.append((time.perf_counter() - started) / 8)
-    if np.abs(scores[answers[7].vertices] - answers[7].scores).sum() > 1e-9:
-        sys.exit("Barge and igraph disagree on dense seeds")
-    own, peer = statistics.median(own_seconds[1:]), statistics.median(peer_seconds[1:])
+
+    def with_igraph() -> list[list[float]]:
+        solve = partial(theirs.personalized_pagerank, damping=DENSE_DAMPING, weights="weight")
+        return [solve(reset=row) for row in seeds]
+
+    with_barge = partial(barge.pagerank_many, ours, seeds, top=TOP, damping=DENSE_DAMPING)
+    own_seconds, answers = schedule.measure(partial(timed, with_barge))
+    peer_seconds, expected = schedule.measure(partial(timed, with_igraph))
+    for answer, scores in zip(answers, expected, strict=True):
+        if np.abs(np.array(scores)[answer.vertices] - answer.scores).sum() > 1e-9:
+            sys.exit("Barge and igraph disagree on dense seeds")
+    own, peer = own_seconds / DENSE_QUERIES, peer_seconds / DENSE_QUERIES
     print(f"\nDense seeds: Barge {1000 * own:.2f} ms a query, igraph {1000 * peer:.1f} ms, {peer / own:.1f}x")
 
 
 def print_queries(
-    prepare: Callable[[str], Path], binaries: Path, threads: int, runs: int, powerpush: Path | None, dense: bool
+    prepare: Callable[[str], Path],
+    binaries: Path,
+    threads: int,
+    schedule: Schedule,
+    powerpush: Path | None,
+    dense: bool,
 ) -> None:
     print("| Graph | 1e-6 | PowerPush | Ratio | 1e-10 | `--until order` | 10x the queries |\n" + "|---" * 7 + "|")
     for name, undirected in GRAPHS.items():
         trial = QueryTrial(prepare(name), undirected, binaries, threads)
-        loose = statistics.median(trial.barge(trial.seeds[:QUERIES], "--tol", 1e-6) for _ in range(runs))
+        loose = schedule.median(partial(trial.barge, trial.seeds[:QUERIES], "--tol", 1e-6))
         trial.verify(1e-6)
         count = PEER_QUERIES.get(name, QUERIES)
         # PowerPush has one thread, so it is credited with a perfect speed-up on the others.
-        peer = trial.powerpush(powerpush, count) / threads if powerpush else float("nan")
+        peer = schedule.median(partial(trial.powerpush, powerpush, count)) / threads if powerpush else float("nan")
         tight = trial.barge(trial.seeds[:QUERIES])
         trial.verify(1e-10)
         untied = trial.untied(QUERIES)
@@ -132,4 +137,4 @@ def print_queries(
         if dense and name == DENSE_GRAPH:
             dense_trial = trial
     if dense:
-        print_dense(dense_trial, runs)
+        print_dense(dense_trial, schedule)

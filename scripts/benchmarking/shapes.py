@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import statistics
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .process import mpirun, run
+from .schedule import Schedule
 from .tables import print_table
 from .tools import HERE
 
@@ -48,26 +48,30 @@ def cases(seed: str) -> list[Case]:
     ]
 
 
-def measure(case: Case, graph: Path, pagerank: Path, launcher: list[object], runs: int) -> tuple[float, dict[str, Any]]:
+def measure(
+    case: Case, graph: Path, pagerank: Path, launcher: list[object], schedule: Schedule
+) -> tuple[float, dict[str, Any]]:
     """The median of the job's own total, which leaves out the launcher."""
     output, report = f"{graph.parent}/{case.output}", graph.with_suffix(".report")
     environment = ["env", f"BARGE_SIMD={case.simd}"]
     options = [*case.options, "--tol", TOLERANCE, "-o", output, "--report", report]
-    totals = []
-    for _ in range(2 + runs):
+
+    def total() -> float:
         run(*environment, *launcher, pagerank, graph, *options)
-        totals.append(json.loads(report.read_text())["seconds"]["total"])
+        return float(json.loads(report.read_text())["seconds"]["total"])
+
+    seconds = schedule.median(total)
     error = float(run(sys.executable, HERE / "residual.py", graph, output, *case.options).output)
     if not error <= TOLERANCE + PRINTING_SLACK:
         sys.exit(f"{case.label}: the error may be {error:.3g}")
     (shutil.rmtree if output.endswith("/") else Path.unlink)(Path(output))
-    return statistics.median(totals[2:]), json.loads(report.read_text())
+    return seconds, json.loads(report.read_text())
 
 
-def print_shapes(prepare: Callable[[str], Path], pagerank: Path, runs: int) -> None:
+def print_shapes(prepare: Callable[[str], Path], pagerank: Path, schedule: Schedule) -> None:
     with prepare("kron-20").open() as edges:
         chosen = cases(edges.readline().split()[0])
-    alone = [measure(case, prepare(case.graph), pagerank, [], runs) for case in chosen]
+    alone = [measure(case, prepare(case.graph), pagerank, [], schedule) for case in chosen]
     (first, a), (second, b) = alone[:2]
     determinant = a["arcs"] * b["vertices"] - b["arcs"] * a["vertices"]
     per_arc = (first * b["vertices"] - second * a["vertices"]) / determinant
@@ -75,7 +79,7 @@ def print_shapes(prepare: Callable[[str], Path], pagerank: Path, runs: int) -> N
     rows = []
     for case, (seconds, report) in zip(chosen, alone, strict=True):
         predicted = 0.001 + per_arc * report["arcs"] + per_vertex * report["vertices"]
-        together = measure(case, prepare(case.graph), pagerank, mpirun(2), runs)[0]
+        together = measure(case, prepare(case.graph), pagerank, mpirun(2), schedule)[0]
         rows.append(
             [case.label, str(report["iterations"]), f"{seconds:.3g}", f"{seconds / predicted:.2f}", f"{together:.3g}"]
         )

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .process import run
+from .schedule import Schedule
 from .tools import HERE
 
 GRAPHS = ["cit-HepPh", "cnr-2000", "kron-20", "road-FLA"]
@@ -17,12 +18,12 @@ ALGORITHMS = ["hits", "katz", "eigenvector"]
 QUICK_TOOLS = ["barge", "scipy-power", "scipy-krylov"]
 
 
-def print_spectral(prepare: Callable[[str], Path], binaries: Path, threads: int, runs: int) -> None:
+def print_spectral(prepare: Callable[[str], Path], binaries: Path, threads: int, schedule: Schedule) -> None:
     print("\n| | Barge | Error | Fastest peer | Seconds | Error | Ratio |\n|---|---|---|---|---|---|---|")
     ratios = defaultdict(list)
     for graph in GRAPHS:
         cases = [] if graph in SMALL_GRAPHS else [f"{name}:{tool}" for name in ALGORITHMS for tool in QUICK_TOOLS]
-        job = [sys.executable, HERE / "spectral_job.py", binaries / "barge", threads, runs, prepare(graph), *cases]
+        job = [sys.executable, HERE / "spectral_job.py", binaries / "barge", threads, schedule, prepare(graph), *cases]
         lines = [json.loads(line) for line in run(*job, threads=threads).output.splitlines() if line.startswith("{")]
         for name in ALGORITHMS:
             own, *peers = (line for line in lines if line["algorithm"] == name)

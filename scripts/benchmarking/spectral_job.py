@@ -1,4 +1,4 @@
-"""spectral_job.py BARGE THREADS RUNS EDGE_LIST [ALGORITHM:TOOL...] times HITS, Katz and eigenvector centrality.
+"""spectral_job.py BARGE THREADS SCHEDULE EDGE_LIST [ALGORITHM:TOOL...] times HITS, Katz and eigenvector centrality.
 
 Prints a line of JSON for each algorithm and tool, or for those that are named. A peer that cannot be imported is left
 out. Only the solve is timed: every tool has built its graph before. Errors are distances from a reference that SciPy
@@ -8,10 +8,8 @@ finds, in L1 for scores that sum to 1 and in L2 for those of unit length.
 import importlib
 import importlib.util
 import json
-import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,10 +19,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
+from benchmarking.schedule import Schedule, timed
+
 TOLERANCE = 1e-10
 PART_OF_LIMIT = 0.85  # Katz's alpha, times the largest eigenvalue
 MOST_POWER_STEPS = 300  # ARPACK is faster long before that
-LONG_RUN_SECONDS = 1.5  # such a run is not repeated
 ALGORITHMS = ("hits", "katz", "eigenvector")
 
 
@@ -137,12 +136,6 @@ def prepare_peer(problem: Problem, name: str, tool: str, threads: int) -> Callab
     }[name]
 
 
-def time_call(call: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    scores = call()
-    return time.perf_counter() - started, scores
-
-
 def time_barge(problem: Problem, name: str, program: str, threads: int) -> tuple[float, Any]:
     output, report = problem.path.with_suffix(".values"), problem.path.with_suffix(".report")
     command = [program, name, problem.path, "--threads", threads, "--quiet", "--report", report, "-o", output]
@@ -154,19 +147,18 @@ def time_barge(problem: Problem, name: str, program: str, threads: int) -> tuple
 
 
 def main() -> None:
-    program, threads, runs, problem = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), Problem(Path(sys.argv[4]))
+    program, threads = sys.argv[1], int(sys.argv[2])
+    schedule, problem = Schedule.parse(sys.argv[3]), Problem(Path(sys.argv[4]))
     tools = ("barge", "scipy-power", "scipy-krylov", "igraph", "networkit", "rustworkx")
     for case in sys.argv[5:] or [f"{name}:{tool}" for name in ALGORITHMS for tool in tools]:
         name, tool = case.split(":")
         if tool == "barge":
-            timed = partial(time_barge, problem, name, program, threads)
+            job = partial(time_barge, problem, name, program, threads)
         elif call := prepare_peer(problem, name, tool, threads):
-            timed = partial(time_call, call)
+            job = partial(timed, call)
         else:
             continue
-        seconds, scores = timed()
-        if seconds < LONG_RUN_SECONDS:
-            seconds = statistics.median(timed()[0] for _ in range(runs))
+        seconds, scores = schedule.measure(job)
         line = {"algorithm": name, "tool": tool, "seconds": seconds, "error": problem.error(name, scores)}
         print(json.dumps(line), flush=True)
 
