@@ -16,7 +16,7 @@ enum {
     PAGE_SIZES = 3,
     FEW_BINS = 256,       /* the lines that they are filling stay in the first cache */
     CACHED_BIN_BITS = 14, /* such a bin's cursors stay in the second, while its edges are placed */
-    BINS_PER_THREAD = 8,  /* the bins that threads are working on then hold few of all the edges */
+    BINS_PER_THREAD = 16, /* the bins that threads are working on then hold few of all the edges */
     FIRST_PAGE_ROOM = 64,
     RUN_EDGES = 128,    /* that are packed by vector instructions, and then scattered */
     DECLARED_RUN = 256, /* vertices, that are appended together */
