@@ -93,6 +93,25 @@ TEST(Algorithms, TakeAHubOfAMillionNeighbours) {
     EXPECT_EQ(wrong, 0U);
 }
 
+// Two strips of triangles lie 2^21 slots apart on a path, so their vertices share bits of the filter.
+TEST(Algorithms, ClusteringTellsApartVerticesThatShareAFilterBit) {
+    const Context context(1);
+    if (context.ranks > 1) GTEST_SKIP() << "one rank has to hold all the slots";
+    const uint64_t gap = 1 << 21, strip = 200;
+    Edges edges = path_edges(gap + 2 * strip);
+    for (uint64_t id = 0; id < strip; id++)
+        edges.insert(edges.end(), {{id, id + 2}, {gap + id, gap + id + 2}, {id, gap + id + 1}});
+    const Graph graph = make_graph(context, edges, false, {}, {BARGE_NEIGHBORHOODS});
+    std::vector<double> coefficients(barge_graph_slots(graph.get()));
+    ASSERT_OK(barge_lcc(graph.get(), coefficients.data()));
+    for (uint64_t first : {uint64_t{0}, gap}) {
+        for (uint64_t slot = first + 2; slot < first + strip; slot++) {
+            ASSERT_EQ(barge_graph_ids(graph.get())[slot], slot);
+            ASSERT_DOUBLE_EQ(coefficients[slot], 3.0 / (5 * 4)) << slot;
+        }
+    }
+}
+
 TEST(Algorithms, ComponentsNeedFarFewerRoundsThanTheDiameter) {
     const Context context(1);
     const Graph graph = make_graph(context, path_edges(50000), false, {}, {BARGE_WCC_LAYOUTS, barge_partition_hash});
