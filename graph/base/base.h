@@ -112,7 +112,10 @@ static inline size_t section_count(const barge_graph *graph) {
     const uint32_t least_slots = 1 << 16; /* for fewer, a second barrier costs what the steps save */
     const uint32_t wide_slots = 1 << 21;  /* further sections still give each of 64 threads a wide block */
     const size_t most = 8;                /* more gain hardly anything */
+    /* Sparser graphs have many small components. A synchronous step keeps the total of each, and sections do not. */
+    const uint64_t least_degree = 4;
     if (barge_ranks(graph->context) > 1 || graph->summary.has_locality || graph->slots < least_slots) return 1;
+    if (graph->arcs < least_degree * graph->slots) return 1;
     const bool spreads_evenly = graph->fan_in_bound <= 2 * graph->arcs / span_count(graph);
     return spreads_evenly ? barge_clamp(graph->slots / wide_slots, 2, most) : 1;
 }

@@ -5,7 +5,9 @@
 #include <barge/gpu.h>
 #include <barge/pagerank.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace {
 
@@ -360,6 +362,22 @@ TEST(PageRank, SweepsInSectionsTakeFewerSteps) {
     const Ranking ranking = rank(make_graph(context, edges), {});
     EXPECT_LE(independent_bound(edges, {}, ranking.scores, 0.85), 1e-10);
     EXPECT_LE(ranking.report.iterations, 23U) << "synchronous sweeps take 26";
+}
+
+TEST(PageRank, SmallComponentsWithScatteredIdsTakeFewSteps) {
+    const Context context(2);
+    const uint64_t vertices = 200000;
+    std::vector<uint64_t> ids(vertices);
+    std::iota(ids.begin(), ids.end(), 0);
+    std::shuffle(ids.begin(), ids.end(), std::mt19937_64(1));
+    Edges edges;
+    for (uint64_t first = 0; first < vertices; first += 4) {
+        for (uint64_t i = 0; i < 4; i++) edges.push_back({ids[first + i], ids[first + (i + 1) % 4]});
+        edges.push_back({ids[first], ids[first + 2]});
+    }
+    const Ranking ranking = rank(make_graph(context, edges), with(0.85, 1e-6));
+    EXPECT_LE(independent_bound(edges, {}, ranking.scores, 0.85), 1e-6);
+    EXPECT_LE(ranking.report.iterations, 15U) << "sweeps in sections take over 40";
 }
 
 // On one CPU rank, the first two of these periodic graphs converge only by halved steps.
