@@ -130,7 +130,9 @@ class Trial:
             finished = run(*limit, python, *arguments, threads=self.threads)
         except TimedOut:
             print(f"igraph did not finish on {self.graph.name}", file=sys.stderr)
-            return self.igraph(python, damping, tries - 1) if tries > 1 else sys.exit(1)
+            if tries == 1:
+                raise
+            return self.igraph(python, damping, tries - 1)
         self.verify("igraph", [self.output], reference_for(damping), 1e-8)
         return Timing(finished.seconds, finished.number(r"solve (\S+)"), finished.peak_bytes)
 
